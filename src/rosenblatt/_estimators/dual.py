@@ -1,0 +1,137 @@
+"""The estimators that learn one α per row, and the Gram matrix."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from .._models.base import Model
+from .._models.kernel import choose_kernel
+from .._models.matrices import Matrix, dense, require_finite
+from .._settings import DualSettings, KernelSettings, check_setting
+from .._training.batch import Batch
+from .._training.dual import continue_dual, new_kernel_model
+from .base import Hyperplanes, Online
+from .inputs import as_matrix
+
+
+class _Dual(Hyperplanes):
+    kernel: Any
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on dense or sparse X, or on its Gram matrix if the kernel is "precomputed"."""
+        return self._fit(X, y, sample_weight)
+
+    @property
+    def support_(self) -> np.ndarray:
+        """The indices of the training rows with α ≠ 0."""
+        return self._fitted.support
+
+    @property
+    def support_vectors_(self) -> Any:
+        """Those rows."""
+        return self._fitted.vectors
+
+    @property
+    def dual_coef_(self) -> np.ndarray:
+        """αⱼ·yⱼ, of shape (hyperplanes, support vectors)."""
+        weights = self._fitted.weights
+        return weights.output()[0] * weights.unit
+
+    @property
+    def alpha_(self) -> np.ndarray:
+        """α for every training row: shape (rows,) for two classes, else (classes, rows)."""
+        alpha = np.zeros((len(self.intercept_), self._fitted.n_rows))
+        alpha[:, self.support_] = np.abs(self.dual_coef_)
+        return alpha[0] if len(alpha) == 1 else alpha
+
+
+class DualPerceptron(_Dual, DualSettings):
+    """The dual form: whenever yᵢ·(Σⱼ αⱼ·yⱼ·G[j, i] + b) ≤ 0, αᵢ += η and b += η·yᵢ.
+
+    With the linear kernel it makes the primal form's updates, and has `coef_`.
+
+    Parameters
+    ----------
+    kernel : "linear", "poly", "rbf", "precomputed" or function, default="linear"
+        "poly" is (γ·x·z + coef0)^degree, and "rbf" is exp(−γ‖x − z‖²). A function takes two
+        matrices and returns the kernel of each pair of rows; its model cannot be saved.
+    gamma : "scale", "auto" or float, default="scale"
+        "scale" is 1 / (features · X.var()), and "auto" is 1 / features.
+    degree : int, default=3
+    coef0 : float, default=1.0
+    cache_size : float, default=512
+        Megabytes for the Gram matrix. Rows of it that do not fit are computed again.
+    average : bool, default=False
+        Return the mean α after every row, and run all the epochs.
+    max_iter, margin, multi_class, eta0, fit_intercept, shuffle, random_state, class_weight, verbose
+        As in `Perceptron`.
+
+    References
+    ----------
+    Li Hang, Statistical Learning Methods, chapter 2.
+
+    Examples
+    --------
+    >>> from rosenblatt import DualPerceptron, datasets
+    >>> DualPerceptron(shuffle=False).fit(*datasets.textbook()).alpha_
+    array([2., 0., 5.])
+    """
+
+
+class KernelPerceptron(_Dual, Online, KernelSettings):
+    """The dual form, set up for real data: rbf, averaged, joint multiclass, five epochs.
+
+    It takes the arguments of `DualPerceptron`, and keeps only its support vectors. In
+    `partial_fit`, gamma="scale" is measured on the first batch.
+
+    Examples
+    --------
+    >>> from rosenblatt import KernelPerceptron, datasets
+    >>> X, y = datasets.double_moon(distance=-4)
+    >>> KernelPerceptron().fit(X, y).score(X, y) > 0.97
+    True
+    """
+
+    def _new_model(self, settings: Any, classes: np.ndarray, X: Matrix) -> Model:
+        return new_kernel_model(settings, classes, X)
+
+    def _learn(self, settings: Any, model: Any, batch: Batch) -> None:
+        self._adopt(continue_dual(settings, model, batch))
+
+
+def gram_matrix(
+    X: Any,
+    Y: Any = None,
+    *,
+    kernel: Any = "linear",
+    gamma: float | str = "scale",
+    degree: int = 3,
+    coef0: float = 1.0,
+) -> np.ndarray:
+    """G[i, j] = K(X[i], Y[j]), where Y is X unless given. The options are `DualPerceptron`'s.
+
+    gamma="scale" is measured on Y, so `gram_matrix(test, train)` goes with `gram_matrix(train)`.
+
+    >>> from rosenblatt import gram_matrix
+    >>> gram_matrix([[3, 3], [4, 3], [1, 1]])
+    array([[18., 21.,  6.],
+           [21., 25.,  7.],
+           [ 6.,  7.,  2.]])
+    """
+    options = {"kernel": kernel, "gamma": gamma, "degree": degree, "coef0": coef0}
+    for name, value in options.items():
+        check_setting(name, value)
+    X = as_matrix(X)
+    Y = X if Y is None else as_matrix(Y)
+    require_finite(X)
+    require_finite(Y)
+    if kernel == "precomputed":
+        return dense(X)
+    if X.shape[1] != Y.shape[1]:
+        raise ValueError(f"X has {X.shape[1]} features, but Y has {Y.shape[1]}.")
+    return choose_kernel(Y, kernel, gamma, degree, coef0).against(Y)(X)

@@ -1,0 +1,93 @@
+"""Input is checked once, here. Finiteness is left to the first pass over the data."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.multiclass import type_of_target
+
+from .._models.matrices import FLOATS, Matrix, canonical, check_structure
+from .._training.batch import NO_WEIGHTS
+
+
+def as_matrix(X: Any, estimator: Any = None) -> Matrix:
+    if type(X) is np.ndarray:
+        if X.ndim == 2 and X.dtype in FLOATS and X.size and X.flags.c_contiguous:
+            return X
+    elif issparse(X):
+        check_structure(X)
+        if X.ndim == 2 and X.dtype.kind in "biuf" and 0 not in X.shape:
+            return canonical(X)
+    elif np.ma.is_masked(X):
+        raise ValueError("X has masked values. Fill them in or drop their rows first.")
+    return check_array(
+        X,
+        accept_sparse="csr",
+        dtype=list(FLOATS),
+        order="C",
+        ensure_all_finite=False,
+        estimator=estimator,
+        input_name="X",
+    )
+
+
+def as_labels(y: Any, n_rows: int | None, estimator: Any = None) -> np.ndarray:
+    if y is None:
+        name = type(estimator).__name__
+        raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+    if type(y) is not np.ndarray or y.ndim != 1:
+        y = column_or_1d(y, warn=True)
+    if n_rows is not None and len(y) != n_rows:
+        raise ValueError(f"X and y have inconsistent numbers of samples: {n_rows} and {len(y)}.")
+    return y
+
+
+def encode(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each row's index among them. Sorting all of y would cost an epoch."""
+    if y.dtype.kind == "i" and len(y) and int(y.max()) - int(low := y.min()) < 2**7:
+        offsets = np.subtract(y, low, dtype=np.int32, casting="unsafe")
+        present = np.ones(2, bool) if offsets.max() == 1 else np.bincount(offsets) > 0
+        classes = (np.flatnonzero(present) + low).astype(y.dtype)
+        return classes, offsets if present.all() else (present.cumsum(dtype=np.int32) - 1)[offsets]
+    if y.dtype.kind == "O":
+        labels = y.tolist()
+        try:
+            classes = np.array(sorted(set(labels)), object)
+        except TypeError:
+            raise ValueError("y mixes types, or has missing labels: it cannot be sorted.") from None
+        places = {label: place for place, label in enumerate(classes)}
+        targets = np.fromiter(map(places.__getitem__, labels), np.int32, len(labels))
+    else:
+        classes = np.unique(y)
+        targets = np.searchsorted(classes, y).astype(np.int32)
+    if classes.dtype.kind in "fc" and not np.isfinite(classes).all():
+        raise ValueError("Input y contains NaN or infinity.")
+    kind = type_of_target(np.repeat(classes, 2), input_name="y")
+    if kind not in ("binary", "multiclass"):
+        raise ValueError(f"Unknown label type: {kind}. Labels must be integers or strings.")
+    return classes, targets
+
+
+def as_importance(sample_weight: Any, n_rows: int) -> np.ndarray:
+    if sample_weight is None:
+        return NO_WEIGHTS
+    weights = np.array(np.asarray(sample_weight), np.float64)
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight must have shape {(n_rows,)}, not {weights.shape}.")
+    if not np.isfinite(weights).all():
+        raise ValueError("sample_weight contains NaN or infinity.")
+    if (weights < 0).any():
+        raise ValueError(f"sample_weight is negative in row {(weights < 0).argmax()}.")
+    return weights
+
+
+def joined_classes(known: np.ndarray, new: np.ndarray) -> np.ndarray:
+    if (known.dtype.kind in "OUS") != (new.dtype.kind in "OUS"):
+        raise ValueError(
+            f"The labels {new[:3].tolist()} are not of the same type as the model's classes, "
+            f"{known[:3].tolist()}."
+        )
+    return known if np.isin(new, known).all() else np.union1d(known, new)

@@ -1,0 +1,208 @@
+"""The estimators that learn in the primal, row by row."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit, softmax
+from sklearn.utils.metaestimators import available_if
+
+from .._settings import AveragedSettings, ErrorCorrectionSettings, PrimalSettings, VotedSettings
+from .._training.recipes import Start
+from .base import Hyperplanes, Online
+
+
+class _Linear(Hyperplanes, Online):
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        coef_init: Any = None,
+        intercept_init: Any = None,
+        sample_weight: Any = None,
+    ) -> Self:
+        """Train on dense or sparse X, from zero or from the given weights.
+
+        If the call fails, the model is as it was.
+        """
+        return self._fit(X, y, sample_weight, (coef_init, intercept_init))
+
+    def sparsify(self) -> Self:
+        """Give `coef_` as a sparse matrix until the next fit."""
+        self._sparse_coef = self._fitted is not None
+        return self
+
+    def densify(self) -> Self:
+        """Give `coef_` as an array again."""
+        return self._adopt(self._fitted)
+
+
+class Perceptron(_Linear, PrimalSettings):
+    """The primal form: whenever y·(w·x + b) ≤ 0, w += η·y·x and b += η·y.
+
+    It takes scikit-learn's arguments, with the same meaning. A score of 0 is positive.
+
+    Parameters
+    ----------
+    eta0 : float, default=1.0
+        The learning rate η.
+    max_iter : int, default=1000
+        The most epochs. Reaching it unconverged warns.
+    tol : "auto", float or None, default="auto"
+        "auto" stops data of 10,000 rows or more once the updates per epoch stop falling, and
+        never cuts smaller data short. A number is scikit-learn's rule on the loss. None is no
+        rule. Without a penalty, training always stops at the first pass with no update.
+    n_iter_no_change : int, default=5
+        Epochs without progress before `tol` or `early_stopping` stops training.
+    early_stopping : bool, default=False
+        Judge progress by accuracy on rows set aside. Then tol="auto" means 1e-3.
+    validation_fraction : float, default=0.1
+        The share of rows set aside.
+    penalty : None, "l2", "l1" or "elasticnet", default=None
+    alpha : float, default=0.0001
+        The penalty's strength.
+    l1_ratio : float, default=0.15
+        L1's share of the elastic net.
+    margin : float or "auto", default=0.0
+        Update while y·s ≤ margin. "auto" is relative to the rows seen so far.
+    multi_class : "ovr" or "joint", default="ovr"
+        One problem per class, or the true class against its best rival.
+    init : "zeros" or "random", default="zeros"
+        Random weights are normal, with deviation 0.01.
+    fit_intercept : bool, default=True
+    shuffle : bool, default=True
+    random_state : int, generator or None, default=0
+    class_weight : dict, "balanced" or None, default=None
+    warm_start : bool, default=False
+        Start each `fit` from the last one's weights.
+    n_jobs : int or None, default=None
+        Threads for one-vs-rest on dense data. The result does not depend on it.
+    verbose : int, default=0
+        Show a progress bar.
+
+    References
+    ----------
+    Li Hang, Statistical Learning Methods, chapter 2.
+
+    Examples
+    --------
+    >>> from rosenblatt import Perceptron
+    >>> model = Perceptron(shuffle=False).fit([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
+    >>> model.coef_, model.intercept_, model.n_updates_, model.converged_
+    (array([[1., 1.]]), array([-3.]), 7, True)
+    """
+
+    def _start(self, given: Start, classes: np.ndarray) -> Start:
+        if not (self.warm_start and self.__sklearn_is_fitted__()):
+            return given
+        if not np.array_equal(classes, self.classes_):
+            raise ValueError(
+                f"warm_start needs the classes of the last fit, {self.classes_.tolist()}, not "
+                f"{classes.tolist()}. partial_fit can add classes."
+            )
+        w, b = given
+        return self._hyperplanes()[0] if w is None else w, self.intercept_ if b is None else b
+
+
+class AveragedPerceptron(_Linear, AveragedSettings):
+    """The mean of the perceptron's weights after every row: the one to use on noisy data.
+
+    It runs all its epochs, and ends with `stop_reason_` "budget".
+
+    Parameters
+    ----------
+    max_iter : int, default=10
+        The number of epochs.
+    margin : "auto" or float, default="auto"
+        Update while y·s ≤ margin. "auto" is proportional to the mean ‖x̂‖² of the rows so far.
+    multi_class : "joint" or "ovr", default="joint"
+    eta0, fit_intercept, shuffle, random_state, class_weight, init, n_jobs, verbose
+        As in `Perceptron`.
+
+    References
+    ----------
+    Freund and Schapire, Large Margin Classification Using the Perceptron Algorithm, 1999.
+
+    Examples
+    --------
+    >>> from rosenblatt import AveragedPerceptron
+    >>> model = AveragedPerceptron().partial_fit([[1, 0]], ["cat"])
+    >>> model.partial_fit([[0, 1], [-1, -1]], ["dog", "ant"]).classes_.tolist()
+    ['ant', 'cat', 'dog']
+    """
+
+
+class VotedPerceptron(Online, VotedSettings):
+    """Every weight vector of the run votes sign(s), weighted by the rows it survived.
+
+    `decision_function` is the vote, from −1 to 1. Beyond two classes it is one-vs-rest. Memory
+    and the time to predict grow with the number of updates.
+
+    Parameters
+    ----------
+    max_iter : int, default=10
+        The number of epochs.
+    margin, eta0, fit_intercept, shuffle, random_state, class_weight, verbose
+        As in `Perceptron`.
+
+    References
+    ----------
+    Freund and Schapire, Large Margin Classification Using the Perceptron Algorithm, 1999.
+
+    Examples
+    --------
+    >>> from rosenblatt import VotedPerceptron
+    >>> VotedPerceptron().fit([[2, 1], [-1, -2]], ["up", "down"]).predict([[3, 3]]).tolist()
+    ['up']
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on dense or sparse X."""
+        return self._fit(X, y, sample_weight)
+
+
+class ErrorCorrectionPerceptron(_Linear, ErrorCorrectionSettings):
+    """Haykin's neuron: ŵ += η(n)·(d − φ(v))·x̂. With the threshold, v = 0 is negative.
+
+    `history_["mse"]` is each epoch's mean of (d − φ(v))². Beyond two classes there is one neuron
+    per class. A smooth activation runs all its epochs.
+
+    Parameters
+    ----------
+    rule : "error", "fixed", "absolute" or "normalized", default="error"
+        Error correction; fixed increment (η·d·x̂ on a wrong output); absolute correction (the
+        least whole η that puts the row right); or error correction with x̂ / ‖x̂‖. "fixed" and
+        "absolute" need the threshold.
+    activation : "threshold", "tanh", "sigmoid" or "relu", default="threshold"
+        ReLU's boundary is v = ½, so its `decision_function` is v − ½.
+    eta0 : float or "auto", default="auto"
+        "auto" is 1 for the threshold and 0.01 for the others.
+    learning_rate : "constant", "annealed", list or function, default="constant"
+        "annealed" goes linearly from `eta0` to `eta_end`. A function is given n = 1, 2, … for
+        each row seen. A list gives η(1), η(2), …, and its last value holds from then on.
+    eta_end : float, default=1e-5
+    anneal_steps : int or None, default=None
+        The rows over which to anneal; by default, those of all `max_iter` epochs.
+    max_iter, init, fit_intercept, shuffle, random_state, class_weight, verbose
+        As in `Perceptron`.
+
+    References
+    ----------
+    Haykin, Neural Networks and Learning Machines, chapter 1.
+
+    Examples
+    --------
+    >>> from rosenblatt import ErrorCorrectionPerceptron, datasets
+    >>> X, y = datasets.logic_gate("and")
+    >>> ErrorCorrectionPerceptron(rule="fixed").fit(X, y).predict(X)
+    array([-1, -1, -1,  1])
+    """
+
+    @available_if(lambda self: self.activation in ("sigmoid", "tanh"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The outputs as probabilities: σ(v), or (1 + tanh v) / 2. Each row sums to 1."""
+        v = self.decision_function(X) * (2 if self.activation == "tanh" else 1)
+        if v.ndim == 2:
+            return softmax(-np.logaddexp(0, -v), axis=1)
+        if len(self.classes_) == 1:
+            return np.ones((len(v), 1))
+        return np.column_stack([expit(-v), expit(v)])

@@ -1,0 +1,53 @@
+"""The pocket algorithm's estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from .._settings import PocketSettings
+from .base import Hyperplanes
+
+
+class PocketPerceptron(Hyperplanes, PocketSettings):
+    """Draw rows at random, update on mistakes, and keep the weights with the fewest errors.
+
+    It stops early at zero errors. Beyond two classes it is one-vs-rest. In `history_` an epoch is
+    as many draws as there are rows, and `record` is the pocket's error count at its end.
+
+    Parameters
+    ----------
+    n_draws : int, default=10000
+        The book's T. The draws are `numpy.random.default_rng(random_state).integers(N, size=T)`.
+    refine : int, default=0
+        Line searches on the error count, from the pocket. The result is never worse.
+    eta0, fit_intercept, random_state, verbose
+        As in `Perceptron`.
+
+    References
+    ----------
+    Li and Lin, Optimizing 0/1 Loss for Perceptrons by Random Coordinate Descent, 2007.
+
+    Examples
+    --------
+    >>> from rosenblatt import PocketPerceptron, datasets
+    >>> PocketPerceptron().fit(*datasets.xor()).n_errors_
+    1
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train on dense or sparse X."""
+        return self._fit(X, y)
+
+    @property
+    def n_errors_(self) -> int:
+        """The training rows that this model gets wrong."""
+        return self._fitted.n_errors
+
+    @property
+    def path_(self) -> dict[str, np.ndarray]:
+        """The run before refining, at every new record and at up to 100 other updates.
+
+        After `draw` draws, the running weights of hyperplane `plane` made `errors` errors, and
+        the pocket's made `record`.
+        """
+        return self._fitted.path

@@ -1,0 +1,1 @@
+"""Compiled code. Nothing here checks bounds or allocates: callers do both."""

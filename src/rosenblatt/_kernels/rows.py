@@ -1,0 +1,167 @@
+"""Row operations: all that the epoch knows about how data is laid out.
+
+Weights `w` are (planes, features). They are C-ordered for dense rows, and Fortran-ordered for
+sparse ones, so that one feature's weights for all classes share a cache line.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import ndarray, uint64
+
+from .compiler import by_type, inline, prefetch
+
+LINE = 64  # bytes in a cache line
+
+
+@by_type
+def span(rows: Any, i: int) -> tuple[Any, Any]:
+    """Where row i's stored entries start, and how many there are."""
+    raise NotImplementedError
+
+
+@by_type
+def entry(rows: Any, start: Any, p: Any) -> tuple[Any, Any]:
+    """The column and value of a row's p-th stored entry."""
+    raise NotImplementedError
+
+
+@by_type
+def fetch(rows: Any, order: ndarray, position: int, w: ndarray) -> None:
+    """Start loading the rows that come a little after `position`."""
+
+
+@by_type
+def dot(rows: Any, i: int, w: ndarray, k: int) -> float:
+    """w[k]·x for row i, in the weights' precision."""
+    start, size = span(rows, i)
+    total = w.dtype.type(0)
+    for p in range(size):
+        j, x = entry(rows, start, p)
+        total += w[k, j] * x
+    return total
+
+
+@by_type
+def dot_all(rows: Any, i: int, w: ndarray, active: ndarray, out: ndarray) -> None:
+    """out[k] = w[k]·x for at least the active planes."""
+    for k in range(len(out)):
+        if active[k]:
+            out[k] = dot(rows, i, w, k)
+
+
+@by_type
+def add(rows: Any, i: int, w: ndarray, k: int, step: float) -> float:
+    """w[k] += step·x. Returns the new w[k]·x, which shows an overflow at once."""
+    start, size = span(rows, i)
+    factor, total = w.dtype.type(step), w.dtype.type(0)
+    for p in range(size):
+        j, x = entry(rows, start, p)
+        w[k, j] += factor * x
+        total += w[k, j] * x
+    return total
+
+
+@by_type
+def add_to_sums(rows: Any, i: int, sums: ndarray, k: int, step: float) -> None:
+    """As `add`, for weights that score no rows."""
+    add(rows, i, sums, k, step)
+
+
+@by_type
+def squared_norm(rows: Any, i: int) -> float:
+    """‖x‖² of row i."""
+    start, size = span(rows, i)
+    total = 0.0
+    for p in range(size):
+        x = np.float64(entry(rows, start, p)[1])
+        total += x * x
+    return total
+
+
+@inline
+def ahead(order: ndarray, position: int) -> Any:
+    return order[uint64(min(position, len(order) - 1))]
+
+
+@inline
+def fetch_bytes(array: ndarray, first: int, count: int) -> None:
+    start = np.intp(first) * array.itemsize
+    for offset in range(0, np.intp(count) * array.itemsize + LINE - 1, LINE):
+        prefetch(array, start + offset)
+
+
+class Dense(NamedTuple):
+    """A C-ordered matrix, flattened."""
+
+    values: ndarray
+    width: int
+    lead: int  # how many rows ahead to fetch; 0 when the data stays in the cache
+
+    def span(self, i: int) -> tuple[Any, Any]:
+        return uint64(i) * uint64(self.width), uint64(self.width)
+
+    def entry(self, start: Any, p: Any) -> tuple[Any, Any]:
+        return p, self.values[start + p]
+
+    def fetch(self, order: ndarray, position: int, w: ndarray) -> None:
+        if self.lead:
+            start, size = span(self, ahead(order, position + self.lead))
+            fetch_bytes(self.values, start, size)
+
+
+class Sparse(NamedTuple):
+    """A CSR matrix without duplicate entries. Unsigned indices need no test for negatives."""
+
+    values: ndarray
+    columns: ndarray
+    starts: ndarray
+
+    def span(self, i: int) -> tuple[Any, Any]:
+        start = uint64(self.starts[i])
+        return start, uint64(self.starts[i + 1]) - start
+
+    def entry(self, start: Any, p: Any) -> tuple[Any, Any]:
+        return self.columns[start + p], self.values[start + p]
+
+    def fetch(self, order: ndarray, position: int, w: ndarray) -> None:
+        # Each address comes from the load before it: a row's start, its entries, their weights.
+        prefetch(self.starts, ahead(order, position + 12) * self.starts.itemsize)
+        start, size = span(self, ahead(order, position + 4))
+        fetch_bytes(self.columns, start, size)
+        fetch_bytes(self.values, start, size)
+        if len(w) > 1:
+            start, size = span(self, ahead(order, position + 1))
+            for p in range(size):
+                fetch_bytes(w, np.intp(self.columns[start + p]) * len(w), len(w))
+
+    def dot_all(self, i: int, w: ndarray, active: ndarray, out: ndarray) -> None:
+        start, size = span(self, i)
+        for k in range(len(out)):
+            out[k] = 0
+        for p in range(size):
+            j, x = entry(self, start, p)
+            for k in range(len(out)):
+                out[k] += w[k, j] * x
+
+
+class Gram(NamedTuple):
+    """Rows known only by their inner products: the dual form, where w[k, i] is αᵢ·yᵢ."""
+
+    products: ndarray  # (n, n)
+    scores: ndarray  # (planes, n): Σⱼ αⱼ·yⱼ·G[j, i], kept up to date
+
+    def dot(self, i: int, w: ndarray, k: int) -> float:
+        return self.scores[k, i]
+
+    def add(self, i: int, w: ndarray, k: int, step: float) -> float:
+        w[k, i] += step
+        for j in range(len(self.products)):
+            self.scores[k, j] += step * self.products[i, j]
+        return self.scores[k, i]
+
+    def add_to_sums(self, i: int, sums: ndarray, k: int, step: float) -> None:
+        sums[k, i] += step
+
+    def squared_norm(self, i: int) -> float:
+        return np.float64(self.products[i, i])

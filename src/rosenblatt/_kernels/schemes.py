@@ -1,0 +1,85 @@
+"""How classes map to hyperplanes. Each row is judged in one or more two-sided contests."""
+
+from typing import Any, NamedTuple
+
+from numpy import ndarray
+
+from .compiler import by_type
+from .rows import dot, dot_all
+
+NOBODY = -1
+
+
+@by_type
+def begin(scheme: Any, rows: Any, i: int, w: ndarray, active: ndarray) -> int:
+    """Score row i, and return its number of contests."""
+    raise NotImplementedError
+
+
+@by_type
+def contest(
+    scheme: Any, c: int, target: int, rows: Any, i: int, w: ndarray, b: ndarray
+) -> tuple[int, int, float, float]:
+    """Contest c of a row: the plane to add to, the one to subtract from, y and s."""
+    raise NotImplementedError
+
+
+@by_type
+def cost(scheme: Any, target: int, y: float) -> float:
+    """The class weight of an update."""
+    return scheme.costs[target]
+
+
+class Binary(NamedTuple):
+    """One hyperplane; class 1 is positive."""
+
+    costs: ndarray
+
+    def begin(self, rows: Any, i: int, w: ndarray, active: ndarray) -> int:
+        return 1
+
+    def contest(
+        self, c: int, target: int, rows: Any, i: int, w: ndarray, b: ndarray
+    ) -> tuple[int, int, float, float]:
+        return 0, NOBODY, 2.0 * target - 1.0, dot(rows, i, w, 0) + b[0]
+
+
+class OneVsRest(NamedTuple):
+    """One independent problem per class."""
+
+    costs: ndarray
+    dots: ndarray
+
+    def begin(self, rows: Any, i: int, w: ndarray, active: ndarray) -> int:
+        dot_all(rows, i, w, active, self.dots)
+        return len(self.dots)
+
+    def contest(
+        self, c: int, target: int, rows: Any, i: int, w: ndarray, b: ndarray
+    ) -> tuple[int, int, float, float]:
+        return c, NOBODY, 1.0 if c == target else -1.0, self.dots[c] + b[c]
+
+    def cost(self, target: int, y: float) -> float:
+        return self.costs[target] if y > 0 else 1.0  # as in scikit-learn, "the rest" weighs 1
+
+
+class Joint(NamedTuple):
+    """The true class against its best rival, the first of equals."""
+
+    costs: ndarray
+    dots: ndarray
+
+    def begin(self, rows: Any, i: int, w: ndarray, active: ndarray) -> int:
+        dot_all(rows, i, w, active, self.dots)
+        return 1
+
+    def contest(
+        self, c: int, target: int, rows: Any, i: int, w: ndarray, b: ndarray
+    ) -> tuple[int, int, float, float]:
+        rival = 1 if target == 0 else 0
+        best = self.dots[rival] + b[rival]
+        for k in range(len(b)):
+            score = self.dots[k] + b[k]
+            if k != target and (score > best or score != score):  # a NaN must come to light
+                rival, best = k, score
+        return int(target), rival, 1.0, (self.dots[target] + b[target]) - best

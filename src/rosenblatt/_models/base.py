@@ -1,0 +1,80 @@
+"""What every fitted model has: classes, weights and the record of its training."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from .matrices import Matrix, overflow
+from .weights import Weights, plane_map
+
+
+@dataclass(eq=False)
+class Progress:
+    """Where an unfinished run stands: what a checkpoint needs besides the weights."""
+
+    active: np.ndarray  # per problem: is it still learning?
+    best: np.ndarray  # per problem: the lowest value of the stopping rule's measure
+    stale: np.ndarray  # per problem: epochs since that improved
+    last_updates: np.ndarray  # per problem: updates in its latest epoch
+    tally: np.ndarray  # the epoch under way
+    batch: int = 0  # batches of that epoch already done
+
+
+@dataclass(eq=False)
+class Record:
+    """How training went."""
+
+    history: dict[str, np.ndarray] = field(default_factory=dict)
+    n_updates: int = 0
+    converged: bool = False
+    stop_reason: str = "partial_fit"
+    progress: Progress | None = None
+
+    @property
+    def n_iter(self) -> int:
+        return len(self.history.get("updates", ()))
+
+
+@dataclass(eq=False, kw_only=True)
+class Model:
+    classes: np.ndarray
+    n_features: int
+    weights: Weights
+    record: Record = field(default_factory=Record)
+    zero_is_positive: bool = True  # Li Hang's sign(0); Haykin's is negative
+
+    def raw_scores(self, X: Matrix) -> np.ndarray:
+        """(rows, planes), unchecked."""
+        raise NotImplementedError
+
+    def hyperplanes(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """w and b such that the scores are X·wᵀ + b, if the model is linear."""
+        return None
+
+    def scores(self, X: Matrix) -> np.ndarray:
+        with np.errstate(over="ignore", invalid="ignore"):
+            scores = self.raw_scores(X)
+        if not np.isfinite(scores).all():
+            raise overflow(X)
+        return scores
+
+    def positive(self, scores: Any) -> Any:
+        return scores >= 0 if self.zero_is_positive else scores > 0
+
+    def decide(self, scores: np.ndarray) -> np.ndarray:
+        """Each row's index into `classes`."""
+        if len(self.classes) == 2:
+            return self.positive(scores[:, 0]).astype(np.intp)
+        return scores.argmax(axis=1)
+
+    def predict(self, X: Matrix) -> np.ndarray:
+        return self.classes[self.decide(self.scores(X))]
+
+    def with_weights(self, weights: Weights) -> Self:
+        return replace(self, weights=weights)
+
+    def with_classes(self, classes: np.ndarray) -> Self:
+        """A copy that also knows some new classes."""
+        weights = self.weights.mapped(*plane_map(self.classes, classes))
+        return replace(self, classes=classes, weights=weights)

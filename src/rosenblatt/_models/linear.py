@@ -1,0 +1,70 @@
+"""One hyperplane per class, or one for two."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from .base import Model
+from .matrices import Matrix, csr, is_sparse
+
+_PLACES = (np.array([0]), np.array([1]))
+
+
+@dataclass(eq=False, kw_only=True)
+class LinearModel(Model):
+    cut: float = 0.0  # the neuron's v at the boundary; the weights hold b − cut
+    _mean: tuple[object, int, np.ndarray, np.ndarray] | None = field(
+        default=None, init=False, repr=False
+    )
+
+    def output(self) -> tuple[np.ndarray, np.ndarray]:
+        weights = self.weights
+        if weights.w_sums is None:
+            return weights.w, weights.b
+        mean = self._mean
+        if mean is None or mean[0] is not weights or mean[1] != weights.seen:
+            mean = self._mean = (weights, weights.seen, *weights.output())
+        return mean[2:]
+
+    def hyperplanes(self) -> tuple[np.ndarray, np.ndarray]:
+        (w, b), unit = self.output(), self.weights.unit
+        return (w, b) if unit == 1 else (w * unit, b * unit)
+
+    def raw_scores(self, X: Matrix) -> np.ndarray:
+        if is_sparse(X) and 8 * X.nnz < self.n_features:
+            # A few rows must not pay for every column.
+            w, b = self.weights.output(X.indices[: X.nnz])
+            X = csr((X.data[: X.nnz], np.arange(X.nnz), X.indptr), shape=(X.shape[0], X.nnz))
+        else:
+            w, b = self.output()
+        return (products(X, w) + b) * self.weights.unit
+
+    def predict(self, X: Matrix) -> np.ndarray:
+        if len(self.classes) == 2 and type(X) is np.ndarray and len(X) == 1:
+            # One row is all overhead, and scalars have less. `vdot` raises no float warnings.
+            w, b = self.output()
+            score = float(np.vdot(X, w)) + b.item()
+            if math.isfinite(score):
+                return self.classes[_PLACES[self.positive(score)]]
+        return super().predict(X)
+
+    def with_classes(self, classes: np.ndarray) -> Self:
+        model = super().with_classes(classes)
+        if len(classes) > 2:
+            model.weights.b[~np.isin(classes, self.classes)] = -self.cut
+        return model
+
+
+def products(X: Matrix, w: np.ndarray) -> np.ndarray:
+    """X·wᵀ, without the full copy of X that mixed precisions would make."""
+    if is_sparse(X) or X.dtype.itemsize >= w.dtype.itemsize or len(X) <= 4096:
+        return X @ w.T
+    return np.concatenate([X[start : start + 4096] @ w.T for start in range(0, len(X), 4096)])
+
+
+@dataclass(eq=False, kw_only=True)
+class PocketModel(LinearModel):
+    n_errors: int = 0
+    path: dict[str, np.ndarray] = field(default_factory=dict)  # errors and record, by draw

@@ -1,0 +1,82 @@
+"""The voted perceptron, kept as its list of updates instead of its list of weight vectors."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from .base import Model
+from .matrices import Matrix, csr, dense, is_sparse, require_finite, slices, stack
+from .weights import plane_map
+
+BLOCK = 1024  # rows, and updates, scored at a time
+
+
+@dataclass(eq=False)
+class Updates:
+    """Some consecutive updates of one plane. Update u adds steps[u] times vectors[rows[u]]."""
+
+    times: np.ndarray  # the rows seen before each
+    steps: np.ndarray
+    rows: np.ndarray
+    vectors: Matrix
+
+    def joined(self, later: "Updates") -> "Updates":
+        return Updates(
+            np.concatenate([self.times, later.times]),
+            np.concatenate([self.steps, later.steps]),
+            np.concatenate([self.rows, later.rows + self.vectors.shape[0]]),
+            stack([self.vectors, later.vectors]),
+        )
+
+
+@dataclass(eq=False, kw_only=True)
+class VotedModel(Model):
+    updates: list[list[Updates]]  # per plane, in order
+    born: list[int]  # per plane: the rows seen before it existed
+    constant: float  # 1 with an intercept, else 0
+
+    def extend(self, plane: int, updates: Updates) -> None:
+        runs = self.updates[plane]
+        runs.append(updates)
+        # Joining runs of like length keeps them few, at a logarithmic cost per update.
+        while len(runs) > 1 and len(runs[-2].times) <= 2 * len(runs[-1].times):
+            runs[-2:] = [runs[-2].joined(runs[-1])]
+
+    def raw_scores(self, X: Matrix) -> np.ndarray:
+        """Σ survival·sign(s) over each plane's weight vectors, as a share of all rows seen."""
+        require_finite(X)
+        votes = np.zeros((X.shape[0], len(self.updates)))
+        for plane, runs in enumerate(self.updates):
+            times = np.concatenate([*(run.times for run in runs), [self.weights.seen]])
+            survival, done = np.diff(times).astype(np.float64), 0
+            # Time before a late class came counts against it; then its zero vector votes +1.
+            votes[:, plane] = times[0] - 2 * self.born[plane]
+            scores = np.zeros(X.shape[0])
+            for run in runs:
+                for chunk in slices(len(run.times), BLOCK):
+                    vectors = run.vectors[run.rows[chunk]].T.astype(np.float64)
+                    vectors = csr(vectors) if is_sparse(X) else dense(vectors)
+                    weights = survival[done + chunk.start : done + chunk.stop]
+                    for part in slices(X.shape[0], BLOCK // 4):
+                        path = (dense(X[part] @ vectors) + self.constant) * run.steps[chunk]
+                        path[:, 0] += scores[part]
+                        np.cumsum(path, axis=1, out=path)
+                        scores[part] = path[:, -1]
+                        votes[part, plane] += 2 * ((path >= 0) @ weights) - weights.sum()
+                done += len(run.times)
+            votes[~np.isfinite(scores), plane] = np.nan
+        return votes / max(self.weights.seen, 1)
+
+    def with_classes(self, classes: np.ndarray) -> Self:
+        model = super().with_classes(classes)
+        pairs = list(zip(*plane_map(self.classes, classes), strict=True))
+        model.born = [self.born[source] if sign else self.weights.seen for source, sign in pairs]
+        model.updates = [
+            [
+                Updates(run.times, run.steps * sign, run.rows, run.vectors)
+                for run in (self.updates[source] if sign else [])
+            ]
+            for source, sign in pairs
+        ]
+        return model

@@ -1,0 +1,196 @@
+"""The dual form. The engine walks a Gram matrix: the whole one if it fits, else block by block."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._kernels.epoch import ROW
+from .._kernels.rows import Gram
+from .._models.base import Model, Progress, Record
+from .._models.kernel import KernelModel, choose_kernel
+from .._models.matrices import Matrix, csr, dense, is_sparse, overflow, require_finite, slices, stack
+from .._models.weights import PER_FEATURE, Weights
+from .._settings import DualSettings
+from .batch import Batch
+from .engine import Engine, Watcher
+from .epochs import history_of, run_epochs
+from .linear import is_right
+from .monitor import Monitor
+from .recipes import class_costs, first_weights
+
+BLOCK = 512  # rows walked between two corrections of all the scores
+VALUES = 2**24  # kernel values computed at a time
+SMALL = 2048  # up to this many rows, the whole Gram matrix is cheaper than blocks
+
+
+def new_kernel_model(settings: DualSettings, classes: np.ndarray, X: Matrix) -> KernelModel:
+    require_finite(X)
+    return KernelModel(
+        classes=classes,
+        n_features=X.shape[1],
+        weights=first_weights(settings, len(classes), 0, np.float64),
+        kernel=choose_kernel(X, settings.kernel, settings.gamma, settings.degree, settings.coef0),
+        vectors=np.empty((0, 0)),
+        support=np.empty(0, np.int64),
+        n_rows=0,
+    )
+
+
+class GramRows:
+    """Rows of a Gram matrix on demand. The first asked for are kept, while there is room: the
+    rows that are wrong early are those that are wrong again."""
+
+    def __init__(self, model: KernelModel, X: Matrix, megabytes: float) -> None:
+        self.X, self.kernel, count = X, model.kernel, X.shape[0]
+        self.precomputed = self.kernel.name == "precomputed"
+        if self.precomputed and X.shape[1] != count:
+            raise ValueError(f"A precomputed Gram matrix must be square, not {X.shape}.")
+        self.evaluate = dense if self.precomputed else self.kernel.against(X)
+        room = min(count, int(megabytes * 2**20 / (count * X.dtype.itemsize)))
+        self.fits = room == count
+        self.kept = np.empty((0 if self.precomputed else room, count), X.dtype)
+        self.slots, self.used = np.full(count, -1), 0
+
+    def among(self, chosen: np.ndarray) -> np.ndarray:
+        X = self.X[chosen]
+        values = dense(X[:, chosen]) if self.precomputed else self.kernel.against(X)(X)
+        return np.require(values, requirements="CW")
+
+    def combine(self, chosen: np.ndarray, factors: np.ndarray) -> np.ndarray:
+        """factors · G[chosen], of shape (planes, rows)."""
+        total = np.zeros((len(factors), len(self.slots)))
+        held = self.slots[chosen] >= 0
+        for group, stored in ((np.flatnonzero(held), True), (np.flatnonzero(~held), False)):
+            for part in slices(len(group), VALUES // len(self.slots)):
+                rows = chosen[group[part]]
+                values = self.kept[self.slots[rows]] if stored else self._compute(rows)
+                total += factors[:, group[part]].astype(values.dtype) @ values
+        return total
+
+    def _compute(self, rows: np.ndarray) -> np.ndarray:
+        values = self.evaluate(self.X[rows])
+        count = min(len(rows), len(self.kept) - self.used)
+        self.kept[self.used : self.used + count] = values[:count]
+        self.slots[rows[:count]] = np.arange(self.used, self.used + count)
+        self.used += count
+        return values
+
+
+class DualSource:
+    """Learns an α for each row of the batch, on top of what `earlier` already scores."""
+
+    def __init__(
+        self,
+        settings: DualSettings,
+        earlier: KernelModel,
+        batch: Batch,
+        counts: np.ndarray | None,
+        watcher: Watcher | None = None,
+    ) -> None:
+        self.settings, self.earlier, self.batch, self.watcher = settings, earlier, batch, watcher
+        self.n_rows = count = len(batch.targets)
+        self.costs = class_costs(settings, earlier.classes, counts)
+        self.gram = GramRows(earlier, batch.X, settings.cache_size)
+        self.pool = np.arange(count, dtype=np.uint32)
+        self.whole = self.gram.among(self.pool) if self.gram.fits and count <= SMALL else None
+        self.scores = np.ascontiguousarray(earlier.sums(batch.X, earlier.weights.w).T, np.float64)
+        names = earlier.weights.arrays(PER_FEATURE)
+        fresh = {name: np.zeros((len(self.scores), count)) for name in names}
+        self.running = replace(earlier, weights=earlier.weights.copy().with_arrays(fresh))
+
+    def epochs(self, model: Model, progress: Progress | None, most: int) -> np.ndarray:
+        weights, active = model.weights, progress.active if progress else True
+        engine = Engine(self.settings, weights, self.costs, self.scores, self.n_rows)
+        order, tally = engine.order(self.pool), np.zeros((1, engine.contests, 3))
+        if self.whole is not None:
+            self._walk(weights, self.pool, self.whole, self.scores, order, active, tally)
+            return tally
+        for part in slices(self.n_rows, BLOCK):
+            rows = order[part]
+            own, scores = weights.columns(rows), np.ascontiguousarray(self.scores[:, rows])
+            self._walk(own, rows, self.gram.among(rows), scores, self.pool[: len(rows)], active, tally)
+            change = own.w - weights.w[:, rows]
+            for name, array in own.arrays(PER_FEATURE).items():
+                getattr(weights, name)[:, rows] = array
+            weights.seen, weights.norms = own.seen, own.norms
+            moved = change.any(axis=0)
+            self.scores += self.gram.combine(rows[moved], change[:, moved])
+        return tally
+
+    def _walk(
+        self,
+        weights: Weights,
+        rows: np.ndarray,
+        products: np.ndarray,
+        scores: np.ndarray,
+        order: np.ndarray,
+        active: Any,
+        tally: np.ndarray,
+    ) -> None:
+        outer, watcher = self.watcher, None
+        if outer:
+
+            def see(log: np.ndarray, weights: Weights) -> None:
+                log[:, ROW] = rows[log[:, ROW].astype(np.intp)]
+                outer.see(log, weights)
+
+            watcher = Watcher(see, outer.lines)
+        engine = Engine(self.settings, weights, self.costs, scores, self.n_rows, watcher)
+        engine.planes.active[:] = active
+        _, targets, importance = self.batch
+        block = Batch(products, targets[rows], importance[rows] if len(importance) else importance)
+        try:
+            engine.sweep(block, order, tally, rows=Gram(products, scores))
+        except ValueError:  # X was checked, so the kernel's values are at fault
+            raise overflow(self.batch.X) from None
+
+    def result(self) -> KernelModel:
+        """The earlier support vectors, and those rows of the batch that joined them."""
+        earlier, weights = self.earlier, self.running.weights
+        arrays = weights.arrays(PER_FEATURE)
+        joined = np.flatnonzero(np.any([array.any(axis=0) for array in arrays.values()], axis=0))
+        vectors = np.empty((len(joined), 0)) if self.gram.precomputed else self.batch.X[joined]
+        vectors = csr(vectors) if is_sparse(vectors) else vectors
+        grown = {
+            name: np.hstack([getattr(earlier.weights, name), array[:, joined]])
+            for name, array in arrays.items()
+        }
+        return replace(
+            self.running,
+            weights=weights.with_arrays(grown),
+            vectors=stack([earlier.vectors, vectors]) if len(earlier.support) else vectors,
+            support=np.concatenate([earlier.support, earlier.n_rows + joined]),
+            n_rows=earlier.n_rows + self.n_rows,
+        )
+
+    def all_right(self, model: Model) -> bool:
+        return is_right(self.result(), self.batch, self.batch.counted(self.costs))
+
+
+def fit_dual(
+    settings: DualSettings,
+    model: KernelModel,
+    batch: Batch,
+    monitor: Monitor,
+    watcher: Watcher | None = None,
+) -> KernelModel:
+    with np.errstate(over="ignore", invalid="ignore"):  # the engine reports these
+        source = DualSource(settings, model, batch, np.bincount(batch.targets), watcher)
+        run_epochs(settings, source.running, source, monitor)
+    return source.result()
+
+
+def continue_dual(settings: DualSettings, model: KernelModel, batch: Batch) -> KernelModel:
+    """One pass over new rows. `model` is left as it was."""
+    if model.kernel.name == "precomputed":
+        raise ValueError("partial_fit needs the rows themselves, not a precomputed kernel.")
+    require_finite(batch.X)
+    with np.errstate(over="ignore", invalid="ignore"):
+        source = DualSource(settings, model, batch, None)
+        tally = source.epochs(source.running, None, 1)
+    grown = source.result()
+    grown.weights.epochs += 1
+    history = history_of(settings, tally, source.n_rows, grown.weights.unit)
+    grown.record = Record(history, model.record.n_updates + int(history["updates"][0]))
+    return grown

@@ -1,0 +1,173 @@
+"""The bridge to the compiled loop: it binds weights to a rule, and feeds rows in short calls."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._kernels import epoch, schemes
+from .._kernels.penalties import Penalty
+from .._kernels.rules import RelativeMargin
+from .._kernels.shuffle import shuffle
+from .._models.matrices import is_sparse, overflow
+from .._models.weights import PER_FEATURE, Weights
+from .._settings import Settings
+from .batch import Batch, rows_of
+from .recipes import eta_of, rule_maker
+
+WORK = 2**25  # multiplications per compiled call. Ctrl-C is heard between calls.
+ROW_WORK = 16  # the fixed cost of a row, in the same unit
+THREAD_WORK = 2**21  # below this, starting threads costs more than it gains
+
+
+class Watcher(NamedTuple):
+    """Is shown the log of updates, and the weights after the last of them."""
+
+    see: Callable[[np.ndarray, Weights], None]
+    lines: int = 2**16  # at most this many at a time
+
+
+class Engine:
+    """Trains `weights` in place, on batches laid out like `X`."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        weights: Weights,
+        costs: np.ndarray,
+        X: Any,
+        n_rows: int | None,
+        watcher: Watcher | None = None,
+    ) -> None:
+        self.settings, self.weights, self.watcher = settings, weights, watcher
+        self.sparse = is_sparse(X)
+        self.make_rule = rule_maker(settings, weights, n_rows)
+        self.shuffles = getattr(settings, "shuffle", False)
+        self.penalty = self._penalty()
+        self._lay_out(X.dtype)
+        count = len(weights.b)
+        self.contests = count_contests(settings, count)
+        dots = np.zeros(count, weights.w.dtype)
+        self.scheme: Any = schemes.Binary(costs)
+        if count > 1:
+            self.scheme = (schemes.OneVsRest if self.contests > 1 else schemes.Joint)(costs, dots)
+        self.planes = epoch.Planes(
+            weights.w,
+            weights.b,
+            np.empty((0, 0)) if weights.w_sums is None else weights.w_sums,
+            np.empty(0) if weights.b_sums is None else weights.b_sums,
+            np.ones(count, bool),
+            float(settings.fit_intercept),
+        )
+        jobs = getattr(settings, "n_jobs", None) or 1
+        self.jobs = 1 if self.sparse or watcher else min(thread_count(jobs), self.contests)
+
+    def _penalty(self) -> tuple[float, float] | None:
+        """What each row keeps of the weights, and how far it pulls them."""
+        l1, l2 = penalty_strengths(self.settings)
+        if not (l1 or l2):
+            return None
+        eta, weights = eta_of(self.settings), self.weights
+        if l1 and weights.received is None:
+            weights.received = np.zeros(weights.w.shape)
+        return max(0.0, 1 - eta * l2), eta * l1 / weights.unit
+
+    def _lay_out(self, dtype: np.dtype) -> None:
+        weights = self.weights
+        for name, array in weights.arrays().items():
+            order = "F" if self.sparse and name in PER_FEATURE else "C"
+            kind = np.result_type(array, dtype)
+            setattr(weights, name, np.require(array, kind, [order, "W", "A", "E"]))
+
+    def order(self, pool: np.ndarray, shard: int = 0, out: np.ndarray | None = None) -> np.ndarray:
+        """The rows of `pool` in this epoch's order."""
+        if not self.shuffles or len(pool) == 1:
+            return pool
+        out = np.empty_like(pool) if out is None else out
+        shuffle(out, pool, self.weights.seed, self.weights.epochs, shard)
+        return out
+
+    def rows_per_call(self, X: Any) -> int:
+        return 1 + WORK // (X.size // X.shape[0] * len(self.planes.b) + ROW_WORK)
+
+    def sweep(
+        self,
+        batch: Batch,
+        order: np.ndarray,
+        tally: np.ndarray,
+        repeat: epoch.Repeat | None = None,
+        rows: Any = None,
+    ) -> None:
+        """Visit the rows in `order`, adding to `tally` (epochs, contests, 3).
+
+        More than one epoch needs `repeat`, and must fit in one call. `rows` stands in for X.
+        """
+        rows = rows_of(batch.X) if rows is None else rows
+        weights, watcher, done = self.weights, self.watcher, 0
+        size = self.rows_per_call(batch.X)
+        log = np.empty((max(watcher.lines, self.contests), 5)) if watcher else None
+        while done < len(order):
+            part = order if len(order) <= size and not done else order[done : done + size]
+            rule = self.make_rule(len(part) * len(tally))
+            head = (rows, batch.targets, batch.importance, part, weights.seen)
+            tail = (tally, self.penalty and self._bound_penalty(*self.penalty), repeat, log)
+            if self.jobs > 1 and len(part) * len(tally) * WORK > THREAD_WORK * size:
+                seen, logged, finite = self._on_threads(head, rule, tail)
+            else:
+                seen, logged, finite = epoch.run(*head, self.planes, self.scheme, rule, *tail)
+            if not finite:
+                raise overflow(batch.X)
+            if self.penalty:
+                weights.owed += self.penalty[1] * (seen - weights.seen)
+            if type(rule) is RelativeMargin:
+                weights.norms = rule.norms.item(0)
+            done += seen - weights.seen
+            weights.seen = seen
+            if watcher and log is not None and logged:
+                watcher.see(log[:logged].copy(), weights)
+
+    def _bound_penalty(self, keep: float, pull: float) -> Penalty:
+        weights = self.weights
+        received = np.empty((0, 0)) if weights.received is None else weights.received
+        settled = np.full(weights.w.shape[1] if self.sparse else 0, weights.seen, np.int64)
+        return Penalty(keep, pull, weights.owed - pull * weights.seen, received, settled)
+
+    def _on_threads(self, head: tuple, rule: Any, tail: tuple) -> tuple[int, int, bool]:
+        """Share out the one-vs-rest planes. Threads write to copies of the small arrays."""
+        (rows, targets, importance, order, seen), (tally, *rest) = head, tail
+        own_rules = [rule, *(self.make_rule(len(order) * len(tally)) for _ in range(1, self.jobs))]
+
+        def work(chosen: np.ndarray, own_rule: Any) -> tuple[int, int, bool]:
+            active = np.zeros_like(self.planes.active)
+            active[chosen] = True
+            planes = self.planes._replace(b=self.planes.b.copy(), active=active)
+            scheme, own_tally = self.scheme._replace(dots=self.scheme.dots.copy()), tally.copy()
+            own_order = order.copy() if len(tally) > 1 else order
+            own_head = (rows, targets, importance, own_order, seen)
+            result = epoch.run(*own_head, planes, scheme, own_rule, own_tally, *rest)
+            self.planes.b[chosen], tally[:, chosen] = planes.b[chosen], own_tally[:, chosen]
+            return result
+
+        groups = np.array_split(np.flatnonzero(self.planes.active), self.jobs)
+        with ThreadPoolExecutor(self.jobs) as pool:  # a lasting pool would not survive a fork
+            results = list(pool.map(work, groups, own_rules))
+        return max(result[0] for result in results), 0, all(result[2] for result in results)
+
+
+def count_contests(settings: Settings, planes: int) -> int:
+    """How many problems are learnt, and stopped, independently."""
+    return 1 if getattr(settings, "multi_class", "ovr") == "joint" else planes
+
+
+def penalty_strengths(settings: Any) -> tuple[float, float]:
+    """The factors of ‖w‖₁ and of ½‖w‖²."""
+    if getattr(settings, "penalty", None) is None:
+        return 0.0, 0.0
+    share = {"l1": 1.0, "l2": 0.0}.get(settings.penalty, settings.l1_ratio)
+    return float(settings.alpha * share), float(settings.alpha * (1 - share))
+
+
+def thread_count(jobs: int) -> int:
+    return jobs if jobs > 0 else max(1, (os.cpu_count() or 1) + 1 + jobs)

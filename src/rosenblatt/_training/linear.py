@@ -1,0 +1,163 @@
+"""Training in the primal: every linear rule, and the voted perceptron."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from .._kernels.epoch import PLANE, ROW, STEP, TIME, Repeat
+from .._models.base import Model, Progress
+from .._models.linear import LinearModel
+from .._models.matrices import csr, is_sparse, slices
+from .._models.voted import Updates, VotedModel
+from .._settings import ErrorCorrectionSettings, Settings
+from .batch import Batch
+from .engine import Engine, Watcher
+from .epochs import run_epochs
+from .monitor import Monitor
+from .recipes import Start, class_costs, cut_of, first_weights, seed_of
+
+
+def new_model(
+    settings: Settings, classes: np.ndarray, width: int, dtype: Any, start: Start = (None, None)
+) -> Model:
+    weights = first_weights(settings, len(classes), width, dtype, start)
+    if settings._algorithm == "voted":
+        return VotedModel(
+            classes=classes,
+            n_features=width,
+            weights=weights,
+            updates=[[] for _ in weights.b],
+            born=[0] * len(weights.b),
+            constant=float(settings.fit_intercept),
+        )
+    return LinearModel(
+        classes=classes,
+        n_features=width,
+        weights=weights,
+        zero_is_positive=not isinstance(settings, ErrorCorrectionSettings),
+        cut=cut_of(settings),
+    )
+
+
+def is_right(model: Model, batch: Batch, counted: np.ndarray) -> bool:
+    """Whether the model predicts every counted row rightly."""
+    for part in slices(len(counted), 2**22 // len(model.weights.b)):
+        X = batch.X if part.stop - part.start == len(counted) else batch.X[part]
+        if ((model.decide(model.scores(X)) != batch.targets[part]) & counted[part]).any():
+            return False
+    return True
+
+
+class Ballots:
+    """Collects the log of a voted perceptron, and files it in the model."""
+
+    def __init__(self) -> None:
+        self.logs: list[np.ndarray] = []
+        self.watcher = Watcher(lambda log, _: self.logs.append(log), lines=2**12)
+
+    def file(self, model: Model, X: Any) -> None:
+        if not (self.logs and isinstance(model, VotedModel)):
+            return
+        log, self.logs = np.concatenate(self.logs), []
+        for plane in np.unique(log[:, PLANE]).astype(int):
+            own = log[log[:, PLANE] == plane]
+            used, rows = np.unique(own[:, ROW].astype(np.intp), return_inverse=True)
+            vectors = X[used]
+            if is_sparse(vectors) or 2 * np.count_nonzero(vectors) < vectors.size:
+                vectors = csr(vectors)
+            model.extend(plane, Updates(own[:, TIME].astype(np.int64), own[:, STEP].copy(), rows, vectors))
+
+
+class InMemory:
+    """A source that holds all its rows."""
+
+    def __init__(
+        self, settings: Any, model: Model, batch: Batch, watcher: Watcher | None = None
+    ) -> None:
+        self.batch, self.ballots = batch, Ballots()
+        self.pool = np.arange(len(batch.targets), dtype=np.uint32)
+        if getattr(settings, "early_stopping", False):
+            self.pool, self.validation = _set_aside(settings, batch)
+        self.n_rows, self.buffer = len(self.pool), np.empty_like(self.pool)
+        counts = np.bincount(batch.targets) if settings.class_weight else np.empty(0)
+        self.costs = class_costs(settings, model.classes, counts)
+        if isinstance(model, VotedModel) and not watcher:
+            watcher = self.ballots.watcher
+        self.engine = Engine(settings, model.weights, self.costs, batch.X, self.n_rows, watcher)
+
+    def epochs(self, model: Model, progress: Progress, most: int) -> np.ndarray:
+        engine, weights = self.engine, model.weights
+        engine.planes.active[:] = progress.active
+        fit_in_a_call = 0 if engine.watcher else engine.rows_per_call(self.batch.X) // self.n_rows
+        tally = np.zeros((max(1, min(most, fit_in_a_call, 2**16)), engine.contests, 3))
+        repeat = Repeat(self.pool if engine.shuffles else self.pool[:0], weights.seed, weights.epochs)
+        before = weights.seen
+        engine.sweep(self.batch, engine.order(self.pool, out=self.buffer), tally, repeat)
+        return tally[: (weights.seen - before) // self.n_rows]
+
+    def all_right(self, model: Model) -> bool:
+        self.ballots.file(model, self.batch.X)
+        counted = np.zeros(len(self.batch.targets), bool)
+        counted[self.pool] = True
+        return is_right(model, self.batch, counted & self.batch.counted(self.costs))
+
+    def validation_accuracy(self, model: Model, problems: int) -> np.ndarray:
+        X, targets, importance = self.validation
+        scores = model.scores(X)
+        if problems == 1:
+            right = (model.decide(scores) == targets)[:, None]
+        else:
+            right = model.positive(scores) == (targets[:, None] == np.arange(problems))
+        return np.average(right, axis=0, weights=importance if len(importance) else None)
+
+
+def _set_aside(settings: Any, batch: Batch) -> tuple[np.ndarray, Batch]:
+    """The training rows and the validation set, split as scikit-learn does."""
+    from sklearn.model_selection import StratifiedShuffleSplit
+
+    seed = seed_of(settings.random_state) % 2**32
+    splitter = StratifiedShuffleSplit(test_size=settings.validation_fraction, random_state=seed)
+    kept, aside = next(splitter.split(batch.targets, batch.targets))
+    validation = batch.take(aside)
+    if len(validation.importance) and not validation.importance.any():
+        raise ValueError("The sample weights of the validation set are all zero.")
+    return np.sort(kept).astype(np.uint32), validation
+
+
+class Streamed:
+    """A source whose rows come in batches. `batches(epoch, first)` yields those from `first` on."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        costs: np.ndarray,
+        n_rows: int,
+        batches: Callable[[int, int], Iterable[Batch]],
+        monitor: Monitor,
+    ) -> None:
+        self.settings, self.costs, self.n_rows = settings, costs, n_rows
+        self.batches, self.monitor = batches, monitor
+
+    def epochs(self, model: Model, progress: Progress, most: int) -> np.ndarray:
+        for batch in self.batches(model.weights.epochs, progress.batch):
+            engine = Engine(self.settings, model.weights, self.costs, batch.X, self.n_rows)
+            engine.planes.active[:] = progress.active
+            pool = np.arange(len(batch.targets), dtype=np.uint32)
+            engine.sweep(batch, engine.order(pool, shard=progress.batch), progress.tally)
+            progress.batch += 1
+            self.monitor.reached(model)
+        tally, progress.tally, progress.batch = progress.tally, np.zeros_like(progress.tally), 0
+        return tally
+
+    def all_right(self, model: Model) -> bool:
+        return all(is_right(model, part, part.counted(self.costs)) for part in self.batches(0, 0))
+
+
+def fit_linear(
+    settings: Settings, model: Model, batch: Batch, monitor: Monitor, watcher: Watcher | None = None
+) -> Model:
+    source = InMemory(settings, model, batch, watcher)
+    run_epochs(settings, model, source, monitor)
+    source.ballots.file(model, batch.X)
+    return model

@@ -1,0 +1,153 @@
+"""The pocket algorithm.
+
+Its path does not depend on its error counts. So the engine runs ahead, and the weights it went
+through are counted in blocks, hardest rows first, each only until it can no longer set a record.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .._kernels.counting import count_errors
+from .._kernels.epoch import ROW, SCORE, STEP, TIME
+from .._models.base import Record
+from .._models.linear import PocketModel, products
+from .._models.matrices import Matrix, dense, require_finite, slices
+from .._settings import PocketSettings
+from .batch import Batch
+from .engine import Engine, Watcher
+from .monitor import Monitor
+from .recipes import first_weights
+from .refine import refine
+
+DRAWS = 2**16  # drawn at a time
+CANDIDATES, CANDIDATE_VALUES = 1024, 2**22  # the most in a block, and the most of their weights
+SCORES = 2**18  # computed at a time
+SAMPLES = 100  # updates whose errors are counted in full, for the picture of the run
+
+
+class Pocket:
+    """The best ŵ so far for one two-class problem, and how it came about."""
+
+    def __init__(self, X: Matrix, positive: np.ndarray, constant: float) -> None:
+        self.X, self.positive, self.constant = X, positive, constant
+        self.current = self.best = np.zeros(X.shape[1] + 1)
+        self.record = self.sorted_at = len(positive)
+        self.hardest_first = np.arange(len(positive))
+        self.block, self.largest = 8, max(1, min(CANDIDATES, CANDIDATE_VALUES // len(self.best)))
+        self.logs: list[np.ndarray] = [np.empty((0, 5))]
+        self.counted: dict[int, int] = {0: self.record}  # errors after so many draws
+        self.samples: dict[int, np.ndarray] = {}
+
+    def consider(self, log: np.ndarray, spacing: int) -> None:
+        """Judge the weights after each logged update. Keep a sample every `spacing` draws."""
+        while len(log) and self.record:
+            lines, log = log[: self.block], log[self.block :]
+            self.block = min(2 * self.block, self.largest)
+            path = np.empty((len(lines), len(self.best)))
+            path[:, :-1], path[:, -1] = dense(self.X[lines[:, ROW].astype(np.intp)]), self.constant
+            path *= lines[:, STEP, None]
+            path[0] += self.current
+            self.current = np.cumsum(path, axis=0, out=path)[-1]
+            errors, draws = self.count(path, self.record), lines[:, TIME].astype(int) + 1
+            for c in np.flatnonzero(errors < self.record):
+                if errors[c] < self.record:
+                    self.best, self.record = path[c].copy(), int(errors[c])
+                    self.counted[draws[c]] = self.record
+                    if not self.record:
+                        lines, draws = lines[: c + 1], draws[: c + 1]
+            self.logs.append(lines)
+            for c in np.flatnonzero(np.diff(draws // spacing, prepend=max(self.samples, default=-1) // spacing)):
+                self.samples[draws[c]] = path[c].copy()
+            if self.record < 0.98 * self.sorted_at:
+                scores = products(self.X, self.best[None, :-1])[:, 0] + self.best[-1]
+                self.hardest_first = np.argsort(np.where(self.positive, scores, -scores))
+                self.sorted_at = self.record
+
+    def count(self, candidates: np.ndarray, ceiling: int) -> np.ndarray:
+        """Each candidate's errors; exact below `ceiling`."""
+        errors, alive, start = np.zeros(len(candidates), np.int64), np.arange(len(candidates)), 0
+        w, b = candidates[:, :-1].T.copy(), candidates[:, -1].copy()
+        while start < len(self.positive) and len(alive):
+            size = max(64, SCORES // max(len(alive), self.X.size // len(self.positive)))
+            rows = self.hardest_first[start : start + size]
+            so_far = errors[alive]
+            count_errors(np.ascontiguousarray(self.X[rows] @ w), b, self.positive[rows], so_far)
+            errors[alive], start = so_far, start + size
+            if (hopeful := so_far < ceiling).sum() < 0.9 * len(alive):
+                alive, w, b = alive[hopeful], w[:, hopeful], b[hopeful]
+        return errors
+
+    def path(self) -> dict[str, np.ndarray]:
+        if self.samples:
+            errors = self.count(np.array(list(self.samples.values())), len(self.positive) + 1)
+            self.counted = dict(zip(self.samples, errors, strict=True)) | self.counted
+        draws, errors = np.array(sorted(self.counted.items())).T
+        return {"draw": draws, "errors": errors, "record": np.minimum.accumulate(errors)}
+
+
+def draws_of(seed: int, n_rows: int, n_draws: int) -> Iterator[np.ndarray]:
+    generator = np.random.default_rng(seed)
+    for part in slices(n_draws, DRAWS):
+        yield generator.integers(n_rows, size=part.stop - part.start).astype(np.uint32)
+
+
+def fit_pocket(
+    settings: PocketSettings,
+    classes: np.ndarray,
+    batch: Batch,
+    monitor: Monitor,
+    watcher: Watcher | None = None,
+    order: np.ndarray | None = None,
+) -> PocketModel:
+    """`order` stands in for the random draws."""
+    X, (count, width) = batch.X, batch.X.shape
+    require_finite(X)
+    weights = first_weights(settings, len(classes), width, np.float64)
+    model = PocketModel(classes=classes, n_features=width, weights=weights)
+    logs, paths, drawn = [], [], 0
+    for plane in range(len(weights.b)):
+        positive = batch.targets == (plane if len(classes) > 2 else 1)
+        pocket = Pocket(X, positive, float(settings.fit_intercept))
+        spacing = 1 + settings.n_draws // min(SAMPLES, pocket.largest)
+        pending: list[Any] = []
+        running = first_weights(settings, 2, width, np.float64)
+        collector = Watcher(lambda log, _, pending=pending: pending.append(log))  # type: ignore[misc]
+        engine = Engine(settings, running, np.ones(2), X, count, collector)
+        problem = Batch(X, positive.astype(np.int32))
+        for draws in draws_of(weights.seed, count, settings.n_draws) if order is None else [order]:
+            engine.sweep(problem, draws, np.zeros((1, 1, 3)))
+            while pending:
+                log = pending.pop(0)
+                if watcher:
+                    watcher.see(log, running)
+                pocket.consider(log, spacing)
+            monitor.advance(plane + running.seen / settings.n_draws, len(weights.b))
+            if not pocket.record:
+                break
+        logs.append(np.concatenate(pocket.logs))
+        paths.append(pocket.path())
+        paths[-1]["plane"] = np.full(len(paths[-1]["draw"]), plane)
+        drawn = max(drawn, running.seen if pocket.record else int(paths[-1]["draw"][-1]))
+        best = pocket.best
+        if settings.refine and pocket.record:
+            generator = np.random.default_rng([weights.seed, plane])
+            best = refine(X, positive, best, settings.fit_intercept, settings.refine, generator)
+        weights.w[plane], weights.b[plane] = best[:-1], best[-1]
+
+    weights.seen, weights.epochs = drawn, -(-drawn // count)
+    scores = model.scores(X)
+    model.n_errors = int((model.decide(scores) != batch.targets).sum())
+    model.path = {key: np.concatenate([path[key] for path in paths]) for key in paths[0]}
+    wanted = batch.targets[:, None] == (np.arange(len(classes)) if len(classes) > 2 else 1)
+    converged = not model.n_errors and bool((model.positive(scores) == wanted).all())
+    log, ends = np.concatenate(logs), count * np.arange(1, weights.epochs + 1)
+    epochs = log[:, TIME].astype(np.intp) // count
+    history = {
+        "updates": np.bincount(epochs, minlength=len(ends)),
+        "loss": np.bincount(epochs, np.abs(log[:, SCORE]), len(ends)) * weights.unit,
+        "record": np.sum([p["record"][np.searchsorted(p["draw"], ends, "right") - 1] for p in paths], axis=0),
+    }
+    model.record = Record(history, len(log), converged, "converged" if converged else "budget")
+    return model
