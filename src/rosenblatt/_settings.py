@@ -165,7 +165,7 @@ class PrimalSettings(EpochSettings):
 class AveragedSettings(EpochSettings):
     _algorithm = "averaged"
 
-    max_iter: int = 10
+    max_iter: int = 30
     margin: float | str = "auto"
     multi_class: str = "joint"
     n_jobs: int | None = None
@@ -234,8 +234,7 @@ class KernelSettings(DualSettings):
     _algorithm = "kernel"
 
     kernel: Any = "rbf"
-    max_iter: int = 5
-    margin: float | str = "auto"
+    max_iter: int = 4
     multi_class: str = "joint"
     average: bool = True
 

@@ -84,7 +84,7 @@ class DualPerceptron(_Dual, DualSettings):
 
 
 class KernelPerceptron(_Dual, Online, KernelSettings):
-    """The dual form, set up for real data: rbf, averaged, joint multiclass, five epochs.
+    """The dual form, set up for real data: rbf, averaged, joint multiclass, four epochs.
 
     It takes the arguments of `DualPerceptron`, and keeps only its support vectors. In
     `partial_fit`, gamma="scale" is measured on the first batch.

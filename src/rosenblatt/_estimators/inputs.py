@@ -7,6 +7,7 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
+from .._models.labels import encode_labels
 from .._models.matrices import FLOATS, Matrix, canonical, check_structure
 from .._training.batch import NO_WEIGHTS
 
@@ -44,25 +45,10 @@ def as_labels(y: Any, n_rows: int | None, estimator: Any = None) -> np.ndarray:
 
 
 def encode(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted classes, and each row's index among them. Sorting all of y would cost an epoch."""
-    if y.dtype.kind == "i" and len(y) and int(y.max()) - int(low := y.min()) < 2**7:
-        offsets = np.subtract(y, low, dtype=np.int32, casting="unsafe")
-        present = np.ones(2, bool) if offsets.max() == 1 else np.bincount(offsets) > 0
-        classes = (np.flatnonzero(present) + low).astype(y.dtype)
-        return classes, offsets if present.all() else (present.cumsum(dtype=np.int32) - 1)[offsets]
-    if y.dtype.kind == "O":
-        labels = y.tolist()
-        try:
-            classes = np.array(sorted(set(labels)), object)
-        except TypeError:
-            raise ValueError("y mixes types, or has missing labels: it cannot be sorted.") from None
-        places = {label: place for place, label in enumerate(classes)}
-        targets = np.fromiter(map(places.__getitem__, labels), np.int32, len(labels))
-    else:
-        classes = np.unique(y)
-        targets = np.searchsorted(classes, y).astype(np.int32)
-    if classes.dtype.kind in "fc" and not np.isfinite(classes).all():
-        raise ValueError("Input y contains NaN or infinity.")
+    """The sorted classes, and each row's index among them."""
+    classes, targets = encode_labels(y)
+    if classes.dtype.kind in "biuU":
+        return classes, targets
     kind = type_of_target(np.repeat(classes, 2), input_name="y")
     if kind not in ("binary", "multiclass"):
         raise ValueError(f"Unknown label type: {kind}. Labels must be integers or strings.")

@@ -110,10 +110,10 @@ class AveragedPerceptron(_Linear, AveragedSettings):
 
     Parameters
     ----------
-    max_iter : int, default=10
+    max_iter : int, default=30
         The number of epochs.
     margin : "auto" or float, default="auto"
-        Update while y·s ≤ margin. "auto" is proportional to the mean ‖x̂‖² of the rows so far.
+        Update while y·s ≤ margin. "auto" is half of η times the mean ‖x̂‖² of the rows so far.
     multi_class : "joint" or "ovr", default="joint"
     eta0, fit_intercept, shuffle, random_state, class_weight, init, n_jobs, verbose
         As in `Perceptron`.

@@ -10,7 +10,7 @@ from .._models.weights import Weights
 from .._settings import POSITIVE, ErrorCorrectionSettings, PocketSettings, Settings
 
 # margin="auto" is this share of η times the mean ‖x̂‖² (docs/algorithms.md has the measurements).
-LINEAR_MARGIN, KERNEL_MARGIN = 1.0, 0.25
+AUTO_MARGIN = 0.5
 ACTIVATIONS = {
     "threshold": rules.THRESHOLD,
     "tanh": rules.TANH,
@@ -120,8 +120,7 @@ def rule_maker(settings: Any, weights: Weights, n_rows: int | None) -> RuleMaker
             return _haykin(settings, weights, n_rows)
         rule = rules.AbsoluteCorrection(2.0**-44)
     elif settings.margin == "auto":
-        share = LINEAR_MARGIN if getattr(settings, "kernel", "linear") == "linear" else KERNEL_MARGIN
-        return lambda count: rules.RelativeMargin(eta, share, np.array((weights.norms, 0.0)))
+        return lambda count: rules.RelativeMargin(eta, AUTO_MARGIN, np.array((weights.norms, 0.0)))
     else:
         rule = rules.Primal(eta, float(settings.margin) / weights.unit)
     return lambda count: rule

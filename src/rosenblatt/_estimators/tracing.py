@@ -1,0 +1,88 @@
+"""Looking inside a run: its steps, and the book's loss."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from .._training.trace import Trace, record
+from .base import Classifier
+from .inputs import as_labels
+
+
+def trace(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    order: Any = None,
+    max_steps: int = 1000,
+    *,
+    coef_init: Any = None,
+    intercept_init: Any = None,
+) -> Trace:
+    """Record a two-class run of any rosenblatt estimator, which is itself left as it is.
+
+    Parameters
+    ----------
+    order : sequence of int, optional
+        Row indices, from 0, to visit once each in place of the epochs or the random draws.
+    max_steps : int, default=1000
+        The most updates to record. A trace that was cut short says so, and is `truncated`.
+    coef_init, intercept_init : optional
+        Starting weights, for the estimators whose `fit` takes them.
+
+    Returns
+    -------
+    Trace
+        `steps` has one entry per update, with `index`, `epoch`, `score` (before the update),
+        `change` (the multiple of x̂ added), and then `coef`, `intercept`, `loss` and `errors`.
+        The dual form adds `alpha`; Pocket adds `pocket_coef`, `pocket_intercept` and
+        `pocket_errors`. Averaged and voted runs show their running weights. The trace prints as
+        a table, and has `to_markdown()`, `to_latex()` and `to_csv()`.
+
+    Examples
+    --------
+    >>> from rosenblatt import Perceptron, datasets, trace
+    >>> run = trace(Perceptron(shuffle=False), *datasets.textbook())
+    >>> [step.index + 1 for step in run.steps]
+    [1, 3, 3, 3, 1, 3, 3]
+    """
+    if not isinstance(estimator, Classifier):
+        raise TypeError(f"trace needs a rosenblatt estimator, not {type(estimator).__name__}.")
+    if not isinstance(max_steps, int | np.integer) or max_steps < 1:
+        raise ValueError(f"max_steps must be an integer ≥ 1, not {max_steps!r}.")
+    start = (coef_init, intercept_init)
+    if estimator._algorithm in ("dual", "kernel", "pocket") and any(x is not None for x in start):
+        raise ValueError(f"{type(estimator).__name__} always starts from zero.")
+    fresh = clone(estimator)
+    classes, batch = fresh._batch(X, y)
+    if order is not None:
+        order, count = np.asarray(order), len(batch.targets)
+        whole = order.ndim == 1 and len(order) and order.dtype.kind in "iu"
+        if not whole or order.min() < 0 or order.max() >= count:
+            raise ValueError(f"order must list row indices from 0 to {count - 1}.")
+    return record(fresh._settings(), classes, batch, order, max_steps, estimator._start(start, classes))
+
+
+def perceptron_loss(estimator: Any, X: Any, y: Any) -> float:
+    """The book's loss: −Σ y·s over the rows with y·s ≤ 0.
+
+    Beyond two classes it is summed over the one-vs-rest problems; for a joint model, s is the
+    true class's lead over its best rival.
+
+    >>> from rosenblatt import Perceptron, datasets, perceptron_loss
+    >>> model = Perceptron(shuffle=False).fit(*datasets.textbook())
+    >>> perceptron_loss(model, [[1, 1], [4, 3]], [1, 1])
+    1.0
+    """
+    scores = np.asarray(estimator.decision_function(X), np.float64)
+    truth = as_labels(y, len(scores))[:, None] == estimator.classes_
+    if not truth.any(axis=1).all():
+        raise ValueError(f"y has labels outside the model's classes, {estimator.classes_.tolist()}.")
+    if scores.ndim == 1:
+        margins = np.where(truth[:, 0], -scores, scores)
+    elif getattr(estimator, "multi_class", "ovr") == "joint":
+        margins = scores[truth] - np.where(truth, -np.inf, scores).max(axis=1)
+    else:
+        margins = np.where(truth, scores, -scores)
+    return float(np.maximum(0, -margins).sum()) + 0.0

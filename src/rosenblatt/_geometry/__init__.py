@@ -1,0 +1,1 @@
+"""Separability, margins and bounds. Floating point proposes; exact arithmetic decides."""

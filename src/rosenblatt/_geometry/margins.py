@@ -1,0 +1,159 @@
+"""The widest margin, and Novikoff's bound on the number of updates."""
+
+import math
+import warnings
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from .._models.matrices import slices, squared_norms
+from . import exact
+from .frame import Frame
+from .nearest import nearest
+from .points import TINY, Points
+from .results import (
+    Hyperplane,
+    MaxMargin,
+    NotSeparableError,
+    NovikoffBound,
+    root,
+    rounded,
+    to_float,
+)
+from .separability import decide, plane_of, weights_of
+
+CHEAP = 12  # with this few support rows, solve exactly anyway: the books' answers come out whole
+TRUSTED = 1e-7  # the narrowest margin, relative to the data, that floats measure to 1e-8
+TIES = 200  # the most rows to compare exactly for a minimum or a maximum
+
+
+def max_margin(X: Any, y: Any, fit_intercept: bool = True) -> MaxMargin:
+    """The hard-margin SVM: the one separating hyperplane that is farthest from the nearest row.
+
+    Returns `coef` and `intercept`, scaled so that the nearest rows score ±1, their distance
+    `margin`, and their indices `support`. Raises `NotSeparableError` if there is none.
+
+    >>> from rosenblatt import datasets, max_margin
+    >>> widest = max_margin(*datasets.textbook())
+    >>> widest.coef, widest.intercept, widest.support
+    (array([0.5, 0.5]), -2.0, array([0, 2]))
+    """
+    return widest_of(Points(X, y, fit_intercept, decimals=False))
+
+
+def novikoff_bound(
+    X: Any, y: Any, fit_intercept: bool = True, *, coef: Any = None, intercept: Any = 0.0
+) -> NovikoffBound:
+    """At most `bound` = (`radius` / `margin`)² updates from a zero start, in any order.
+
+    `radius` is R = max ‖x̂‖, and `margin` is γ, the largest min y·(ŵ·x̂) over ‖ŵ‖ = 1, where
+    x̂ = (x, 1). Rounding errs only on the safe side. Raises `NotSeparableError` if there is no γ.
+
+    Given a separating hyperplane ŵ₀ as `coef` and `intercept`, the figures are for that one:
+    Haykin's `alpha` = min y·(ŵ₀·x̂), `beta` = R² and `n_max` = β·‖ŵ₀‖² / α².
+
+    >>> from rosenblatt import datasets, novikoff_bound
+    >>> X, y = datasets.textbook()
+    >>> novikoff_bound(X, y).bound, novikoff_bound(X, y, coef=[1, 1], intercept=-3).n_max
+    (117.0, 286.0)
+    """
+    points = Points(X, y, fit_intercept, decimals=False)
+    if coef is None:
+        return bound_of(points)
+    numbers = np.append(coef, intercept).astype(np.float64)
+    if len(numbers) != points.width + 1 or not np.isfinite(numbers).all():
+        raise ValueError(f"coef must hold {points.width} finite numbers, and intercept one.")
+    if numbers[-1] and not fit_intercept:
+        raise ValueError("With fit_intercept=False the intercept must be 0.")
+    plane = Hyperplane(tuple(map(Fraction, numbers[:-1])), Fraction(numbers[-1]))
+    if wrong := points.violators(plane):
+        _some_hyperplane(points, math.inf)
+        raise ValueError(f"The given hyperplane does not separate the data: y·s ≤ 0 in row {wrong[0]}.")
+    return _bound(points, plane)
+
+
+def widest_of(points: Points, deadline: float = math.inf) -> MaxMargin:
+    if len(points.classes) == 1 and points.constant:
+        raise ValueError("One class has no widest margin: the hyperplane can be any distance away.")
+    plane, rows = _optimal(points, "svm", deadline)
+    plane = plane.scaled(1 / _least_margin(points, plane))
+    nearest_rows = np.flatnonzero(np.abs(points.rounded_margins(plane)[0] - 1) <= 1e-8)
+    return MaxMargin(
+        coef=np.array([to_float(x) for x in plane.coef]),
+        intercept=to_float(plane.intercept),
+        margin=root(1 / sum((x * x for x in plane.coef if x), Fraction(0)), up=False),
+        support=np.union1d(nearest_rows, rows).astype(np.intp),
+    )
+
+
+def bound_of(points: Points, deadline: float = math.inf) -> NovikoffBound:
+    return _bound(points, _optimal(points, "novikoff", deadline)[0])
+
+
+def _some_hyperplane(points: Points, deadline: float) -> Hyperplane:
+    verdict = decide(points, deadline)
+    if verdict.separable is False:
+        raise NotSeparableError(verdict)
+    if verdict.certificate is None:
+        raise ArithmeticError(str(verdict))
+    return verdict.certificate
+
+
+def _optimal(points: Points, goal: str, deadline: float) -> tuple[Hyperplane, list[int]]:
+    """The best hyperplane, proven to separate, and the rows that hold it."""
+    frame = Frame(points, goal)
+    proposal = nearest(frame, 1, deadline)
+    weights, plane = weights_of(proposal), None
+    if proposal.level > 0 and proposal.outcome != "meet" and np.isfinite(proposal.w).all():
+        plane = plane_of(frame, proposal)
+        plane = None if points.violators(plane) else plane
+    trusted = plane and proposal.outcome == "apart" and np.linalg.norm(proposal.w) > TRUSTED
+    plane = plane or _some_hyperplane(points, deadline)
+    if not trusted or (len(weights) <= CHEAP and points.count <= TIES):
+        found = exact.optimum(frame, weights, True, deadline)
+        if found and found.plane:
+            return found.plane, list(found.weights)
+    if not trusted:
+        warnings.warn(
+            "The margin is too narrow, or time too short, to find the widest. The figures are for "
+            "a hyperplane that separates, so the true margin is at least this.",
+            RuntimeWarning,
+            stacklevel=4,
+        )
+    return plane, list(weights) if trusted else []
+
+
+def _least_margin(points: Points, plane: Hyperplane) -> Fraction:
+    """min y·s; or, where very many rows tie, a floor within rounding of it."""
+    margins, doubt = points.rounded_margins(plane)
+    least = float(margins.min())
+    close = np.flatnonzero(margins <= least + 2 * doubt)
+    if len(close) > TIES and doubt < 1e-9 * least:
+        return Fraction(least) - Fraction(doubt)
+    return min(points.exact_margins(plane, close))[0]
+
+
+def _squared_radius(points: Points) -> Fraction:
+    """max ‖x̂‖²; or, where very many rows tie, a ceiling within rounding of it."""
+    scale = 2.0 ** -max(int(np.frexp(points.reach.max())[1]), -1000)
+    parts = slices(points.count, 2**20 * points.count // max(1, points.X.size))
+    norms = np.concatenate([squared_norms(points.X[p].astype(np.float64) * scale) for p in parts])
+    doubt = (points.width + 4) * (2.0**-51 * norms.max() + TINY)
+    close = np.flatnonzero(norms >= norms.max() - 2 * doubt)
+    if len(close) > TIES:
+        return (Fraction(norms.max()) + Fraction(doubt)) / Fraction(scale) ** 2 + points.constant
+    exactly = (sum((x * x for x in points.row(i).values()), Fraction(0)) for i in close)
+    return max(exactly) + points.constant
+
+
+def _bound(points: Points, plane: Hyperplane) -> NovikoffBound:
+    alpha, beta = _least_margin(points, plane), _squared_radius(points)
+    norm = sum((x * x for x in plane.coef if x), plane.intercept**2)
+    return NovikoffBound(
+        radius=root(beta, up=True),
+        margin=root(alpha**2 / norm, up=False),
+        bound=rounded(beta * norm / alpha**2, up=True),
+        alpha=rounded(alpha, up=False),
+        beta=rounded(beta, up=True),
+    )

@@ -1,0 +1,149 @@
+"""Two classes of points: as floats for speed, and as the exact numbers that the user meant."""
+
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from .._models.labels import encode_labels
+from .._models.linear import products
+from .._models.matrices import (
+    FLOATS,
+    Matrix,
+    canonical,
+    check_structure,
+    dense,
+    is_sparse,
+    require_finite,
+)
+from .results import Hyperplane, Written, to_float
+
+TINY = 2.0**-1021  # covers underflow, even where subnormals are flushed to zero
+
+
+class Points:
+    """`written(i)` may give row i's cells as a file spelt them, by column."""
+
+    def __init__(
+        self, X: Any, y: Any, fit_intercept: bool, decimals: bool, written: Written | None = None
+    ) -> None:
+        if issparse(X):
+            check_structure(X)
+            X = X.tocsr(copy=X.format == "csr" and not X.has_canonical_format)
+            X.sum_duplicates()
+        elif np.ma.is_masked(X):
+            raise ValueError("X has masked values. Fill them in or drop their rows first.")
+        else:
+            X = np.asarray(X)
+        if X.ndim != 2 or 0 in X.shape or X.dtype.kind not in "biufO":
+            raise ValueError(f"X must be a 2-D array of real numbers, not {X.dtype} {X.shape}.")
+        self.source, self.decimals, self.written = X, decimals, written
+        self.X, self.constant = _as_floats(X, decimals), int(fit_intercept)
+        self.count, self.width = X.shape
+        y = np.asarray(y)
+        if y.shape not in ((self.count,), (self.count, 1)):
+            raise ValueError(f"y must hold {self.count} labels, one per row, not shape {y.shape}.")
+        self.classes, targets = encode_labels(y.ravel())
+        if len(self.classes) > 2:
+            raise ValueError(
+                f"One hyperplane parts two classes, and y has {len(self.classes)}. "
+                "Ask about one against the rest, as `y == label`."
+            )
+        self.signs = np.where(targets == len(self.classes) - 1, 1.0, -1.0)
+        self.low, self.high = (self._extreme(name) for name in ("min", "max"))
+        self.reach = np.maximum(-self.low, self.high)
+        if not np.isfinite(self.reach).all():
+            require_finite(self.X)
+        # A column that is constant as floats may vary in the numbers meant, so dense ones all stay.
+        self.used = np.full(self.width, not is_sparse(X))
+        if is_sparse(X):
+            self.used[X.indices] = True
+
+    def _extreme(self, name: str) -> np.ndarray:
+        X = self.X
+        if is_sparse(X):
+            return dense(getattr(X, name)(axis=0)).ravel().astype(np.float64)
+        # NumPy reduces long rows much faster than short ones, so fold several into one.
+        fold = max(1, min(self.count, 2048 // self.width))
+        whole = self.count // fold * fold
+        folded = getattr(X[:whole].reshape(-1, fold * self.width), name)(axis=0)
+        rest = np.vstack([folded.reshape(fold, -1), X[whole:]])
+        return getattr(rest, name)(axis=0).astype(np.float64)
+
+    def _exactly(self, value: Any) -> Fraction:
+        if isinstance(value, float | np.floating):
+            number = Decimal(str(value)) if self.decimals else value
+            return Fraction(*number.as_integer_ratio())
+        return Fraction(value.item() if isinstance(value, np.generic) else value)
+
+    def row(self, i: int) -> dict[int, Fraction]:
+        """Row i's non-zero values, exactly."""
+        if is_sparse(self.source):
+            part = slice(*self.source.indptr[i : i + 2])
+            columns, values = self.source.indices[part], self.source.data[part]
+        else:
+            columns = np.flatnonzero(self.source[i])
+            values = self.source[i][columns]
+        row = dict(zip(columns.tolist(), map(self._exactly, values), strict=True))
+        if self.written:
+            row |= {j: Fraction(text) for j, text in self.written(i).items()}
+        return row
+
+    def rounded_margins(self, plane: Hyperplane) -> tuple[np.ndarray, float]:
+        """y·s for every row in floats, and a proven ceiling on their error."""
+        w, b = np.array([to_float(x) if x else 0.0 for x in plane.coef]), to_float(plane.intercept)
+        with np.errstate(all="ignore"):
+            margins = products(self.X, w[None])[:, 0]
+            margins += b
+            margins *= self.signs
+            size = np.abs(w) @ self.reach + abs(b)
+            underflow = (TINY * self.reach).sum() + (TINY * np.abs(w)).sum() + TINY * (len(w) + 2)
+            doubt = float((len(w) + 4) * 2.0**-52 * size + 2 * underflow)
+        if not doubt < 1e290:
+            return np.zeros(self.count), math.inf
+        return margins, doubt
+
+    def exact_margins(self, plane: Hyperplane, rows: np.ndarray) -> Iterator[tuple[Fraction, int]]:
+        # Whole-number weights spare most of the cost of reducing fractions.
+        if not len(rows):
+            return
+        scale = math.lcm(plane.intercept.denominator, *{x.denominator for x in plane.coef})
+        w = {j: x.numerator * (scale // x.denominator) for j, x in enumerate(plane.coef) if x}
+        b = plane.intercept * scale
+        for i in rows.tolist():
+            row = self.row(i)
+            common = math.lcm(*{x.denominator for x in row.values()})
+            dot = sum(w.get(j, 0) * (x.numerator * (common // x.denominator)) for j, x in row.items())
+            yield int(self.signs[i]) * (Fraction(dot, common) + b) / scale, i
+
+    def violators(self, plane: Hyperplane, level: int = 0, enough: int = 1) -> list[int]:
+        """Some rows with y·s < level or y·s ≤ 0, worst first. An empty list proves there is none."""
+        margins, doubt = self.rounded_margins(plane)
+        doubtful = np.flatnonzero(margins <= math.nextafter(level + doubt, math.inf))
+        doubtful = doubtful[np.argsort(margins[doubtful], kind="stable")]
+        found = []
+        for seen, (margin, row) in enumerate(self.exact_margins(plane, doubtful), 1):
+            if margin < level or margin <= 0:
+                found.append((margin, row))
+            if len(found) >= enough and seen % 64 == 0:
+                break
+        return [row for _, row in sorted(found)]
+
+
+def _as_floats(X: Matrix, decimals: bool) -> Matrix:
+    """Floats that are within float64's rounding of the numbers meant."""
+    values = X.data if is_sparse(X) else X
+    if decimals and X.dtype.kind == "f" and X.dtype.itemsize < 8:
+        values = values.astype(str).astype(np.float64)
+    elif X.dtype not in FLOATS:
+        try:
+            values = values.astype(np.float64)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise ValueError(f"X must hold real numbers within float64's range: {error}") from None
+    if is_sparse(X):
+        return canonical(type(X)((values, X.indices, X.indptr), shape=X.shape))
+    return np.ascontiguousarray(values)

@@ -1,0 +1,50 @@
+"""Users' text, made safe for where it is written."""
+
+import re
+from typing import Any
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+}
+
+
+def printable(value: Any) -> str:
+    """With control characters spelt out, so that a terminal shows them and does not obey them."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(value))
+
+
+def quoted(value: Any, limit: int = 40) -> str:
+    text = printable(value)
+    return f"'{text}'" if len(text) <= limit else f"'{text[:limit]}…'"
+
+
+def listed(values: Any, limit: int = 8) -> str:
+    names = [quoted(value) for value in list(values)[:limit]]
+    return ", ".join(names) + (f" and {len(values) - limit} more" if len(values) > limit else "")
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def for_spreadsheet(value: Any) -> str:
+    """With a leading apostrophe where a spreadsheet would see a formula. Numbers stay."""
+    text = str(value)
+    formula = text.lstrip().startswith(("=", "+", "-", "@")) and len(text) > 1
+    return "'" + text if formula and not _NUMBER.fullmatch(text) else text
+
+
+def for_latex(value: Any) -> str:
+    return "".join(_LATEX.get(char, char) for char in printable(value))
+
+
+def for_markdown(value: Any) -> str:
+    text = printable(value).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"([\\`*_\[\]|$~])", r"\\\1", text)

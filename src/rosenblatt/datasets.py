@@ -1,0 +1,160 @@
+"""The textbooks' data sets. Each function returns (X, y), with y = ±1.
+
+>>> from rosenblatt import datasets
+>>> X, y = datasets.double_moon(200, distance=1)
+>>> X.shape
+(200, 2)
+"""
+
+import itertools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+__all__ = [
+    "bayes_classifier",
+    "double_moon",
+    "logic_gate",
+    "separable",
+    "textbook",
+    "two_gaussians",
+    "xor",
+]
+
+_Data = tuple[np.ndarray, np.ndarray]
+_GATES = {
+    "and": (0, 0, 0, 1),
+    "or": (0, 1, 1, 1),
+    "nand": (1, 1, 1, 0),
+    "nor": (1, 0, 0, 0),
+    "xor": (0, 1, 1, 0),
+    "xnor": (1, 0, 0, 1),
+}
+_MEANS = ((-1.0, 0.0), (1.0, 0.0))
+
+
+def textbook() -> _Data:
+    """Li Hang's example: (3, 3) and (4, 3) against (1, 1).
+
+    >>> textbook()[1]
+    array([ 1,  1, -1])
+    """
+    return np.array([[3.0, 3.0], [4.0, 3.0], [1.0, 1.0]]), np.array([1, 1, -1])
+
+
+def logic_gate(name: str) -> _Data:
+    """The truth table of "and", "or", "nand", "nor", "xor" or "xnor" on inputs 0 and 1.
+
+    >>> logic_gate("or")[1]
+    array([-1,  1,  1,  1])
+    """
+    if name.lower() not in _GATES:
+        raise ValueError(f"There is no gate {name!r}. Choose from {', '.join(_GATES)}.")
+    inputs = np.array(list(itertools.product([0.0, 1.0], repeat=2)))
+    return inputs, 2 * np.array(_GATES[name.lower()]) - 1
+
+
+def xor() -> _Data:
+    """The four points that no line separates.
+
+    >>> xor()[1]
+    array([-1,  1,  1, -1])
+    """
+    return logic_gate("xor")
+
+
+def _labels(n_samples: int, random_state: Any) -> tuple[np.ndarray, np.random.Generator]:
+    if n_samples < 2:
+        raise ValueError(f"Two classes need n_samples ≥ 2, not {n_samples}.")
+    generator = np.random.default_rng(random_state)
+    return generator.permutation(np.resize([1, -1], n_samples)), generator
+
+
+def double_moon(
+    n_samples: int = 1000,
+    *,
+    distance: float = 1.0,
+    radius: float = 10.0,
+    width: float = 6.0,
+    random_state: Any = 0,
+) -> _Data:
+    """Haykin's two half rings. The lower, class −1, is moved by (+radius, −distance).
+
+    >>> X, y = double_moon(distance=1)
+    >>> bool(X[y == 1, 1].min() - X[y == -1, 1].max() >= 1)
+    True
+    """
+    y, generator = _labels(n_samples, random_state)
+    r = generator.uniform(radius - width / 2, radius + width / 2, n_samples)
+    angle = generator.uniform(0, np.pi, n_samples)
+    X = np.column_stack([r * np.cos(angle), y * r * np.sin(angle)])
+    X[y < 0] += (radius, -distance)
+    return X, y
+
+
+def _gaussians(means: Any, covariance: Any) -> tuple[np.ndarray, np.ndarray]:
+    means = np.asarray(means, float)
+    if means.ndim != 2 or len(means) != 2:
+        raise ValueError("means must hold two points: the mean of class −1, then that of +1.")
+    return means, np.eye(means.shape[1]) if covariance is None else np.asarray(covariance, float)
+
+
+def two_gaussians(
+    n_samples: int = 1000, *, means: Any = _MEANS, covariance: Any = None, random_state: Any = 0
+) -> _Data:
+    """Two equally likely Gaussian classes, −1 and +1, with one covariance (by default, I).
+
+    >>> two_gaussians(10)[0].shape
+    (10, 2)
+    """
+    means, covariance = _gaussians(means, covariance)
+    y, generator = _labels(n_samples, random_state)
+    noise = generator.standard_normal((n_samples, means.shape[1]))
+    return means[(y + 1) // 2] + noise @ np.linalg.cholesky(covariance).T, y
+
+
+class _BayesClassifier(NamedTuple):
+    coef: np.ndarray
+    intercept: float
+    error: float
+
+    def predict(self, X: Any) -> np.ndarray:
+        return np.where(np.asarray(X) @ self.coef + self.intercept >= 0, 1, -1)
+
+
+def bayes_classifier(*, means: Any = _MEANS, covariance: Any = None) -> _BayesClassifier:
+    """The best classifier for `two_gaussians`: its `coef`, `intercept`, `error` and `predict`.
+
+    >>> round(bayes_classifier().error, 4)
+    0.1587
+    """
+    (negative, positive), covariance = _gaussians(means, covariance)
+    w = np.linalg.solve(covariance, positive - negative)
+    mahalanobis = math.sqrt(w @ (positive - negative))
+    error = math.erfc(mahalanobis / 2 / math.sqrt(2)) / 2
+    return _BayesClassifier(w, float(-w @ (positive + negative) / 2), error)
+
+
+def separable(
+    n_samples: int = 100, n_features: int = 2, *, margin: float = 0.1, random_state: Any = 0
+) -> _Data:
+    """Gaussian points whose widest margin is `margin`, about a hyperplane through the origin.
+
+    >>> from rosenblatt import max_margin
+    >>> round(max_margin(*separable(margin=0.25)).margin, 9)
+    0.25
+    """
+    if not margin > 0 or n_features < 1:
+        raise ValueError("margin must be positive, and n_features at least 1.")
+    y, generator = _labels(n_samples, random_state)
+    normal = generator.standard_normal(n_features)
+    normal /= np.linalg.norm(normal)
+    X = generator.standard_normal((n_samples, n_features))
+    heights = X @ normal
+    X += np.outer(y * (np.abs(heights) + margin) - heights, normal)
+    # Two rows face each other across the hyperplane, so that no other has a wider margin.
+    up, down = y.argmax(), y.argmin()
+    X[up] -= (X[up] @ normal - margin) * normal
+    X[down] = X[up] - 2 * margin * normal
+    return X, y
