@@ -33,7 +33,7 @@ _HOMES = {
 }
 _MODULES = ("datasets", "distributed", "plot")
 
-__all__ = [*_HOMES]  # noqa: PLE0604
+__all__ = [*_HOMES]
 
 if TYPE_CHECKING:
     from ._estimators.dual import DualPerceptron as DualPerceptron

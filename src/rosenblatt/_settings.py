@@ -103,10 +103,10 @@ def allows(name: str, value: Any) -> bool:
     )
 
 
-def check_setting(name: str, value: Any) -> None:
+def check_setting(name: str, value: Any, called: str = "") -> None:
     if not allows(name, value):
         names = [kind.name if isinstance(kind, Kind) else repr(kind) for kind in OPTIONS[name][1]]
-        raise ValueError(f"{name} must be {' or '.join(names)}, not {value!r}.")
+        raise ValueError(f"{called or name} must be {' or '.join(names)}, not {value!r}.")
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))

@@ -14,9 +14,9 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.validation import validate_data
 
 from .._models.base import Model
+from .._models.batch import Batch
 from .._models.matrices import Matrix, dense, is_sparse
 from .._settings import ALGORITHMS
-from .._training.batch import Batch
 from .._training.epochs import unconverged_advice
 from .._training.fitting import fit
 from .._training.linear import new_model
@@ -178,7 +178,9 @@ class Hyperplanes(Classifier):
         old = self._fitted
         if self._algorithm in ("dual", "kernel"):
             raise AttributeError("The dual form's weights follow from alpha_ and cannot be set.")
-        fresh = new_model(self._settings(), old.classes, old.n_features, old.weights.w.dtype, (w, b))
+        fresh = new_model(
+            self._settings(), old.classes, old.n_features, old.weights.w.dtype, (w, b)
+        )
         fresh.weights.seen, fresh.weights.epochs = old.weights.seen, old.weights.epochs
         fresh.weights.seed, fresh.weights.norms = old.weights.seed, old.weights.norms
         self._adopt(old.with_weights(fresh.weights))
@@ -216,7 +218,9 @@ class Online(Classifier):
             model = self._new_model(settings, known, X) if first else self._model
             if len(known) > len(model.classes):
                 model = model.with_classes(known)
-            self._learn(settings, model, Batch(X, targets, as_importance(sample_weight, len(targets))))
+            self._learn(
+                settings, model, Batch(X, targets, as_importance(sample_weight, len(targets)))
+            )
         return self
 
     def _new_model(self, settings: Any, classes: np.ndarray, X: Matrix) -> Model:

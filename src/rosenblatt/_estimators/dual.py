@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 
 from .._models.base import Model
+from .._models.batch import Batch
 from .._models.kernel import choose_kernel
 from .._models.matrices import Matrix, dense, require_finite
 from .._settings import DualSettings, KernelSettings, check_setting
-from .._training.batch import Batch
 from .._training.dual import continue_dual, new_kernel_model
 from .base import Hyperplanes, Online
 from .inputs import as_matrix

@@ -7,9 +7,9 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
+from .._models.batch import NO_WEIGHTS
 from .._models.labels import encode_labels
 from .._models.matrices import FLOATS, Matrix, canonical, check_structure
-from .._training.batch import NO_WEIGHTS
 
 
 def as_matrix(X: Any, estimator: Any = None) -> Matrix:

@@ -52,8 +52,6 @@ def trace(
     if not isinstance(max_steps, int | np.integer) or max_steps < 1:
         raise ValueError(f"max_steps must be an integer ≥ 1, not {max_steps!r}.")
     start = (coef_init, intercept_init)
-    if estimator._algorithm in ("dual", "kernel", "pocket") and any(x is not None for x in start):
-        raise ValueError(f"{type(estimator).__name__} always starts from zero.")
     fresh = clone(estimator)
     classes, batch = fresh._batch(X, y)
     if order is not None:
@@ -61,7 +59,9 @@ def trace(
         whole = order.ndim == 1 and len(order) and order.dtype.kind in "iu"
         if not whole or order.min() < 0 or order.max() >= count:
             raise ValueError(f"order must list row indices from 0 to {count - 1}.")
-    return record(fresh._settings(), classes, batch, order, max_steps, estimator._start(start, classes))
+    return record(
+        fresh._settings(), classes, batch, order, max_steps, estimator._start(start, classes)
+    )
 
 
 def perceptron_loss(estimator: Any, X: Any, y: Any) -> float:
@@ -78,7 +78,9 @@ def perceptron_loss(estimator: Any, X: Any, y: Any) -> float:
     scores = np.asarray(estimator.decision_function(X), np.float64)
     truth = as_labels(y, len(scores))[:, None] == estimator.classes_
     if not truth.any(axis=1).all():
-        raise ValueError(f"y has labels outside the model's classes, {estimator.classes_.tolist()}.")
+        raise ValueError(
+            f"y has labels outside the model's classes, {estimator.classes_.tolist()}."
+        )
     if scores.ndim == 1:
         margins = np.where(truth[:, 0], -scores, scores)
     elif getattr(estimator, "multi_class", "ovr") == "joint":

@@ -36,7 +36,9 @@ def dependence(points: Points, rows: list[int], deadline: float) -> dict[int, Fr
     for j in columns:
         column = [row.get(j, 0) for row in values]
         scale = math.lcm(*{x.denominator for x in column})
-        equations.append([y * x.numerator * (scale // x.denominator) for x, y in zip(column, signs, strict=True)])
+        equations.append(
+            [y * x.numerator * (scale // x.denominator) for x, y in zip(column, signs, strict=True)]
+        )
     basis, nullity = fmpz_mat(equations).nullspace()
     if nullity != 1:
         return None
@@ -55,7 +57,9 @@ def witness(points: Points, rows: Any, lam: Any, deadline: float) -> dict[int, F
     return dependence(points, rows.tolist(), deadline)
 
 
-def optimum(frame: Frame, start: dict[int, Fraction], widest: bool, deadline: float) -> Optimum | None:
+def optimum(
+    frame: Frame, start: dict[int, Fraction], widest: bool, deadline: float
+) -> Optimum | None:
     """Lawson and Hanson's iteration from λ = start. None if it grows too large or too late.
 
     It ends at the first separating hyperplane, unless the `widest` is wanted.
@@ -80,7 +84,9 @@ def optimum(frame: Frame, start: dict[int, Fraction], widest: bool, deadline: fl
         if level == 0:
             return Optimum(weights, None)
         w = fmpq_mat([[fmpq(*x.as_integer_ratio()) for x in target]]) * Z
-        plane = frame.hyperplane(dict(zip(places, map(fraction_of, w.entries()), strict=True)), b).scaled(1 / level)
+        plane = frame.hyperplane(
+            dict(zip(places, map(fraction_of, w.entries()), strict=True)), b
+        ).scaled(1 / level)
         wrong = points.violators(plane, level=int(widest))
         if not wrong:
             return Optimum(weights, plane)

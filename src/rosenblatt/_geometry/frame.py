@@ -96,7 +96,9 @@ class Frame:
         intercept = Fraction(b) + Fraction(w.get(last, 0)) * Fraction(self.constant)
         for place, value in w.items():
             if value and place != last:
-                coef[self.columns[place]] = x = Fraction(value) * Fraction(2) ** int(self.shifts[place])
+                coef[self.columns[place]] = x = Fraction(value) * Fraction(2) ** int(
+                    self.shifts[place]
+                )
                 if self.centre[place]:
                     intercept -= x * Fraction(self.centre[place])
         return Hyperplane(tuple(coef), intercept)

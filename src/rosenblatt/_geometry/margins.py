@@ -69,7 +69,9 @@ def novikoff_bound(
     plane = Hyperplane(tuple(map(Fraction, numbers[:-1])), Fraction(numbers[-1]))
     if wrong := points.violators(plane):
         _some_hyperplane(points, math.inf)
-        raise ValueError(f"The given hyperplane does not separate the data: y·s ≤ 0 in row {wrong[0]}.")
+        raise ValueError(
+            f"The given hyperplane does not separate the data: y·s ≤ 0 in row {wrong[0]}."
+        )
     return _bound(points, plane)
 
 

@@ -117,7 +117,9 @@ class Points:
         for i in rows.tolist():
             row = self.row(i)
             common = math.lcm(*{x.denominator for x in row.values()})
-            dot = sum(w.get(j, 0) * (x.numerator * (common // x.denominator)) for j, x in row.items())
+            dot = sum(
+                w.get(j, 0) * (x.numerator * (common // x.denominator)) for j, x in row.items()
+            )
             yield int(self.signs[i]) * (Fraction(dot, common) + b) / scale, i
 
     def violators(self, plane: Hyperplane, level: int = 0, enough: int = 1) -> list[int]:

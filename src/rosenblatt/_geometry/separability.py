@@ -82,7 +82,9 @@ def decide(points: Points, deadline: float = math.inf) -> Separability:
             return _together(points, lam, False)
         found = zoom(frame, proposal.rows.tolist(), deadline)
     if found := found or exact.optimum(frame, weights, False, deadline):
-        return _apart(points, found.plane) if found.plane else _together(points, found.weights, False)
+        return (
+            _apart(points, found.plane) if found.plane else _together(points, found.weights, False)
+        )
     return _together(points, weights, False if proposal.outcome == "meet" else None)
 
 
@@ -98,7 +100,9 @@ def weights_of(proposal: Proposal) -> dict[int, Fraction]:
 
 
 def _verdict(points: Points, separable: bool | None, is_exact: bool, **proof: Any) -> Separability:
-    return Separability(separable, is_exact, points.classes, bool(points.constant), points.decimals, **proof)
+    return Separability(
+        separable, is_exact, points.classes, bool(points.constant), points.decimals, **proof
+    )
 
 
 def _apart(points: Points, plane: Hyperplane) -> Separability:

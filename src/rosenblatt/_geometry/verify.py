@@ -29,13 +29,20 @@ def holds(result: Any, X: Any, y: Any, written: Any = None) -> bool:
         else:
             numbers = values.tolist()
         cells = dict(zip(X.indices[part].tolist() if sparse else count(), numbers, strict=False))
-        return {j: x.as_integer_ratio() for j, x in (cells | (written(i) if written else {})).items()}
+        return {
+            j: x.as_integer_ratio() for j, x in (cells | (written(i) if written else {})).items()
+        }
 
     try:
         if result.separable is True:
             return _separates(result, row, signs, X.shape[1])
         return result.separable is False and _meets(result, row, signs)
-    except (ValueError, OverflowError, TypeError, AttributeError):  # NaN or infinity, or a part is missing
+    except (
+        ValueError,
+        OverflowError,
+        TypeError,
+        AttributeError,
+    ):  # NaN or infinity, or a part is missing
         return False
 
 

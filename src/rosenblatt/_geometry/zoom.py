@@ -43,7 +43,9 @@ def zoom(frame: Frame, start: list[int], deadline: float) -> exact.Optimum | Non
             return exact.Optimum(weights, None) if weights else None
         v = inner.hyperplane(dict(enumerate(proposal.w.tolist())), 0).coef
         w = basis * fmpq_mat(len(v), 1, [fmpq(*x.as_integer_ratio()) for x in v])
-        plane = frame.hyperplane(dict(zip(places, map(exact.fraction_of, w.entries()), strict=True)), 0)
+        plane = frame.hyperplane(
+            dict(zip(places, map(exact.fraction_of, w.entries()), strict=True)), 0
+        )
         newcomers = points.violators(plane, enough=dimension)
         if not newcomers:
             return exact.Optimum({}, plane)

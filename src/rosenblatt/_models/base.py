@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._text import counted
 from .matrices import Matrix, overflow
 from .weights import Weights, plane_map
 
@@ -34,6 +35,18 @@ class Record:
     @property
     def n_iter(self) -> int:
         return len(self.history.get("updates", ()))
+
+    def summary(self) -> str:
+        run = f"{counted(self.n_iter, 'epoch')} and {counted(self.n_updates, 'update')}"
+        if self.progress:
+            return f"A checkpoint, after {run}."
+        if self.converged:
+            return f"Converged: every training row is right, after {run}."
+        return {
+            "budget": f"Ran its planned {run}, and did not converge, as is usual for it.",
+            "max_iter": f"Did not converge in {run}.",
+            "partial_fit": f"Trained online, with {counted(self.n_updates, 'update')}.",
+        }.get(self.stop_reason, f"Did not converge: progress stopped after {run}.")
 
 
 @dataclass(eq=False, kw_only=True)

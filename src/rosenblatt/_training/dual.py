@@ -8,11 +8,20 @@ import numpy as np
 from .._kernels.epoch import ROW
 from .._kernels.rows import Gram
 from .._models.base import Model, Progress, Record
+from .._models.batch import Batch
 from .._models.kernel import KernelModel, choose_kernel
-from .._models.matrices import Matrix, csr, dense, is_sparse, overflow, require_finite, slices, stack
+from .._models.matrices import (
+    Matrix,
+    csr,
+    dense,
+    is_sparse,
+    overflow,
+    require_finite,
+    slices,
+    stack,
+)
 from .._models.weights import PER_FEATURE, Weights
 from .._settings import DualSettings
-from .batch import Batch
 from .engine import Engine, Watcher
 from .epochs import history_of, run_epochs
 from .linear import is_right
@@ -109,7 +118,9 @@ class DualSource:
         for part in slices(self.n_rows, BLOCK):
             rows = order[part]
             own, scores = weights.columns(rows), np.ascontiguousarray(self.scores[:, rows])
-            self._walk(own, rows, self.gram.among(rows), scores, self.pool[: len(rows)], active, tally)
+            self._walk(
+                own, rows, self.gram.among(rows), scores, self.pool[: len(rows)], active, tally
+            )
             change = own.w - weights.w[:, rows]
             for name, array in own.arrays(PER_FEATURE).items():
                 getattr(weights, name)[:, rows] = array
@@ -176,7 +187,8 @@ def fit_dual(
     watcher: Watcher | None = None,
 ) -> KernelModel:
     with np.errstate(over="ignore", invalid="ignore"):  # the engine reports these
-        source = DualSource(settings, model, batch, np.bincount(batch.targets), watcher)
+        counts = np.bincount(batch.targets, minlength=len(model.classes))
+        source = DualSource(settings, model, batch, counts, watcher)
         run_epochs(settings, source.running, source, monitor)
     return source.result()
 

@@ -9,17 +9,20 @@ import numpy as np
 
 from .._kernels import epoch, schemes
 from .._kernels.penalties import Penalty
+from .._kernels.rows import Dense, Sparse
 from .._kernels.rules import RelativeMargin
 from .._kernels.shuffle import shuffle
-from .._models.matrices import is_sparse, overflow
+from .._models.batch import Batch
+from .._models.matrices import Matrix, is_sparse, overflow
 from .._models.weights import PER_FEATURE, Weights
 from .._settings import Settings
-from .batch import Batch, rows_of
 from .recipes import eta_of, rule_maker
 
 WORK = 2**25  # multiplications per compiled call. Ctrl-C is heard between calls.
 ROW_WORK = 16  # the fixed cost of a row, in the same unit
 THREAD_WORK = 2**21  # below this, starting threads costs more than it gains
+CACHED_BYTES = 2**19  # data this small stays in the CPU's cache, and fetching it only costs time
+LEAD_BYTES = 2**12  # how far ahead to fetch larger data
 
 
 class Watcher(NamedTuple):
@@ -154,6 +157,20 @@ class Engine:
         with ThreadPoolExecutor(self.jobs) as pool:  # a lasting pool would not survive a fork
             results = list(pool.map(work, groups, own_rules))
         return max(result[0] for result in results), 0, all(result[2] for result in results)
+
+
+def rows_of(X: Matrix) -> Dense | Sparse:
+    """Views of X's memory. They are read-only, so that read-only input compiles nothing new."""
+    if is_sparse(X):
+        unsigned = f"u{X.indices.itemsize}"
+        parts = X.data.view(), X.indices.view(unsigned), X.indptr.view(f"u{X.indptr.itemsize}")
+        for part in parts:
+            part.setflags(False)
+        return Sparse(*parts)
+    values = X.ravel()
+    values.setflags(False)
+    lead = 0 if X.nbytes < CACHED_BYTES else min(1 + LEAD_BYTES // X[0].nbytes, 32)
+    return Dense(values, X.shape[1], lead)
 
 
 def count_contests(settings: Settings, planes: int) -> int:

@@ -112,13 +112,20 @@ def _measure(
     return value <= best - (1e-3 if settings.tol == "auto" else settings.tol), value
 
 
-def unconverged_advice(settings: Any, model: Model) -> str | None:
+def unconverged_advice(settings: Any, model: Model, command_line: bool = False) -> str | None:
     """What to tell a user whose run reached `max_iter` without converging."""
     if model.record.stop_reason != "max_iter" or model.record.converged:
         return None
+    ask, longer, others = (
+        ("`rosenblatt separable`", "raise --epochs", "--algorithm averaged, pocket or kernel")
+        if command_line
+        else (
+            "check_separability(X, y)",
+            "scale the features or raise max_iter",
+            "AveragedPerceptron, PocketPerceptron or KernelPerceptron",
+        )
+    )
     return (
         f"The perceptron did not converge in {settings.max_iter} epochs. The classes may not be "
-        "linearly separable: check_separability(X, y), or `rosenblatt separable`, will say. If "
-        "they are, scale the features or raise max_iter. If not, use AveragedPerceptron, "
-        "PocketPerceptron or KernelPerceptron."
+        f"linearly separable: {ask} will say. If they are, {longer}. If not, try {others}."
     )

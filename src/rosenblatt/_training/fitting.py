@@ -3,8 +3,8 @@
 import numpy as np
 
 from .._models.base import Model
+from .._models.batch import Batch
 from .._settings import DualSettings, PocketSettings, Settings
-from .batch import Batch
 from .dual import fit_dual, new_kernel_model
 from .engine import Watcher
 from .linear import fit_linear, new_model

@@ -7,11 +7,11 @@ import numpy as np
 
 from .._kernels.epoch import PLANE, ROW, STEP, TIME, Repeat
 from .._models.base import Model, Progress
+from .._models.batch import Batch
 from .._models.linear import LinearModel
 from .._models.matrices import csr, is_sparse, slices
 from .._models.voted import Updates, VotedModel
 from .._settings import ErrorCorrectionSettings, Settings
-from .batch import Batch
 from .engine import Engine, Watcher
 from .epochs import run_epochs
 from .monitor import Monitor
@@ -66,7 +66,9 @@ class Ballots:
             vectors = X[used]
             if is_sparse(vectors) or 2 * np.count_nonzero(vectors) < vectors.size:
                 vectors = csr(vectors)
-            model.extend(plane, Updates(own[:, TIME].astype(np.int64), own[:, STEP].copy(), rows, vectors))
+            model.extend(
+                plane, Updates(own[:, TIME].astype(np.int64), own[:, STEP].copy(), rows, vectors)
+            )
 
 
 class InMemory:
@@ -80,7 +82,11 @@ class InMemory:
         if getattr(settings, "early_stopping", False):
             self.pool, self.validation = _set_aside(settings, batch)
         self.n_rows, self.buffer = len(self.pool), np.empty_like(self.pool)
-        counts = np.bincount(batch.targets) if settings.class_weight else np.empty(0)
+        counts = (
+            np.bincount(batch.targets, minlength=len(model.classes))
+            if settings.class_weight
+            else np.empty(0)
+        )
         self.costs = class_costs(settings, model.classes, counts)
         if isinstance(model, VotedModel) and not watcher:
             watcher = self.ballots.watcher
@@ -91,7 +97,9 @@ class InMemory:
         engine.planes.active[:] = progress.active
         fit_in_a_call = 0 if engine.watcher else engine.rows_per_call(self.batch.X) // self.n_rows
         tally = np.zeros((max(1, min(most, fit_in_a_call, 2**16)), engine.contests, 3))
-        repeat = Repeat(self.pool if engine.shuffles else self.pool[:0], weights.seed, weights.epochs)
+        repeat = Repeat(
+            self.pool if engine.shuffles else self.pool[:0], weights.seed, weights.epochs
+        )
         before = weights.seen
         engine.sweep(self.batch, engine.order(self.pool, out=self.buffer), tally, repeat)
         return tally[: (weights.seen - before) // self.n_rows]

@@ -6,10 +6,10 @@ import numpy as np
 
 from .._kernels.epoch import UPDATES
 from .._models.base import Model, Record
+from .._models.batch import Batch
 from .._models.voted import VotedModel
 from .._models.weights import PER_FEATURE
 from .._settings import ErrorCorrectionSettings, Settings
-from .batch import Batch
 from .engine import Engine
 from .epochs import history_of
 from .linear import Ballots

@@ -12,10 +12,10 @@ import numpy as np
 from .._kernels.counting import count_errors
 from .._kernels.epoch import ROW, SCORE, STEP, TIME
 from .._models.base import Record
+from .._models.batch import Batch
 from .._models.linear import PocketModel, products
 from .._models.matrices import Matrix, dense, require_finite, slices
 from .._settings import PocketSettings
-from .batch import Batch
 from .engine import Engine, Watcher
 from .monitor import Monitor
 from .recipes import first_weights
@@ -58,7 +58,9 @@ class Pocket:
                     if not self.record:
                         lines, draws = lines[: c + 1], draws[: c + 1]
             self.logs.append(lines)
-            for c in np.flatnonzero(np.diff(draws // spacing, prepend=max(self.samples, default=-1) // spacing)):
+            for c in np.flatnonzero(
+                np.diff(draws // spacing, prepend=max(self.samples, default=-1) // spacing)
+            ):
                 self.samples[draws[c]] = path[c].copy()
             if self.record < 0.98 * self.sorted_at:
                 scores = products(self.X, self.best[None, :-1])[:, 0] + self.best[-1]
@@ -147,7 +149,9 @@ def fit_pocket(
     history = {
         "updates": np.bincount(epochs, minlength=len(ends)),
         "loss": np.bincount(epochs, np.abs(log[:, SCORE]), len(ends)) * weights.unit,
-        "record": np.sum([p["record"][np.searchsorted(p["draw"], ends, "right") - 1] for p in paths], axis=0),
+        "record": np.sum(
+            [p["record"][np.searchsorted(p["draw"], ends, "right") - 1] for p in paths], axis=0
+        ),
     }
     model.record = Record(history, len(log), converged, "converged" if converged else "budget")
     return model

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from .._kernels.epoch import ROW, SCORE, STEP, TIME
+from .._models.batch import Batch
 from .._models.kernel import Kernel, choose_kernel
 from .._models.matrices import Matrix, dense, require_finite
 from .._models.weights import Weights
 from .._settings import DualSettings, ErrorCorrectionSettings, PocketSettings
-from .batch import Batch
 from .engine import Watcher
 from .fitting import fit
 from .monitor import Monitor
@@ -149,6 +149,9 @@ def record(
 ) -> Trace:
     if len(classes) != 2:
         raise ValueError(f"A trace follows one hyperplane: it needs 2 classes, not {len(classes)}.")
+    from_zero = settings._algorithm in ("dual", "kernel", "pocket", "voted")
+    if from_zero and any(given is not None for given in start):
+        raise ValueError(f"The {settings._algorithm} perceptron always starts from zero.")
     X, kernel = batch.X, None
     require_finite(X)
     settings = replace(settings, random_state=seed_of(settings.random_state))
@@ -156,7 +159,10 @@ def record(
         kernel = choose_kernel(X, settings.kernel, settings.gamma, settings.degree, settings.coef0)
         settings.gamma = kernel.gamma
     first = first_weights(settings, 2, X.shape[1], X.dtype, start)
-    recorder, pocket = _Recorder(settings, batch, first, kernel), isinstance(settings, PocketSettings)
+    recorder, pocket = (
+        _Recorder(settings, batch, first, kernel),
+        isinstance(settings, PocketSettings),
+    )
 
     def see(log: np.ndarray, weights: Weights) -> None:
         for line in log:
@@ -184,7 +190,9 @@ def record(
     return result
 
 
-def _replayed(settings: Any, classes: np.ndarray, batch: Batch, order: np.ndarray) -> tuple[Any, np.ndarray, Batch]:
+def _replayed(
+    settings: Any, classes: np.ndarray, batch: Batch, order: np.ndarray
+) -> tuple[Any, np.ndarray, Batch]:
     """One unshuffled epoch over the rows as listed."""
     if getattr(settings, "early_stopping", False):
         raise ValueError("A given order leaves no rows aside: turn early_stopping off.")

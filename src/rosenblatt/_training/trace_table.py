@@ -46,7 +46,9 @@ class TraceTable:
         columns = {"α": "alpha", "w": "coef", "b": "intercept", "loss": "loss", "errors": "errors"}
         columns |= {"pocket w": "pocket_coef", "pocket b": "pocket_intercept"}
         columns |= {"record": "pocket_errors"}
-        return {head: name for head, name in columns.items() if getattr(self.start, name) is not None}
+        return {
+            head: name for head, name in columns.items() if getattr(self.start, name) is not None
+        }
 
     def _cells(self) -> list[list[str]]:
         """The headings, the start, then a line per update. Rows are named from x1, as in books."""
@@ -60,12 +62,17 @@ class TraceTable:
 
     def _summary(self, escape: Callable[[Any], str] = printable) -> str:
         errors = (self.steps[-1] if self.steps else self.start).errors
-        figures = {"updates": counted(len(self.steps), "update"), "errors": counted(errors, "error")}
+        figures = {
+            "updates": counted(len(self.steps), "update"),
+            "errors": counted(errors, "error"),
+        }
         ending = _ENDINGS[self.stop_reason].format(**figures)
         if self.stop_reason in ("max_iter", "tol", "early_stopping") and not self.converged:
             ending = f"Did not converge. {ending}"
         ending = ending.replace("max_steps", escape("max_steps"))
-        return f"{ending} Class {escape(self.classes[1])} is +1, and {escape(self.classes[0])} is -1."
+        return (
+            f"{ending} Class {escape(self.classes[1])} is +1, and {escape(self.classes[0])} is -1."
+        )
 
     def __repr__(self) -> str:
         lines = self._cells()
@@ -110,7 +117,9 @@ class TraceTable:
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow([*head, "stop_reason"])
         for step in self.steps:
-            values = [x for name in columns.values() for x in np.ravel(getattr(step, name)).tolist()]
+            values = [
+                x for name in columns.values() for x in np.ravel(getattr(step, name)).tolist()
+            ]
             ending = self.stop_reason if step is self.steps[-1] else ""
             writer.writerow([step.number, f"x{step.index + 1}", *values, ending])
         return text.getvalue()

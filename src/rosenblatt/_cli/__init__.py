@@ -1,0 +1,87 @@
+"""The command line. One module per command; each imports the heavy parts only when it runs."""
+
+import logging
+import os
+import signal
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+from .. import __version__
+from . import evaluate, export, inspect, predict, sample, separable, trace, train
+from .output import note
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (
+    *(sample.sample, train.train, predict.predict, evaluate.evaluate, inspect.inspect),
+    *(trace.trace, separable.separable, export.export),
+):
+    app.command()(command)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(f"rosenblatt {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Train perceptrons, follow them step by step, and prove data separable or not."""
+
+
+class _Once(logging.Handler):
+    """Passes each of the library's notices on, once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self.said:
+            self.said.add(message)
+            note(message)
+
+
+def _show_warning(message: Any, *_: Any, **__: Any) -> None:
+    note(f"Warning: {message}")
+
+
+def main() -> None:
+    logger = logging.getLogger("rosenblatt")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(_Once())
+    warnings.showwarning = _show_warning
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # to tidy up
+    sys.set_int_max_str_digits(0)  # a certificate's fractions are long
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        app(prog_name="rosenblatt")
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except MemoryError:
+        _fail("Out of memory. For training, try --stream.")
+    except (ValueError, ImportError) as error:
+        _fail(str(error))
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:  # the reader has gone, as `head` does
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _fail(message: str) -> None:
+    note(f"Error: {message}")
+    sys.exit(2)

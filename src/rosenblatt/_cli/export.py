@@ -1,0 +1,25 @@
+"""`rosenblatt export`"""
+
+from typing import Annotated
+
+from .._text import listed
+from .flags import Json, ModelPath, output_option
+from .output import check_outputs, say, say_json
+
+
+def export(
+    model: ModelPath,
+    output: Annotated[str, output_option("The ONNX file.")],
+    as_json: Json = False,
+) -> None:
+    """Write a linear or kernel model as ONNX, with its encoding inside."""
+    check_outputs([model], [output])
+    from .._data.model_file import read_model
+    from .._data.onnx_graph import write_onnx
+
+    graph = write_onnx(read_model(model), output).graph
+    inputs, outputs = ([port.name for port in ports] for ports in (graph.input, graph.output))
+    if as_json:
+        say_json({"inputs": inputs, "outputs": outputs})
+    else:
+        say(f"Wrote {output}. Inputs: {listed(inputs, 20)}. Outputs: {listed(outputs)}.")

@@ -1,0 +1,77 @@
+"""Results go to standard output, and notes to standard error."""
+
+import contextlib
+import json
+import math
+import os
+import sys
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import IO, Any
+
+from .._data.atomic import replacing
+from .._text import printable
+
+PROGRESS_AFTER = 1.5  # seconds of work before a bar appears
+
+
+def note(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def say(*lines: str) -> None:
+    print(*map(printable, lines), sep="\n")
+
+
+def say_json(value: Any) -> None:
+    print(json.dumps(_finite(value), allow_nan=False))
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity: it becomes null."""
+    if isinstance(value, dict):
+        return {key: _finite(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_finite(part) for part in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def say_table(rows: Sequence[Sequence[Any]], left: int = 1) -> None:
+    """The first `left` columns are set to the left, and the others to the right."""
+
+    def width(text: str) -> int:
+        return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
+
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        gaps = [" " * (full - width(cell)) for cell, full in zip(row, widths, strict=True)]
+        placed = (
+            c + gap if j < left else gap + c
+            for j, (c, gap) in enumerate(zip(row, gaps, strict=True))
+        )
+        print("  ".join(placed).rstrip())
+
+
+@contextlib.contextmanager
+def destination(path: str | None) -> Iterator[IO[str]]:
+    if path in (None, "-"):
+        yield sys.stdout
+    else:
+        with replacing(str(path), text=True) as file:
+            yield file
+
+
+def check_outputs(inputs: Sequence[str | None], outputs: Sequence[str | None]) -> None:
+    """Refuse, before any work, an output that cannot be written or that would destroy an input."""
+    taken = {os.path.realpath(path) for path in inputs if path and path != "-"}
+    for path in outputs:
+        if not path or path == "-":
+            continue
+        if (real := os.path.realpath(path)) in taken and not real.startswith("/dev/"):
+            raise ValueError(
+                f"{path} is named twice, and would be overwritten. Choose another name."
+            )
+        if os.path.isdir(real) or not os.path.isdir(os.path.dirname(real)):
+            raise ValueError(f"Cannot write {path}: it is a folder, or its folder does not exist.")
+        taken.add(real)

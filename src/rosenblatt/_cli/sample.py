@@ -1,0 +1,59 @@
+"""`rosenblatt sample`"""
+
+import csv
+from typing import Annotated, Any
+
+import typer
+
+from .._text import quoted
+from .flags import output_option
+from .output import destination
+
+GATES = ("and", "or", "nand", "nor", "xor", "xnor")
+DRAWN = ("double-moon", "two-gaussians", "separable")
+REAL = ("iris", "breast-cancer", "digits")
+NAMES = ", ".join(("textbook", *GATES, *DRAWN, *REAL))
+
+
+def sample(
+    name: Annotated[str, typer.Argument(metavar="NAME", help=f"One of {NAMES}.")],
+    output: Annotated[str | None, output_option("Write here, not to standard output.")] = None,
+    rows: Annotated[int | None, typer.Option(help="Rows of a random data set.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="Its seed.")] = None,
+    distance: Annotated[
+        float | None, typer.Option(help="Between the double moon's halves.")
+    ] = None,
+    margin: Annotated[float | None, typer.Option(help="Of the separable data.")] = None,
+) -> None:
+    """Write a built-in data set as CSV."""
+    if name not in NAMES.split(", "):
+        raise ValueError(f"There is no sample {quoted(name)}. Choose from {NAMES}.")
+    options = {}
+    for flag, argument, value, users in (
+        ("--rows", "n_samples", rows, DRAWN),
+        ("--seed", "random_state", seed, DRAWN),
+        ("--distance", "distance", distance, ["double-moon"]),
+        ("--margin", "margin", margin, ["separable"]),
+    ):
+        if value is not None and name not in users:
+            raise ValueError(f"{flag} applies only to {', '.join(users)}.")
+        options |= {} if value is None else {argument: value}
+    head, X, y = _load(name, options)
+    with destination(output) as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(head)
+        for row, label in zip(X.tolist(), y.tolist(), strict=True):
+            writer.writerow([*(repr(x).removesuffix(".0") for x in row), label])
+
+
+def _load(name: str, options: dict[str, Any]) -> tuple[list[str], Any, Any]:
+    function = name.replace("-", "_")
+    if name in REAL:
+        import sklearn.datasets
+
+        data = getattr(sklearn.datasets, f"load_{function}")()
+        return [*data.feature_names, "label"], data.data, data.target_names[data.target]
+    from .. import datasets
+
+    X, y = datasets.logic_gate(name) if name in GATES else getattr(datasets, function)(**options)
+    return [*(f"x{j + 1}" for j in range(X.shape[1])), "label"], X, y

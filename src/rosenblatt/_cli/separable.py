@@ -1,0 +1,101 @@
+"""`rosenblatt separable`"""
+
+from typing import Annotated, Any
+
+import typer
+
+from .._data.options import ColumnOptions, FileOptions
+from .flags import Data, Json, Report, output_option, with_flags
+from .output import PROGRESS_AFTER, check_outputs, note, say, say_json
+
+
+@with_flags
+def separable(
+    data: Data,
+    pairs: Annotated[
+        bool, typer.Option("--pairs", help="Judge each pair of classes, not each against the rest.")
+    ] = False,
+    fit_intercept: Annotated[
+        bool, typer.Option(help="Without it, the hyperplane passes through the origin.")
+    ] = True,
+    time_limit: Annotated[
+        float | None, typer.Option(min=0, metavar="SECONDS", help="For each question.")
+    ] = None,
+    output: Annotated[str | None, output_option("Save the separating model here.")] = None,
+    certificate: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write the proof as JSON.")
+    ] = None,
+    verify: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Check a proof; exit 1 if it fails.")
+    ] = None,
+    report: Report = None,
+    as_json: Json = False,
+    *,
+    file: FileOptions,
+    columns: ColumnOptions,
+) -> None:
+    """Say whether the classes are linearly separable, with a proof."""
+    if verify and (output or certificate or report):
+        raise ValueError(
+            "--verify only checks a proof: it cannot go with -o, --certificate or --report."
+        )
+    if output and pairs:
+        raise ValueError("-o saves one hyperplane per class, so it cannot go with --pairs.")
+    check_outputs([data, verify], [output, certificate, report])
+    from .._data import certificates, questions
+    from .._data.dataset import Plan
+    from .._data.model_file import write_model
+    from .._training.monitor import Monitor
+    from .loading import read_dataset
+
+    dataset = read_dataset(data, file, columns, Plan(scale=False), keep_digits=True)
+    if verify:
+        _show_checks(certificates.check(verify, dataset), as_json)
+        return
+    asked, answers = questions.questions(dataset, pairs), []
+    with Monitor("Deciding", PROGRESS_AFTER) as monitor:
+        for question in asked:
+            answers.append(questions.answer(question, fit_intercept, time_limit))
+            monitor.advance(len(answers), len(asked))
+    if certificate:
+        certificates.write(certificate, answers)
+    if report:
+        from .._report import separability_report
+
+        separability_report(report, data, answers)
+    # A refusal to save must come before the one JSON object, and after the words that explain it.
+    if not as_json:
+        for answer in answers:
+            say(*answer.sentences(titled=len(answers) > 1))
+    if output:
+        write_model(questions.separating_model(dataset, answers), output)
+        note(f"Saved the model to {output}.")
+    if as_json:
+        say_json(_summary([answer.figures() for answer in answers]))
+
+
+def _summary(problems: list[dict[str, Any]]) -> dict[str, Any]:
+    """Separable means that every problem is."""
+    if len(problems) == 1:
+        return problems[0] | {"problems": problems}
+    failed = sorted((p for p in problems if p["separable"] is False), key=lambda p: not p["exact"])
+    apart = all(problem["separable"] for problem in problems)
+    margins = [problem["margin"] for problem in problems]
+    return {
+        "separable": False if failed else apart or None,
+        "exact": failed[0]["exact"] if failed else apart,
+        "margin": None if None in margins else min(margins),
+        "witness_lines": failed[0]["witness_lines"] if failed else None,
+        "problems": problems,
+    }
+
+
+def _show_checks(checks: list[tuple[str, bool]], as_json: bool) -> None:
+    verified = all(holds for _, holds in checks)
+    if as_json:
+        claims = [{"claim": claim, "verified": holds} for claim, holds in checks]
+        say_json({"verified": verified, "problems": claims})
+    else:
+        say(*(f"{'Verified' if holds else 'NOT verified'}: {claim}" for claim, holds in checks))
+    if not verified:
+        raise typer.Exit(1)

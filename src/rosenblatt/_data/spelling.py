@@ -1,0 +1,104 @@
+"""How people spell numbers, dates, missing cells and labels."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+
+from .._text import quoted
+
+# "-" and "none" may be real labels or categories, so they are missing only among numbers.
+MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "#NA", "NaN", "nan", "NULL", "null", "<NA>", r"\N")
+MISSING_NUMBER = (
+    *MISSING,
+    *("-", "--", "—", "–", ".", "na", "Na", "N.A.", "n.a.", "NAN", "Null", "#NULL!"),
+    *("None", "none", "NONE", "missing", "Missing", "MISSING"),
+)
+
+PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,4})?")
+DATE = re.compile(
+    r"(\d{4}[-/.年]\d{1,2}[-/.月]\d{1,2}日?|\d{1,2}[-/.]\d{1,2}[-/.](\d{4}|\d\d)"
+    r"|\d{1,2}[- ][A-Za-z]{3,9}[- ,]+\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}|\d{4}-\d\d)"
+    r"([T ,]+\d{1,2}:\d\d.*)?|\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[APap][Mm])?"
+)
+_CURRENCY = re.compile(r"^([+-]?)[$€£¥₹] ?| ?[$€£¥₹]$")
+_GROUPED = {
+    mark: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}([{separators}][0-9]{{3}})+({point}[0-9]*)?")
+    for mark, separators, point in ((".", ", '’", r"\."), (",", ". '’", ","), (None, " '’", r"\."))
+}
+
+
+def plain_number(cell: str, decimal: str | None) -> str | None:
+    """The cell as Python writes numbers, or None. With no `decimal` decided, a comma fails."""
+    if decimal != "," and PLAIN.fullmatch(cell):
+        return cell
+    # Full-width digits and hard spaces are read; superscripts and the like must not become digits.
+    text = cell.strip().translate(_TYPOGRAPHY)
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1]
+    percent = text.endswith("%")
+    text = _CURRENCY.sub(lambda match: match[1] or "", text.removesuffix("%").rstrip())
+    if grouped := _GROUPED[decimal].fullmatch(text):
+        text = text.replace(grouped[1][0], "")
+    if decimal == ",":
+        text = "" if "." in text else text.replace(",", ".")
+    if not PLAIN.fullmatch(text):
+        return None
+    if percent:
+        sign, digits, exponent = Decimal(text).as_tuple()
+        return str(Decimal((sign, digits, int(exponent) - 2)))
+    return text
+
+
+_TYPOGRAPHY = str.maketrans("０１２３４５６７８９．－＋％−\xa0\u202f\u2009", "0123456789.-+%-   ")
+
+
+def is_number(cell: str) -> bool:
+    """Under either decimal mark."""
+    return plain_number(cell, ".") is not None or plain_number(cell, ",") is not None
+
+
+def choose_decimal(cells: Iterable[str], separator: str) -> str | None:
+    """The mark that the number-like cells show, if they show one. 1,234 alone shows nothing."""
+    votes, unclear = {".": 0, ",": 0}, None
+    for cell in cells:
+        point, comma = plain_number(cell, "."), plain_number(cell, ",")
+        if (point is None) != (comma is None):
+            votes["." if point else ","] += 1
+        elif point != comma and ("," in cell or separator == ";"):
+            unclear = cell
+    if any(votes.values()):
+        return max(votes, key=votes.__getitem__)
+    if unclear:
+        raise ValueError(
+            f"{quoted(unclear)} may have a decimal mark or a thousands separator. "
+            "Say which is the decimal mark with --decimal . or --decimal ,"
+        )
+    return None
+
+
+def key_of(word: str) -> str | Decimal:
+    """What is left of a name, label or category without its case, or its way to write a number."""
+    word = " ".join(unicodedata.normalize("NFKC", word).split())
+    number = plain_number(word, None) or (plain_number(word, ",") if "." not in word else None)
+    return word.casefold() if number is None or "%" in word else Decimal(number)
+
+
+class Lookup:
+    """Finds a word among known ones: as spelt, or else by its key if that is unambiguous."""
+
+    def __init__(self, known: Iterable[str]) -> None:
+        self.exact = {word: place for place, word in enumerate(known)}
+        self._loose: dict[str | Decimal, int] | None = None
+
+    def __call__(self, word: str) -> int:
+        """Its place, or −1."""
+        if word in self.exact:
+            return self.exact[word]
+        if self._loose is None:
+            loose: dict[str | Decimal, int] = {}
+            for known, place in self.exact.items():
+                key = key_of(known)
+                loose[key] = -1 if key in loose else place
+            self._loose = loose
+        return self._loose.get(key_of(word), -1)

@@ -1,0 +1,42 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# Seeded and quick. There is no deadline, as a first example may have to compile.
+settings.register_profile(
+    "project",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("ROSENBLATT_EXAMPLES", "40")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("project")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets."""
+    if not (folder := os.environ.get("ROSENBLATT_DATA")):
+        pytest.skip("set ROSENBLATT_DATA to the folder of public data sets")
+    return Path(folder)
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run the real command line in the test's folder, and check how it exits."""
+
+    def run(*arguments, code=0, **options):
+        command = [sys.executable, "-m", "rosenblatt", *map(str, arguments)]
+        done = subprocess.run(
+            command, cwd=tmp_path, capture_output=True, encoding="utf-8", **options
+        )
+        assert done.returncode == code, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run
