@@ -1,0 +1,80 @@
+"""The report of `trace`: a player, and the table that it follows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from .._training.trace import Trace
+from ..plot._arithmetic import number
+from ..plot._regions import positive_region, zero_lines
+from ..plot._scenes import Scene, Scenes
+from ..plot._style import dot_size
+from ..plot._view import Window
+from .page import Destination, write_page
+
+SIZE = np.array([400, 300])  # of the stage, in the units of the template's SVG
+STRAIGHT, CURVED = 1001, 200  # the most frames; a curve costs more to find and to store
+
+
+def trace_report(
+    path: Destination,
+    data_name: str,
+    trace: Trace,
+    algorithm: str,
+    feature_names: Sequence[str] | None,
+) -> None:
+    scenes = Scenes(trace, feature_names, CURVED if trace.start.coef is None else STRAIGHT)
+    frames, first = [_frame(scene, scenes) for scene in scenes], next(iter(scenes))
+    shown = replace(trace, steps=[scenes.steps[n] for n in scenes.numbers[1:]])
+    head, *body = shown._cells()
+    data = {
+        "frames": frames,
+        "points": _placed(first.window, first.points).round(1).tolist(),
+        "targets": scenes.targets.tolist(),
+        "radius": max(2.5, 0.7 * dot_size(len(scenes.rows)) ** 0.5),
+        "xTicks": _ticks(first.window, 0),
+        "yTicks": _ticks(first.window, 1),
+    }
+    values = {"trace": trace, "algorithm": algorithm, "scenes": scenes, "data": data}
+    write_page(path, "trace.html", data_name, head=head, body=body, **values)
+
+
+def _placed(window: Window, points: np.ndarray) -> np.ndarray:
+    """On the stage, where y runs downwards."""
+    shares = (points - window.low) / (window.high - window.low)
+    return (shares * [1, -1] + [0, 1]) * SIZE
+
+
+def _path(window: Window, lines: Iterable[Any]) -> str:
+    placed = (_placed(window, line).round(1) for line in lines)
+    return "".join("M" + " ".join(f"{value:g}" for value in line.ravel()) for line in placed)
+
+
+def _ticks(window: Window, axis: int) -> list[tuple[float, str]]:
+    low, high = window.low[axis], window.high[axis]
+    values = np.asarray(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high))
+    values = values[(low <= values) & (values <= high)]
+    places = _placed(window, np.column_stack([values, values]))[:, axis].round(1)
+    return list(zip(places.tolist(), map(number, values), strict=True))
+
+
+def _frame(scene: Scene, scenes: Scenes) -> dict[str, Any]:
+    window, (x, y, scores) = scene.window, scene.field
+    frame: dict[str, Any] = {
+        "text": scene.text,
+        "blank": not scores.any(),
+        "region": _path(window, positive_region(x, y, scores).to_polygons()),
+        "after": _path(window, zero_lines(x, y, scores)),
+        "before": _path(window, scene.before),
+        "pocket": _path(window, scene.pocket),
+    }
+    if scene.wrong is not None:
+        target = int(scenes.trace.y[scene.step.index] > 0)
+        frame["wrong"] = [*_placed(window, scene.wrong).round(1).tolist(), target]
+    if not scenes.planar:
+        frame["heights"] = _placed(window, scene.points)[:, 1].round().astype(int).tolist()
+        frame["yTicks"] = _ticks(window, 1)
+    return frame

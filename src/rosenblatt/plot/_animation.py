@@ -1,0 +1,122 @@
+"""A trace as a GIF."""
+
+import base64
+import functools
+import io
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from .._data.atomic import replacing
+from .._training.trace import Trace
+from . import _style as style
+from ._regions import outline, shade, zero_lines
+from ._scenes import Scene, Scenes
+
+LINES = 5  # of arithmetic, at most
+
+
+def animate(
+    trace: Trace, feature_names: Sequence[str] | None = None, *, max_frames: int = 60
+) -> "Animation":
+    """Animate a `trace`: the row that was wrong, the line before and after, and the arithmetic.
+
+    The result plays in a notebook, and `save(path)` writes it as a GIF. With other than two
+    features the vertical axis is the score. A trace longer than `max_frames` keeps its first
+    updates, its last, and some evenly between, and the picture says so.
+
+    Examples
+    --------
+    >>> from rosenblatt import Perceptron, datasets, plot, trace
+    >>> plot.animate(trace(Perceptron(shuffle=False), *datasets.textbook())).save("textbook.gif")
+    """
+    if not isinstance(trace, Trace):
+        raise TypeError(f"animate needs what `trace` returns, not {type(trace).__name__}.")
+    if not isinstance(max_frames, int | np.integer) or max_frames < 3:
+        raise ValueError(f"max_frames must be an integer ≥ 3, not {max_frames!r}.")
+    return Animation(Scenes(trace, feature_names, max_frames))
+
+
+class Animation:
+    """What `animate` returns. Its frames are drawn when first needed."""
+
+    def __init__(self, scenes: Scenes) -> None:
+        self._scenes = scenes
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a GIF, whole or not at all."""
+        if Path(path).suffix.lower() != ".gif":
+            raise ValueError(f"An animation is a GIF: end the name {os.fspath(path)} with .gif.")
+        with replacing(path) as file:
+            file.write(self._gif)
+
+    def _repr_html_(self) -> str:
+        source = f"data:image/gif;base64,{base64.b64encode(self._gif).decode()}"
+        return f'<img src="{source}" alt="The updates of a perceptron" style="max-width: 100%">'
+
+    @functools.cached_property
+    def _gif(self) -> bytes:
+        first, *rest = _frames(self._scenes)
+        durations = [1400 if len(rest) <= 20 else 500] * len(rest) + [3000]  # milliseconds
+        file = io.BytesIO()
+        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+        return file.getvalue()
+
+
+def _frames(scenes: Scenes) -> Iterator[Image.Image]:
+    figure = Figure(figsize=(6.4, 6.4), dpi=100, facecolor="white")
+    canvas, ax = FigureCanvasAgg(figure), figure.add_axes((0.14, 0.19, 0.79, 0.5925))
+    texts = [figure.text(0.04, 0.955 - 0.037 * n, "", **style.plain()) for n in range(LINES)]
+    texts[0].set_fontweight("bold")
+    style.label(ax, *scenes.labels)
+    footer = figure.text(0.5, 0.012, "", ha="center", color="#555555", fontsize=9)
+    for scene in scenes:
+        for artist in [*ax.collections, *ax.patches]:
+            artist.remove()
+        key = _draw(ax, scenes, scene)
+        if not scene.step.number:
+            style.legend(ax, key, below=True)
+        for text, line in zip(texts, scene.text + [""] * LINES, strict=False):
+            text.set(text=line, fontsize=12)
+            text.set_fontsize(12 * min(1, 580 / max(text.get_window_extent().width, 1)))
+        ending = [_ending(scenes.trace)] if scene.step.number == len(scenes.trace) else []
+        footer.set_text(" ".join(scenes.notes + ending))
+        canvas.draw()
+        picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        yield picture.quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+
+
+def _ending(trace: Trace) -> str:
+    if trace.converged:
+        return "Converged."
+    endings = {"max_steps": "Cut short.", "order": "End of the given order."}
+    return endings.get(trace.stop_reason, "Did not converge.")
+
+
+def _draw(ax: Axes, scenes: Scenes, scene: Scene) -> style.Key:
+    (x, y, scores), (negative, positive) = scene.field, scenes.trace.classes
+    shade(ax, x, y, -scores, 0)
+    shade(ax, x, y, scores, 1)
+    classes = [f"{style.short(negative, 14)} (y = −1)", f"{style.short(positive, 14)} (y = +1)"]
+    if (str(negative), str(positive)) == ("-1", "1"):
+        classes = ["y = −1", "y = +1"]
+    key = style.scatter(ax, scene.points, scenes.targets, classes)
+    wrong = np.empty((0, 2)) if scene.wrong is None else scene.wrong[None]
+    if scene.step.index is not None and scene.step.index not in scenes.rows:
+        style.scatter(ax, wrong, scenes.trace.y[[scene.step.index]] > 0, classes)
+    key += [
+        (style.rings(ax, wrong, 90), "was wrong"),
+        (outline(ax, scene.before, color=style.GREY, linestyle="--"), scenes.before_name),
+        (outline(ax, zero_lines(x, y, scores)), "after" if scenes.planar else "boundary"),
+    ]
+    if scenes.has_pocket:
+        pocket = outline(ax, scene.pocket, color=style.colour(2), linestyle=":", linewidth=3)
+        key.append((pocket, "pocket"))
+    scene.window.show(ax)
+    return key

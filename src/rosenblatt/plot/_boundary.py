@@ -1,0 +1,185 @@
+"""A model's boundary among its points."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from .._estimators.base import Classifier
+from .._estimators.inputs import as_labels
+from .._estimators.table import TableModel
+from .._models.base import Model
+from .._models.kernel import KernelModel
+from .._models.matrices import Matrix, dense
+from .._text import counted, listed
+from . import _style as style
+from ._regions import outline, shade, zero_lines
+from ._view import MAX_POINTS, Window, axis_names, main_direction, sample, sampling_note, unit
+
+
+def boundary(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    ax: Axes | None = None,
+    *,
+    feature_names: Sequence[str] | None = None,
+    max_points: int = MAX_POINTS,
+) -> Axes:
+    """Draw the points, each class's region, the boundary, its normal w, and the mistakes.
+
+    With other than two features the vertical axis is the score, so the boundary drawn is still
+    the true one. With more than two classes too, it is the true class's lead over its best rival.
+
+    Parameters
+    ----------
+    estimator : a fitted rosenblatt estimator, or a `TableModel`
+        The dual forms' support vectors are ringed, if X is what they were trained on.
+    X, y : rows as `predict` takes them, and their labels
+    ax : Matplotlib axes, optional
+    feature_names : sequence of str, optional
+        By default, a data frame's own.
+    max_points : int, default=1500
+        More rows are sampled, and the title says so.
+
+    Examples
+    --------
+    >>> from rosenblatt import KernelPerceptron, datasets, plot
+    >>> X, y = datasets.xor()
+    >>> plot.boundary(KernelPerceptron(max_iter=20).fit(X, y), X, y).get_title()
+    '0 mistakes in 4 rows'
+    """
+    model = model_of(estimator)
+    if isinstance(estimator, TableModel):
+        matrix = estimator.transform(X)
+        if feature_names is None and model.n_features <= 2:
+            feature_names = encoded_names(estimator._encoding)
+    else:
+        matrix = estimator._matrix(X)
+    names = axis_names(feature_names, model.n_features, X)
+    labels, count = as_labels(y, matrix.shape[0]), matrix.shape[0]
+    rows = sample(count, max_points)
+    places = {label: k for k, label in enumerate(model.classes.tolist())}
+    drawn = labels[rows].tolist()
+    if strangers := [label for label in dict.fromkeys(drawn) if label not in places]:
+        raise ValueError(f"y has labels outside the model's classes: {listed(strangers)}.")
+    targets, support = np.array([places[x] for x in drawn]), _support(model, matrix)
+    ax = style.axes(ax)
+    draw(ax, model, matrix[rows], targets, list(places), names, count, np.isin(rows, support))
+    return ax
+
+
+def model_of(estimator: Any) -> Model:
+    estimator = estimator.estimator if isinstance(estimator, TableModel) else estimator
+    if not isinstance(estimator, Classifier):
+        raise TypeError(f"This plot needs a rosenblatt estimator, not {type(estimator).__name__}.")
+    return estimator._fitted
+
+
+def encoded_names(encoding: Any) -> list[str]:
+    """The first two features of a table. A standardised one is not in its column's units."""
+    scaled = np.flatnonzero((encoding.offsets != 0) | (encoding.scales != 1))
+    return [
+        style.short(encoding.feature_name(j), 24) + " (standardised)" * (j in scaled)
+        for j in range(min(2, encoding.width))
+    ]
+
+
+def _precomputed(model: Model) -> bool:
+    return isinstance(model, KernelModel) and model.kernel.name == "precomputed"
+
+
+def _support(model: Model, X: Matrix) -> Any:
+    """The support vectors' places in X, if X is the training data."""
+    if not isinstance(model, KernelModel) or X.shape[0] != model.n_rows:
+        return []
+    if _precomputed(model):
+        return model.support
+    probe = np.random.default_rng(0).random(X.shape[1])
+    return model.support if np.allclose(X[model.support] @ probe, model.vectors @ probe) else []
+
+
+def draw(
+    ax: Axes,
+    model: Model,
+    X: Matrix,
+    targets: np.ndarray,
+    classes: Sequence[Any],
+    names: list[str],
+    count: int,
+    support: np.ndarray | None = None,
+) -> None:
+    """X is a sample of `count` rows, and `support` marks some of it."""
+    if len(classes) < 2:
+        raise ValueError("A boundary needs two classes, and this model has seen only one.")
+    scores = model.scores(X)
+    if X.shape[1] == 2 and not _precomputed(model):
+        points, labels = dense(X), names
+        marks = _in_the_plane(ax, model, Window.around(points, to_scale=True))
+    else:
+        points, labels, marks = _by_score(ax, model, X, scores, targets, names)
+    key, size = style.scatter(ax, points, targets, classes) + marks, style.dot_size(len(points))
+    if support is not None and support.any():
+        key.append((style.rings(ax, points[support], size, edge=style.GREY), "support vector"))
+    wrong = model.decide(scores) != targets
+    if wrong.any() and (len(classes) == 2 or X.shape[1] == 2):  # else they are all below the line
+        key.append((style.rings(ax, points[wrong], size, "s"), "mistake"))
+    title = f"{counted(int(wrong.sum()), 'mistake')} in {counted(len(points), 'row')}"
+    style.label(ax, labels[0], labels[1], title + sampling_note(len(points), count))
+    style.legend(ax, key)
+
+
+def _leads(scores: np.ndarray) -> np.ndarray:
+    """Each class's score less its best rival's: (rows, classes)."""
+    if scores.shape[1] == 1:
+        return np.hstack([-scores, scores])
+    second, best = np.hsplit(np.partition(scores, -2, axis=1)[:, -2:], 2)
+    return scores - np.where(scores == best, second, best)
+
+
+def _in_the_plane(ax: Axes, model: Model, window: Window) -> style.Key:
+    planes = model.hyperplanes()
+    straight = planes is not None and len(model.classes) == 2
+    x, y, nodes = window.grid(2 if straight else 300 if planes else 120)
+    leads = _leads(model.scores(nodes))
+    for k, lead in enumerate(leads.T):
+        shade(ax, x, y, lead, k)
+    lines = [line for lead in leads.T[1:] for line in zero_lines(x, y, lead)]
+    drawn = outline(ax, lines, linewidth=1.8 if len(model.classes) == 2 else 0.8)
+    window.show(ax)
+    if planes and straight and lines and window.to_scale:
+        foot = lines[0].mean(axis=0)
+        tip = foot + unit(planes[0][0]) * 0.14 * (window.high - window.low)[1]
+        arrow = {"arrowstyle": "-|>", "color": style.INK, "shrinkA": 0, "shrinkB": 0}
+        ax.annotate("", tuple(tip), tuple(foot), arrowprops=arrow, zorder=5)
+        beyond = tuple(tip + (tip - foot) / 4)
+        ax.annotate("w", beyond, ha="center", va="center", weight="bold", zorder=5)
+    return [(drawn, "boundary")] if lines else []
+
+
+def _by_score(
+    ax: Axes, model: Model, X: Matrix, scores: np.ndarray, targets: np.ndarray, names: list[str]
+) -> tuple[np.ndarray, list[str], style.Key]:
+    two = scores.shape[1] == 1
+    planes = model.hyperplanes() if two else None
+    if X.shape[1] == 1:
+        across, x_label = dense(X)[:, 0], names[0]
+    else:
+        across = X @ main_direction(X, planes[0][0] if planes else None)
+        x_label = "main direction at right angles to w" if planes else "main direction of the data"
+    heights = scores[:, 0] if two else _leads(scores)[np.arange(len(targets)), targets]
+    y_label = "score w·x + b" if planes else "score" if two else "true class's lead in score"
+    points = np.column_stack([across, heights])
+    window = Window.around(np.vstack([points, [across[0], 0]]))
+    x, y, _ = window.grid(2)
+    if two:
+        shade(ax, x, y, -y, 0)
+        shade(ax, x, y, y, 1)
+    else:
+        shade(ax, x, y, -y, -1)
+    window.show(ax)
+    line = outline(ax, zero_lines(x, y, y))
+    if not two:
+        return points, [x_label, f"{y_label}\n(mistakes lie below the line)"], []
+    return points, [x_label, y_label], [(line, "boundary")]

@@ -1,0 +1,84 @@
+"""How a run went, epoch by epoch."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from .._models.base import Model
+from .._text import listed
+from . import _style as style
+from ._boundary import model_of
+
+MAX_EPOCHS = 1000  # drawn
+_MEASURES = {
+    "updates": "updates in the epoch",
+    "loss": "loss over the epoch",
+    "mse": "mean squared error",
+    "record": "the pocket's errors",
+}
+
+
+def history(estimator: Any, ax: Axes | None = None, *, measure: str | None = None) -> Axes:
+    """Draw the learning curve of a fitted estimator or `TableModel`.
+
+    By default that is the updates per epoch; for `ErrorCorrectionPerceptron`, the mean squared
+    error; and for `PocketPerceptron`, the record against the running weights' errors. `measure`
+    chooses any key of `history_` instead. Over 1,000 epochs are sampled, and the title says so.
+
+    Examples
+    --------
+    >>> from rosenblatt import Perceptron, datasets, plot
+    >>> model = Perceptron(shuffle=False).fit(*datasets.textbook())
+    >>> plot.history(model).lines[0].get_ydata().tolist()
+    [2, 1, 1, 2, 1, 0]
+    """
+    model = model_of(estimator)
+    if measure is not None and measure not in model.record.history:
+        raise ValueError(f"measure must be one of {listed(model.record.history)}, not {measure!r}.")
+    ax = style.axes(ax)
+    draw(ax, model, measure)
+    return ax
+
+
+def draw(ax: Axes, model: Model, measure: str | None = None) -> None:
+    title = textwrap.fill(model.record.summary(), 44)
+    if measure is None and (path := getattr(model, "path", None)):
+        _pocket(ax, path, title)
+    else:
+        measure = measure or ("mse" if "mse" in model.record.history else "updates")
+        values = model.record.history[measure]
+        shown = np.linspace(0, len(values) - 1, min(len(values), MAX_EPOCHS)).round().astype(int)
+        if len(shown) < len(values):
+            title += f"\nA sample of {len(shown):,} evenly spaced epochs"
+        look: dict[str, Any] = {"marker": "o" if len(shown) <= 60 else "", "markersize": 4}
+        look["linewidth"] = 1.6 if len(shown) <= 200 else 0.7
+        ax.plot(shown + 1, values[shown], color=style.colour(0), clip_on=False, **look)
+        style.label(ax, "epoch", _MEASURES.get(measure, measure), title)
+        if values.dtype.kind == "i":
+            _whole_numbers(ax.yaxis)
+    _whole_numbers(ax.xaxis)
+    ax.set_ylim(0, 1.05 * ax.dataLim.y1 if ax.dataLim.y1 > 0 else 1)
+    ax.grid(axis="y", alpha=0.25)
+
+
+def _whole_numbers(axis: Any) -> None:
+    axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+
+
+def _pocket(ax: Axes, path: dict[str, np.ndarray], title: str) -> None:
+    draws, planes = np.unique(path["draw"]), np.unique(path["plane"])
+    totals = {name: np.zeros(len(draws), int) for name in ("errors", "record")}
+    for plane in planes:
+        own = path["plane"] == plane
+        latest = np.searchsorted(path["draw"][own], draws, "right") - 1
+        for name, total in totals.items():
+            total += path[name][own][latest]
+    (running,) = ax.plot(draws, totals["errors"], color=style.colour(0), linewidth=0.9)
+    (record,) = ax.step(draws, totals["record"], where="post", color=style.colour(1), linewidth=2.4)
+    errors = "training errors" + ", summed over the classes" * (len(planes) > 1)
+    style.label(ax, "draw", errors, title)
+    style.legend(ax, [(running, "running weights (sampled)"), (record, "the pocket's record")])

@@ -1,0 +1,36 @@
+"""Where a score is positive and where it is zero, as outlines."""
+
+from typing import Any
+
+import numpy as np
+from contourpy import contour_generator
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+
+from ._style import INK, colour
+
+
+def zero_lines(x: np.ndarray, y: np.ndarray, scores: np.ndarray) -> list[Any]:
+    """Polylines, each (n, 2). For a linear score they are exact on any lattice."""
+    return list(contour_generator(x, y, scores.reshape(x.shape), line_type="Separate").lines(0))
+
+
+def positive_region(x: np.ndarray, y: np.ndarray, scores: np.ndarray) -> Path:
+    generator = contour_generator(x, y, scores.reshape(x.shape), fill_type="OuterCode")
+    outlines: Any = generator.filled(0, np.inf)
+    return Path.make_compound_path(*map(Path, *outlines))
+
+
+def shade(ax: Axes, x: np.ndarray, y: np.ndarray, scores: np.ndarray, k: int) -> PathPatch:
+    """Tint the region of positive scores in class k's colour."""
+    patch = PathPatch(positive_region(x, y, scores), facecolor=colour(k), alpha=0.12, linewidth=0)
+    ax.add_artist(patch)
+    return patch
+
+
+def outline(ax: Axes, lines: list[Any], **style: Any) -> LineCollection:
+    drawn = LineCollection(lines, **{"color": INK, "linewidth": 1.8, "zorder": 3.5} | style)
+    ax.add_collection(drawn, autolim=False)
+    return drawn

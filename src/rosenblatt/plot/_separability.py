@@ -1,0 +1,144 @@
+"""The picture of a proof: the widest margin, or the place where two hulls meet."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from scipy.spatial import ConvexHull, QhullError
+
+from .._geometry.margins import widest_of
+from .._geometry.points import Points
+from .._geometry.results import MaxMargin, Separability
+from .._geometry.separability import decide
+from .._models.matrices import Matrix, dense
+from . import _style as style
+from ._regions import outline, shade, zero_lines
+from ._view import MAX_POINTS, Window, axis_names, main_direction, sample, sampling_note, unit
+
+
+def separability(
+    X: Any,
+    y: Any,
+    ax: Axes | None = None,
+    *,
+    fit_intercept: bool = True,
+    feature_names: Sequence[str] | None = None,
+    max_points: int = MAX_POINTS,
+) -> Axes:
+    """Draw two classes' widest margin; or their convex hulls and the witness where they meet.
+
+    The verdict is `check_separability`'s, on all the rows. Beyond two features the picture is a
+    projection that keeps the margin, or the meeting point. For one class of many, pass
+    `y == label`. `feature_names` and `max_points` are as in `boundary`.
+
+    Examples
+    --------
+    >>> from rosenblatt import datasets, plot
+    >>> plot.separability(*datasets.textbook()).get_title()
+    'Separable: the widest margin is 1.414'
+    >>> plot.separability(*datasets.xor()).get_title()
+    'Not separable: the convex hulls meet'
+    """
+    points = Points(X, y, fit_intercept, decimals=False)
+    if len(points.classes) < 2:
+        raise ValueError("A picture of separability needs two classes, and y has only one.")
+    names, verdict = axis_names(feature_names, points.width, X), decide(points)
+    widest = widest_of(points) if verdict.separable else None
+    ax = style.axes(ax)
+    draw(ax, points.X, points.signs > 0, list(points.classes), names, verdict, widest, max_points)
+    return ax
+
+
+def draw(
+    ax: Axes,
+    X: Matrix,
+    positive: np.ndarray,
+    classes: Sequence[Any],
+    names: list[str],
+    verdict: Separability,
+    widest: MaxMargin | None,
+    max_points: int = MAX_POINTS,
+) -> None:
+    plane: Any = widest or (verdict if verdict.separable else None)
+    proof = widest.support if widest else [] if verdict.witness is None else verdict.witness
+    rows = sample(len(positive), max_points, proof[:max_points])
+    w = plane.coef if plane else X.T @ np.where(positive, 1, -1) - _drift(X, positive)
+    if X.shape[1] <= 2:
+        points, normal = np.pad(dense(X), [(0, 0), (0, 2 - X.shape[1])]), np.append(w, 0)[:2]
+        labels, offset = [*names, ""], plane.intercept if plane else 0.0
+    else:
+        w = w if w.any() else main_direction(X[rows])
+        points = np.column_stack([X @ main_direction(X[rows], w), X @ unit(w)])
+        normal, offset = np.array([0, w @ unit(w)]), 0.0
+        labels = ["main remaining direction", "direction between the class means"]
+        if plane:
+            points[:, 1] += plane.intercept / normal[1]
+            labels = ["main direction at right angles to w", "signed distance to the hyperplane"]
+    origin = np.zeros((0 if verdict.fit_intercept else 1, 2))
+    window = Window.around(np.vstack([points, origin]), to_scale=X.shape[1] == 2)
+    key = style.scatter(ax, points[rows], positive[rows], classes)
+    if plane:
+        key += _margin(ax, window, normal, offset, widest is not None)
+    else:
+        key += _hulls(ax, points, positive, verdict, X.shape[1] > 2)
+    if len(proof):
+        marked = style.rings(ax, points[proof[:max_points]], 1.3 * style.dot_size(len(rows)))
+        key.append((marked, "support vector" if plane else "witness"))
+    window.show(ax)
+    if X.shape[1] == 1:
+        ax.set_yticks([])
+    title = _title(verdict, widest) + sampling_note(len(rows), len(positive))
+    style.label(ax, labels[0], labels[1], title)
+    style.legend(ax, key)
+
+
+def _drift(X: Matrix, positive: np.ndarray) -> np.ndarray:
+    """ȳ·Σx, which taken from Σ y·x leaves a multiple of the difference of the class means."""
+    return X.T @ np.full(len(positive), 2 * positive.mean() - 1)
+
+
+def _title(verdict: Separability, widest: MaxMargin | None) -> str:
+    if verdict.separable:
+        return f"Separable: the widest margin is {widest.margin:.4g}" if widest else "Separable"
+    if not verdict.exact:
+        return "No exact verdict"
+    if verdict.fit_intercept:
+        return "Not separable: the convex hulls meet"
+    return "Not separable through the origin"
+
+
+def _margin(ax: Axes, window: Window, w: np.ndarray, b: float, widest: bool) -> style.Key:
+    x, y, nodes = window.grid(2)
+    scores = nodes @ w + b
+    shade(ax, x, y, -scores - widest, 0)
+    shade(ax, x, y, scores - widest, 1)
+    key = [(outline(ax, zero_lines(x, y, scores)), "hyperplane")]
+    if widest:
+        edges = zero_lines(x, y, scores - 1) + zero_lines(x, y, scores + 1)
+        key.append((outline(ax, edges, linewidth=0.9, linestyle="--"), "margin"))
+    return key
+
+
+def _corners(points: np.ndarray) -> np.ndarray:
+    try:
+        return points[ConvexHull(points).vertices]
+    except QhullError:  # the points lie on a line
+        return points[np.lexsort(points.T)[[0, -1]]]
+
+
+def _hulls(
+    ax: Axes, points: np.ndarray, positive: np.ndarray, verdict: Separability, projected: bool
+) -> style.Key:
+    for k in (0, 1):
+        corners, colour = _corners(points[positive == k]), style.colour(k)
+        ax.fill(*corners.T, facecolor=to_rgba(colour, 0.12), edgecolor=colour, linewidth=1.5)
+    if not verdict.fit_intercept:
+        return [(ax.scatter(0, 0, s=120, marker="+", color=style.INK, zorder=6), "origin")]
+    if not verdict.exact or verdict.weights is None:
+        return []
+    # Each class's weights sum to 1, and the two weighted means are one point.
+    meeting = np.array(verdict.weights, float) @ points[verdict.witness] / 2
+    star = ax.scatter(*meeting, s=260, marker="*", color="#F0E442", edgecolors=style.INK, zorder=6)
+    return [(star, "in both hulls" + ", projected" * projected)]

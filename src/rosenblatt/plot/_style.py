@@ -1,0 +1,116 @@
+"""The look that all pictures share, and users' text made safe for Matplotlib."""
+
+import functools
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import font_manager, rcParams
+from matplotlib.axes import Axes
+from matplotlib.transforms import ScaledTranslation
+
+from .._text import printable
+
+# Okabe and Ito's colours. 7 and 9 are coprime, so 63 classes differ in colour or in marker.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#666666")
+MARKERS = "o^sDvPX<*"
+INK, GREY = "#1a1a1a", "#777777"
+NAMED_CLASSES = 30  # the most in a legend
+_CJK = (
+    *("Noto Sans CJK SC", "Source Han Sans SC", "Microsoft YaHei", "PingFang SC", "SimHei"),
+    *("Hiragino Sans GB", "WenQuanYi Micro Hei", "Noto Sans CJK JP", "Arial Unicode MS"),
+)
+
+Key = list[tuple[Any, str]]  # a legend's artists and their names
+
+
+@functools.cache
+def _fallback() -> list[str]:
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return [name for name in _CJK if name in installed][:1]
+
+
+def plain() -> dict[str, Any]:
+    """Text properties under which `$` is a dollar sign and Chinese has glyphs."""
+    return {
+        "parse_math": False,
+        "usetex": False,
+        "fontfamily": [*rcParams["font.family"], *_fallback()],
+    }
+
+
+def _widths(text: str) -> list[int]:
+    return [1 + (unicodedata.east_asian_width(char) in "WF") for char in text]
+
+
+def short(value: Any, limit: int = 26) -> str:
+    """At most `limit` columns wide, where a Chinese character takes two."""
+    text = printable(value)
+    fits = int((np.cumsum(_widths(text)) <= limit).sum())
+    return text if fits == len(text) else text[: fits - 1] + "…"
+
+
+def axes(ax: Axes | None) -> Axes:
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot  # a report brings its own axes, and must not start a backend
+
+    return pyplot.subplots(figsize=(6.4, 5.4), layout="constrained")[1]
+
+
+def colour(k: int) -> str:
+    return COLOURS[k % len(COLOURS)]
+
+
+def dot_size(count: int) -> float:
+    return float(np.clip(260 / count**0.5, 9, 70))
+
+
+def scatter(ax: Axes, points: np.ndarray, targets: np.ndarray, names: Sequence[Any]) -> Key:
+    size, key = dot_size(len(points)), []
+    for k, name in enumerate(names):
+        style: dict[str, Any] = {"color": colour(k), "marker": MARKERS[k % len(MARKERS)]}
+        dots = ax.scatter(*points[targets == k].T, s=size, linewidths=0, zorder=3, **style)
+        key.append((dots, short(name)))
+    return key if len(key) <= NAMED_CLASSES else []
+
+
+def rings(ax: Axes, points: np.ndarray, size: float, marker: str = "o", edge: str = INK) -> Any:
+    width = 1.2 if size > 30 else 0.5
+    style: dict[str, Any] = {"marker": marker, "facecolors": "none", "edgecolors": edge}
+    return ax.scatter(*points.T, s=3.2 * size, linewidths=width, zorder=4, **style)
+
+
+def label(ax: Axes, x: str, y: str, title: str = "") -> None:
+    ax.set_xlabel(x, **plain())
+    ax.set_ylabel(y, **plain())
+    ax.set_title(title, fontsize="medium", **plain())
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def legend(ax: Axes, key: Key, below: bool = False) -> None:
+    """Under the axes, if asked or if the figure's layout will make room there; otherwise inside."""
+    if not key:
+        return
+    figure: Any = ax.figure
+    room = ax.get_position(original=True).width * figure.bbox.width / figure.dpi  # inches
+    widths = [0.45 + 0.07 * sum(_widths(name)) for _, name in key]
+
+    def width(columns: int) -> float:
+        return sum(part.max() for part in np.array_split(widths, columns))
+
+    columns = max(n for n in range(1, len(key) + 1) if n == 1 or width(n) <= room)
+    place: dict[str, Any] = {"loc": "best", "ncols": 1 + len(key) // 12}
+    if below or figure.get_layout_engine() is not None:
+        shift = ax.transAxes + ScaledTranslation(0, -0.5, figure.dpi_scale_trans)
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": shift}
+        place |= {"ncols": columns, "frameon": False}
+    spacing: dict[str, Any] = {"columnspacing": 1.0, "handletextpad": 0.4, "handlelength": 1.6}
+    # Names are set afterwards, because Matplotlib drops those that begin with an underscore.
+    box = ax.legend([artist for artist, _ in key], ["-"] * len(key), fontsize=9, **spacing, **place)
+    for text, (_, name) in zip(box.get_texts(), key, strict=True):
+        text.set(text=name, **plain())
+    for handle in box.legend_handles:
+        if handle is not None and hasattr(handle, "set_sizes"):
+            handle.set_sizes([45])
