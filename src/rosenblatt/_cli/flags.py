@@ -115,13 +115,9 @@ def settings_of(algorithm: str, given: Given, defaults: Given | None = None) -> 
     kind = ALGORITHMS[algorithm]
     for name in given:
         if name not in kind.__dataclass_fields__:
-            hint = (
-                " Pocket's length is --n-draws."
-                if (algorithm, name) == ("pocket", "max_iter")
-                else ""
-            )
-            raise ValueError(
-                f"{_ALIASES.get(name, [flag(name)])[0]} is not a setting of --algorithm {algorithm}.{hint}"
-            )
+            called = _ALIASES.get(name, [flag(name)])[0]
+            pocket = (algorithm, name) == ("pocket", "max_iter")
+            hint = " Pocket's length is --n-draws." if pocket else ""
+            raise ValueError(f"{called} is not a setting of --algorithm {algorithm}.{hint}")
     known = {name: x for name, x in (defaults or {}).items() if name in kind.__dataclass_fields__}
     return kind(**known | given)._checked()

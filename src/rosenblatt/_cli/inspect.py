@@ -43,9 +43,8 @@ def inspect(
         )
         return
     say(f"The {saved.algorithm} perceptron, on {counted(saved.model.n_features, 'feature')}.")
-    say(
-        f"Classes{f' of {quoted(schema.label)}' if schema and schema.label else ''}: {listed(names, 30)}."
-    )
+    column = f" of {quoted(schema.label)}" if schema and schema.label else ""
+    say(f"Classes{column}: {listed(names, 30)}.")
     say(record.summary(), "")
     say_table([["setting", "value"], *settings.items()], left=2)
     say("")
@@ -55,7 +54,8 @@ def inspect(
         say_table([["class", "feature", "weight"], *rows], left=2)
     elif hasattr(saved.model, "support"):
         say(
-            f"It has {counted(len(saved.model.support), 'support vector')}, and no weight per feature."
+            f"It has {counted(len(saved.model.support), 'support vector')}, and no weight per "
+            "feature."
         )
     else:
         say("No feature has a weight of its own.")

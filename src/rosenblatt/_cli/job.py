@@ -89,7 +89,8 @@ class Job:
             return
         if (workers and scheduler) or self.plan.stream or self.data == "-":
             raise ValueError(
-                "Choose one of --workers, --scheduler and --stream; workers cannot read standard input."
+                "Choose one of --workers, --scheduler and --stream; workers cannot read standard "
+                "input."
             )
         from .._cluster.connect import connect
         from .._cluster.mixing import check_distributable
@@ -164,11 +165,13 @@ class Job:
                     else "--algorithm"
                 )
                 raise ValueError(
-                    f"{self.checkpoint} was made with another {option}. Repeat the first command, adding --resume."
+                    f"{self.checkpoint} was made with another {option}. Repeat the first command, "
+                    "adding --resume."
                 )
             if resumed.fingerprint != self._fingerprint():
                 raise ValueError(
-                    f"{self.checkpoint} was made from other data, or with other options. Repeat the first command, adding --resume."
+                    f"{self.checkpoint} was made from other data, or with other options. Repeat "
+                    "the first command, adding --resume."
                 )
             note(f"Resuming after {resumed.model.record.n_iter} whole epochs.")
             return resumed.model

@@ -51,8 +51,7 @@ def open_model(path: str) -> tuple[Saved, Encoding]:
         return saved, saved.encoding
     width, named = saved.model.n_features, saved.feature_names is not None
     names = [feature_name(saved, j) for j in range(width)]
-    label = "label" if "label" not in names else "the label"
-    schema = Schema([*names, label], named, label, names, [], [])
+    schema = Schema([*names, ""], named, "", names, [], [])
     means = np.full(width, np.nan)  # none is known, so a missing cell is an error
     return saved, Encoding(
         schema, means, np.zeros(width), np.ones(width), [], None, class_names(saved)
@@ -79,7 +78,8 @@ def evaluate_file(
         note(message)
     if result.strangers:
         note(
-            f"Labels that the model does not know count as errors: {listed(sorted(result.strangers))}."
+            "Labels that the model does not know count as errors: "
+            f"{listed(sorted(result.strangers))}."
         )
     return result
 

@@ -91,7 +91,8 @@ def trace(
             out.write(f"{run}\n" if style == "text" else getattr(run, f"to_{style}")())
     if run.truncated:
         note(
-            "The trace was cut short. Raise --max-steps, or ask `rosenblatt separable` if it can end."
+            "The trace was cut short. Raise --max-steps, or ask `rosenblatt separable` if it can "
+            "end."
         )
 
 

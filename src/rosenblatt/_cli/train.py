@@ -94,12 +94,14 @@ def train(
     else:
         sizes = counted(job.dataset.rows, "row"), counted(encoding.width, "feature")
         say(
-            f"Trained the {saved.algorithm} perceptron on {', '.join(sizes)} and {len(encoding.labels):,} classes."
+            f"Trained the {saved.algorithm} perceptron on {', '.join(sizes)} and "
+            f"{len(encoding.labels):,} classes."
         )
         say(record.summary())
         for name, result in results.items():
             say(
-                f"{name.capitalize()} accuracy: {result.accuracy:.4f} on {counted(result.rows, 'row')} "
+                f"{name.capitalize()} accuracy: {result.accuracy:.4f} on "
+                f"{counted(result.rows, 'row')} "
                 f"(always guessing the largest class: {result.baseline:.4f})."
             )
     note(f"Saved the model to {output}." if output else "The model was not saved: add -o FILE.")

@@ -42,6 +42,7 @@ class Converter:
         labels = None
         if schema.label in self.places:
             labels = _words(columns[self.places[schema.label]], self.missing)
+            self._refuse_second_header(block, labels)
             labelled = np.array([word != "" for word in labels.words], bool)[labels.codes]
             dropped, wanted = int((wanted & ~labelled).sum()), wanted & labelled
         rows: Any = slice(None) if wanted.all() else wanted
@@ -61,9 +62,21 @@ class Converter:
 
             sparse = csr(hstack([hashed(text.words)[text.codes] for text in texts], format="csr"))
         kept = [_words(columns[place], set()).take(rows) for place in self.kept]
-        return Cells(
-            lines, numbers, categories, sparse, labels and labels.take(rows), kept, written
-        ), dropped
+        labels = labels and labels.take(rows)
+        return Cells(lines, numbers, categories, sparse, labels, kept, written), dropped
+
+    def _refuse_second_header(self, block: Block, labels: Words) -> None:
+        """Files joined end to end repeat it, and among words it would pass for a row."""
+        names = self.table.names
+        name = names[self.places[self.schema.label or ""]]
+        if not name or name not in labels.words:
+            return
+        for row in np.flatnonzero(labels.codes == labels.words.index(name))[:100].tolist():
+            if [str(column[row]).strip() for column in block.columns] == names:
+                raise ValueError(
+                    f"{self.table.unit} {block.lines[row]} repeats the header. Remove it or, if "
+                    "both are data, use --no-header."
+                )
 
     def _category(self, name: str, column: Any) -> Words:
         words = _words(column, self.missing)

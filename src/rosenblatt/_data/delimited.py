@@ -43,6 +43,7 @@ def parse_rows(lines: Iterable[str], first: int, sep: str, quotes: bool) -> Iter
 
 def choose_separator(lines: list[str], quotes: bool, expected: Sequence[str]) -> str:
     """The one that cuts the most rows to the same width."""
+    lines = [line for line in lines if not line.startswith("# ")] or lines
     rows = {sep: list(parse_rows(lines, 1, sep, quotes)) for sep in NAMES}
     widths = {sep: usual_width(found) if found else 0 for sep, found in rows.items()}
     for sep, found in rows.items():
@@ -61,19 +62,11 @@ def choose_separator(lines: list[str], quotes: bool, expected: Sequence[str]) ->
         later = rows[sep][len(rows[sep]) // 2 :]
         return all(is_number(cell) for _, cells in later for cell in cells if "," in cell)
 
-    def has_spaced_numbers() -> bool:
-        groups = [cell.split() for cell in rows[best][-1][1]]
-        return any(
-            len(group) > 1 and all(map(is_number, group)) and not is_number(" ".join(group))
-            for group in groups
-        )
-
-    if spaced >= max(share, 0.5) and (
-        share < 0.5
-        or (best == "," and has_only_decimal_commas(WHITESPACE))
-        or (best == "\t" and (spaced > share or has_spaced_numbers()))
-    ):
-        return WHITESPACE
+    if spaced >= max(share, 0.5):
+        if share < 0.5 or (best == "," and has_only_decimal_commas(WHITESPACE)):
+            return WHITESPACE
+        if best == "\t" and (spaced > share or _has_spaced_numbers(rows[best])):
+            return WHITESPACE
     for other in "\t;|":
         if best == "," and shares.get(other, 0) >= 0.5 and has_only_decimal_commas(other):
             return other
@@ -82,6 +75,32 @@ def choose_separator(lines: list[str], quotes: bool, expected: Sequence[str]) ->
             f"both {best!r} and ',' cut its rows evenly. Name the separator with --sep."
         )
     return best
+
+
+def _has_spaced_numbers(rows: list[Row]) -> bool:
+    """Course data has spaces between its features and a tab before its label."""
+    groups = [
+        cell
+        for _, cells in rows
+        for cell in cells
+        if " " in cell and all(map(is_number, cell.split()))
+    ]
+    if groups and all(map(is_number, groups)):
+        raise ValueError(
+            f"{quoted(groups[0])} may be one number or several. "
+            "Say which with --sep tab or --sep whitespace."
+        )
+    return bool(groups)
+
+
+def _whole_rows(sep: str) -> re.Pattern[str]:
+    """A quote opens a cell only at its start. One that spans lines must also close at its end."""
+    s = re.escape(sep)
+    cell = rf'(?:(?!{s})[ \t])*+"(?:[^"]++|"")*+"(?:(?!{s})[ \t])*+(?=[{s}\n])'
+    sloppy = rf' *+"(?:[^"\n]++|"")*+"[^{s}\n]*+'
+    bare = rf'(?! *+")[^{s}\n]*+'
+    field = f"(?>{cell}|{sloppy}|{bare})"
+    return re.compile(rf'(?:[^"\n]*+\n|{field}(?:{s}{field})*+\n)*+')
 
 
 class Delimited(Table):
@@ -93,23 +112,23 @@ class Delimited(Table):
             lines, skip, sep = lines[1:], skip + 1, sep or hint[1]
         few = max(5, min(200, 2**18 // (1 + max(map(len, lines[:200]), default=0))))
         self.sep = sep or choose_separator(lines[:few], self.quotes, expected)
+        self.whole_rows = _whole_rows(self.sep)
+        if file.is_whole and len(lines) < SAMPLE_ROWS - 1:  # an open quote would hide the rows
+            self._check_quotes(skip + 1, "".join(lines))
         rows = parse_rows(lines, skip + 1, self.sep, self.quotes)
         first = list(itertools.islice(rows, 10))
         room = SAMPLE_CELLS // max((len(cells) for _, cells in first), default=1)
-        layout = find_layout(first + list(itertools.islice(rows, room)), options, expected)
+        first += itertools.islice(rows, room)
+        if self.sep == WHITESPACE and (plain := [row for row in first if row[1][0] != "#"]):
+            width = usual_width(plain)  # a comment just above the data may name its columns
+            named = [row for row in first if row[0] == plain[0][0] - 1 and len(row[1]) == width + 1]
+            first = named + plain
+        layout = find_layout(first, options, expected)
         self.names, self.has_header, self.first_line, self.sample, found = layout
         numbers = (cell for j in number_columns(self.sample) for cell in self.sample[j][:300])
         self.decimal = options.decimal or choose_decimal(numbers, self.sep)
         self.decisions = [f"{NAMES.get(self.sep, quoted(self.sep))}-separated (--sep)", *found]
         self.decisions += ["decimal comma (--decimal)"] * (self.decimal == ",")
-
-        # A quote opens a cell only at its start. One that spans lines must also close at its end.
-        s = re.escape(self.sep)
-        cell = rf'(?:(?!{s})[ \t])*+"(?:[^"]++|"")*+"(?:(?!{s})[ \t])*+(?=[{s}\n])'
-        sloppy = rf' *+"(?:[^"\n]++|"")*+"[^{s}\n]*+'
-        bare = rf'(?! *+")[^{s}\n]*+'
-        field = f"(?>{cell}|{sloppy}|{bare})"
-        self.whole_rows = re.compile(rf'(?:[^"\n]*+\n|{field}(?:{s}{field})*+\n)*+')
 
     @property
     def progress(self) -> float | None:  # type: ignore[override]
@@ -128,17 +147,24 @@ class Delimited(Table):
         for line, text in self.file.pieces(self.first_line, self._cut):
             yield functools.partial(self._parse, line, text, numeric)
 
-    def _parse(self, line: int, text: str, numeric: Collection[int]) -> Block:
-        has_quotes = self.quotes and '"' in text
-        if has_quotes and (end := self._cut(text)) < len(text):
+    def _check_quotes(self, line: int, text: str) -> None:
+        if self.sep == WHITESPACE:
+            text = text.replace("\t", " ")
+        if (end := self._cut(text)) < len(text):
             line += text.count("\n", 0, end)
             raise ValueError(
                 f"line {line} opens a quote that is not closed at the end of a cell. Mend it or, "
                 "if quotes are ordinary characters in this file, use --no-quotes."
             )
+
+    def _parse(self, line: int, text: str, numeric: Collection[int]) -> Block:
+        if has_quotes := self.quotes and '"' in text:
+            self._check_quotes(line, text)
+        has_comments = self.sep == WHITESPACE and "#" in text
         if self.sep == WHITESPACE:
             text = "\n".join(" ".join(row.split()) for row in text.split("\n"))
-        if not (has_quotes and (f'{self.sep} "' in text or '  "' in text or '\n "' in "\n" + text)):
+        padded = has_quotes and (f'{self.sep} "' in text or '  "' in text or '\n "' in "\n" + text)
+        if not (padded or has_comments):
             data = text.encode()
             count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
             for typed in [numeric, ()] if numeric else [()]:
@@ -146,11 +172,9 @@ class Delimited(Table):
                 if table is not None and table.num_rows == count:
                     columns = [column.chunk(0) for column in table.combine_chunks().columns]
                     return Block(columns, line + np.arange(count))
-        rows, width = (
-            list(parse_rows(io.StringIO(text), line, self.sep, self.quotes)),
-            len(self.names),
-        )
-        if self.sep == WHITESPACE:
+        rows = list(parse_rows(io.StringIO(text), line, self.sep, self.quotes))
+        width = len(self.names)
+        if has_comments:
             rows = [
                 row
                 for row in rows

@@ -45,7 +45,8 @@ class Surprises:
             notes += [f"Unseen categories, which count as none: {by_column(self.unseen)}."]
         if self.indices:
             notes += [
-                f"Dropped {counted(self.indices, 'entry', 'entries')} with an index unseen in training."
+                f"Dropped {counted(self.indices, 'entry', 'entries')} with an index unseen in "
+                "training."
             ]
         return notes
 

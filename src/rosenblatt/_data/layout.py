@@ -43,14 +43,15 @@ def find_layout(rows: list[Row], options: FileOptions, expected: Sequence[str]) 
     width = usual_width(rows)
     if width > MAX_COLUMNS:
         raise ValueError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
-    body = [cells for _, cells in rows if len(cells) == width]
-    shape = _Shape(list(zip(*body[len(body) // 3 + (len(body) == 2) :], strict=True)))
+    shape = _Shape([cells for _, cells in rows if len(cells) == width])
 
     heads = rows[: MOST_TITLES if options.skip_rows is None else 1]
     start = next((at for at, row in enumerate(heads) if names_all(row[1], expected)), None)
     has_header = options.header if start is None or options.header is False else True
     if start is None:
-        start = 0 if options.skip_rows is not None else shape.count_titles(heads)
+        start = (
+            0 if options.skip_rows is not None else shape.count_titles([row[1] for row in heads])
+        )
     line, first = rows[start]
     rest = [cells for _, cells in rows[start + 1 :] if len(cells) == width]
     if has_header is None:
@@ -90,9 +91,11 @@ def _names(line: int, cells: list[str], width: int, rest: list[list[str]]) -> li
 class _Shape:
     """What the later rows look like, to judge the first ones by."""
 
-    def __init__(self, columns: list[tuple[str, ...]]) -> None:
-        self.width, self.numbers = len(columns), number_columns(columns)
-        self.used = sum(any(column) for column in columns)
+    def __init__(self, body: list[list[str]]) -> None:
+        later = list(zip(*body[len(body) // 3 + (len(body) == 2) :], strict=True))
+        self.body, self.width, self.numbers = body, len(later), number_columns(later)
+        self.others = sorted({*range(self.width)} - {*self.numbers})
+        self.used = sum(any(column) for column in later)
 
     def _words(self, cells: list[str]) -> list[str]:
         """The cells that are words where a number belongs."""
@@ -102,58 +105,62 @@ class _Shape:
     def _has_numbers(self, cells: list[str]) -> bool:
         return any(is_number(cells[j]) for j in self.numbers if j < len(cells))
 
-    def count_titles(self, rows: list[Row]) -> int:
+    def _recurs(self, cells: list[str]) -> bool:
+        """Whether a word of it comes again in its column: a category does, and a name does not."""
+        filled = [j for j in self.others if j < len(cells) and cells[j]]
+        return any(row[j] == cells[j] for row in self.body if row != cells for j in filled)
+
+    def _is_data(self, cells: list[str]) -> bool:
+        if len(cells) != self.width or self._words(cells):
+            return False
+        return (self._has_numbers(cells) and _filled(cells) > 2) or self._recurs(cells)
+
+    def _could_name(self, cells: list[str]) -> bool:
+        worded = 2 * len(self._words(cells)) > len(self.numbers) or not self.numbers
+        whole = len(cells) == self.width and 2 * _filled(cells) > self.used
+        return whole and worded and not self._recurs(cells)
+
+    def count_titles(self, rows: list[list[str]]) -> int:
         """The rows above the header; or, with no header, the leading rows that cannot be data."""
-        for at, (_, cells) in enumerate(rows[:-1]):
-            filled, below = sum(map(bool, cells)), rows[at + 1][1]
-            above_header = (
-                len(below) == self.width
-                and sum(map(bool, below)) > filled - (len(cells) != self.width) * filled
-                and len(self._words(below)) > len(self.numbers) / 2
-            )
-            lone = filled == 1 < self.used and not any(map(is_number, cells))
-            if lone and self.used == 2 and len(cells) == self.width and not cells[0]:
-                lone = False  # an unnamed index beside one column
-            comment = cells[0].startswith("#") and len(cells) not in (self.width, self.width + 1)
-            if lone or comment or above_header:
-                continue
-            full = len(cells) >= self.width - 1 and filled >= min(self.used, max(2, self.used - 1))
-            later_header = any(
-                len(row) == self.width
-                and self.numbers
-                and len(self._words(row)) == len(self.numbers)
-                for _, row in rows[at + 1 :]
-            )
-            data = (
-                len(cells) == self.width
-                and self._has_numbers(cells)
-                and not self._words(cells)
-                and filled > 2
-            )
-            if data or not later_header or (full and len(cells) == self.width):
-                return at
-        return max(len(rows) - 1, 0)
+        data = next((at for at, cells in enumerate(rows) if self._is_data(cells)), len(rows))
+
+        def is_remark(at: int) -> bool:
+            """A comment, unless it is the last and lists the columns; or one cell of prose."""
+            cells = rows[at]
+            if cells[0].startswith("#") and not self._has_numbers(cells):
+                followed = at + 1 < data and not self._has_numbers(rows[at + 1])
+                return followed or len(cells) - self.width not in (0, 1)
+            beside_index = len(cells) == self.used == 2 and not cells[0]
+            lone = _filled(cells) == 1 < self.used and not beside_index
+            return lone and not any(map(is_number, cells))
+
+        above = [at for at in range(data) if not is_remark(at)]
+        if headers := [at for at in above if self._could_name(rows[at])]:
+            return max(headers, key=lambda at: _filled(rows[at]))  # the first of the fullest
+        return min([*above, data, len(rows) - 1])
 
     def is_header(self, line: int, cells: list[str], rest: list[list[str]]) -> bool:
-        words, has_numbers = self._words(cells), self._has_numbers(cells)
-        repeats = [
-            any(row[j] == cell for row in rest)
-            for j, cell in enumerate(cells[: self.width])
-            if cell and j not in self.numbers
-        ]
-        if not has_numbers and words:
+        words = self._words(cells)
+        if words and not self._has_numbers(cells):
             return True
         if not self.numbers:
-            return not any(repeats)
+            return not self._recurs(cells)
+        # A last cell that no other row has, where the others repeat, is more a name than a label.
+        others, last = Counter(row[-1] for row in rest), cells[-1]
+        repeat = 1 < len(others) <= len(rest) / 2 or 4 * len(others) <= len(rest) > 9
+        stranger = last not in others and repeat
         counting = [cell for cell in cells if is_number(cell)]
-        counts = len(counting) > 1 and counting == [str(j) for j in range(len(counting))]
-        others = Counter(row[-1] for row in rest)
-        stranger = cells[-1] not in others and len(rest) >= 10 and 4 * len(others) <= len(rest)
-        if counts and (words or stranger or len(counting) > 3):
-            return True  # pandas names columns 0, 1, 2, …
-        if words or (stranger and cells[-1] not in MISSING_NUMBER and not is_number(cells[-1])):
+        if len(counting) > 1 and counting == [str(j) for j in range(len(counting))]:
+            fractions = counting == cells and rest and all("." in row[0] for row in rest)
+            if words or fractions or len(counting) > 3 or (stranger and len(rest) > 9):
+                return True  # pandas names columns 0, 1, 2, …
+        if words or (stranger and last not in MISSING_NUMBER and not is_number(last)):
             raise ValueError(
                 f"line {line} may be a header or data: it has numbers, but also "
                 f"{quoted((words or cells)[-1])}. Say which with --header or --no-header."
             )
         return False
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))

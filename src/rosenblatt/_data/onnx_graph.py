@@ -68,11 +68,13 @@ def _build(saved: Saved) -> Any:
     model, encoding = saved.model, saved.encoding
     if isinstance(model, VotedModel):
         raise ValueError(
-            "A voted model cannot be exported: it is neither linear nor a kernel sum. The averaged perceptron can."
+            "A voted model cannot be exported: it is neither linear nor a kernel sum. The "
+            "averaged perceptron can."
         )
     if isinstance(model, KernelModel) and model.kernel.name not in ("linear", "poly", "rbf"):
         raise ValueError(
-            "Only the linear, poly and rbf kernels can be exported: the graph must compute the kernel itself."
+            "Only the linear, poly and rbf kernels can be exported: the graph must compute the "
+            "kernel itself."
         )
     graph = Graph()
     if encoding:

@@ -125,9 +125,8 @@ class Answer:
             more = f" and {len(lines) - SHOWN_LINES} more (--json has all)" * (
                 len(lines) > SHOWN_LINES
             )
-            details.append(
-                f"The {self.question.dataset.unit}s that {'conflict' if verdict.exact else 'come closest'}: {shown}{more}."
-            )
+            verb = "conflict" if verdict.exact else "come closest"
+            details.append(f"The {self.question.dataset.unit}s that {verb}: {shown}{more}.")
         if titled:
             return [f"{self.question.title}: {verdict}", *(f"  {line}" for line in details)]
         return [str(verdict), *details]

@@ -1,9 +1,11 @@
 """The one reader: any file, folder or frame in, batches of cells out."""
 
 import contextlib
+import csv
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,6 +28,7 @@ THREADS = 2  # blocks parsed at once; memory grows with it
 INDEXED = Schema([], False, None, [], [], [])
 _SUFFIXES = dict.fromkeys([".svm", ".svmlight", ".libsvm"], "svmlight")
 _SUFFIXES |= {".xlsx": "xlsx", ".xlsm": "xlsx", ".parquet": "parquet", ".pq": "parquet"}
+_UNREAD = (".xls", ".xlsb", ".ods", ".json", ".jsonl", ".ndjson", ".arff", ".zip", ".bz2", ".xz")
 
 
 class Reader:
@@ -83,10 +86,15 @@ class Reader:
         if not isinstance(path, str):
             return from_frame(path)
         suffix = Path(path.lower().removesuffix(".gz")).suffix
-        if suffix in (".xls", ".ods") and not options.format:
-            raise ValueError(f"{suffix} workbooks are not read. Save it as xlsx or CSV.")
+        if suffix in _UNREAD and not options.format:
+            raise ValueError(f"{suffix} files are not read. Save it as CSV, xlsx or Parquet.")
         kind = options.format or _SUFFIXES.get(suffix)
-        expected = self.schema.features if self.schema and self.schema.has_header else []
+        if path == "-" and kind in ("xlsx", "parquet"):
+            raise ValueError(f"{kind} cannot be read from a pipe. Name the file.")
+        schema = self.schema
+        expected = schema.features if schema and schema.has_header else []
+        if schema and not (schema.has_header or schema.numeric) and options.header is None:
+            options = replace(options, header=False)  # among words, a few rows cannot show it
         table: Table
         if kind == "parquet":
             table = from_parquet(path)
@@ -174,13 +182,9 @@ def in_order(jobs: Iterable[Callable[[], T]]) -> Iterator[T]:
 
 
 def _name(part: Any) -> str:
-    return (
-        "the data frame"
-        if not isinstance(part, str)
-        else "standard input"
-        if part == "-"
-        else printable(part)
-    )
+    if not isinstance(part, str):
+        return "the data frame"
+    return "standard input" if part == "-" else printable(part)
 
 
 @contextlib.contextmanager
@@ -188,5 +192,5 @@ def _naming(part: Any) -> Iterator[None]:
     """Say which file an error is about."""
     try:
         yield
-    except (ValueError, pa.ArrowException) as error:
+    except (ValueError, csv.Error, pa.ArrowException) as error:
         raise ValueError(f"{_name(part)}: {error}") from None

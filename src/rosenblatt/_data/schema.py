@@ -27,7 +27,7 @@ class Schema:
 
     names: list[str]  # all of the training file's, in order
     has_header: bool
-    label: str | None
+    label: str | None  # "" if its name is not known
     numeric: list[str]
     categorical: list[str]
     text: list[str]
@@ -112,6 +112,15 @@ def decide_schema(
     return schema
 
 
+def _holds_ids(name: str, sample: list[str], unnamed: bool, first: bool) -> bool:
+    """Of a column in which no cell repeats: named as ids are, or first and counting the rows."""
+    cells = [cell.removesuffix(".0") for cell in sample]
+    if (unnamed and first) or _ID_NAME.fullmatch(name):
+        return not any("." in cell and is_number(cell) for cell in cells)
+    counting = ([str(start + i) for i in range(len(cells))] for start in (0, 1))
+    return first and len(cells) >= 50 and cells in counting
+
+
 def _kind(
     name: str, sample: list[str], unnamed: bool, first: bool, missing: list[str] | None
 ) -> str:
@@ -121,25 +130,12 @@ def _kind(
     if NESTED in counts:
         return "lists or records"
     unique = len(counts) == total > 1
-    if (
-        unique
-        and ((unnamed and first) or _ID_NAME.fullmatch(name))
-        and not any("." in x and is_number(x) for x in counts)
-    ):
-        return "row ids"
-    if (
-        unique
-        and first
-        and total >= 50
-        and sample[0] in ("0", "1")
-        and sample == [str(int(sample[0]) + i) for i in range(total)]
-    ):
+    if unique and _holds_ids(name, sample, unnamed, first):
         return "row ids"
     numbers = [cell for cell in counts if is_number(cell)]
     # A word or two among many different numbers is a slip, not a category.
-    if 2 * sum(counts[cell] for cell in numbers) >= total or len(numbers) > 4 * (
-        len(counts) - len(numbers)
-    ):
+    few_words = len(numbers) > 4 * (len(counts) - len(numbers))
+    if few_words or 2 * sum(counts[cell] for cell in numbers) >= total:
         return "numeric"
     if 2 * sum(count for cell, count in counts.items() if DATE.fullmatch(cell)) > total:
         return "dates"
@@ -149,9 +145,8 @@ def _kind(
             f"the column {quoted(name)} holds numbers with a unit, such as "
             f"{quoted(next(iter(counts)))}. Remove the unit, or use --categorical or --ignore."
         )
-    words = sum(len(cell.split()) + len(_UNSPACED.findall(cell)) / 2 for cell in counts) / len(
-        counts
-    )
+    lengths = [len(cell.split()) + len(_UNSPACED.findall(cell)) / 2 for cell in counts]
+    words = sum(lengths) / len(lengths)
     if words >= 6 or (words >= 2 and 2 * len(counts) > total):
         return "text"
     return "row ids" if total >= 20 and len(counts) > 0.95 * total else "categorical"
@@ -183,17 +178,31 @@ def match_schema(
                 f"its {len(names)} columns cannot be matched by name, and the training file had "
                 f"{len(schema.names)}, with the label."
             )
+        if label is not None and schema.label in form:
+            form = [name for name in form if name != schema.label]
+            form.insert(find_column(label, names, "--label"), schema.label)
         order = {name: j for j, name in enumerate(form)}
         places = {name: order.get(name, -1) for name in places}
         if schema.has_header or table.has_header:
             notify(
                 "Only one of this file and the training file has a header: columns match by place."
             )
+    taken = {places[name] for name in schema.features}
     if label is not None:
         places[schema.label] = find_column(label, names, "--label")
+        if places[schema.label] in taken:
+            raise ValueError(f"--label: the column {quoted(label)} is one of the model's features.")
+    elif by_name and needs_label and not schema.label:
+        spare = [j for j, cells in enumerate(table.sample) if any(cells) and j not in taken]
+        if spare:
+            places[""] = spare[-1]
+            notify(f"The label is {quoted(names[spare[-1]])} (--label).")
     if not needs_label:
         del places[schema.label]
     if absent := [name for name, place in places.items() if place < 0]:
+        if absent == [""]:
+            raise ValueError("it has no column for the label, beside the model's features.")
+        absent = [name for name in absent if name]
         hint = " Name the label's column with --label." if absent == [schema.label] else ""
         raise ValueError(f"it has no column {listed(absent)}. It has {listed(names, 20)}.{hint}")
     repeats = Counter(names)

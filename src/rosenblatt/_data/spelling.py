@@ -12,7 +12,7 @@ MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "#NA", "NaN", "nan", "NULL", "nu
 MISSING_NUMBER = (
     *MISSING,
     *("-", "--", "—", "–", ".", "na", "Na", "N.A.", "n.a.", "NAN", "Null", "#NULL!"),
-    *("None", "none", "NONE", "missing", "Missing", "MISSING"),
+    *("-nan", "None", "none", "NONE", "missing", "Missing", "MISSING"),
 )
 
 PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,4})?")
@@ -78,10 +78,12 @@ def choose_decimal(cells: Iterable[str], separator: str) -> str | None:
 
 
 def key_of(word: str) -> str | Decimal:
-    """What is left of a name, label or category without its case, or its way to write a number."""
+    """A name, label or category without its case, closing period or way to write a number."""
     word = " ".join(unicodedata.normalize("NFKC", word).split())
     number = plain_number(word, None) or (plain_number(word, ",") if "." not in word else None)
-    return word.casefold() if number is None or "%" in word else Decimal(number)
+    if number is None or "%" in word:
+        return word.casefold().removesuffix(".") or word
+    return Decimal(number)
 
 
 class Lookup:

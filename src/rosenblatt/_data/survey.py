@@ -1,6 +1,6 @@
 """What one pass over the training rows learns: means, categories and labels. Surveys add up."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -137,7 +137,8 @@ class Survey:
         for name, words in zip(schema.categorical, categories, strict=True):
             if len(words) > MANY_CATEGORIES:
                 notify(
-                    f"The column {quoted(name)} has {len(words):,} categories, each a feature. See --ignore."
+                    f"The column {quoted(name)} has {len(words):,} categories, each a feature. See "
+                    "--ignore."
                 )
         indices = self.indices() if schema.label is None else None
         if indices is not None and not len(indices):
@@ -161,11 +162,14 @@ class Survey:
         words = [*known, *words]
         keys = [key_of(word) for word in words]
         if merge and len(set(keys)) < len(keys):
-            alike = [word for word, key in zip(words, keys, strict=True) if keys.count(key) > 1]
+            shared = Counter(keys)
+            alike = [word for word, key in zip(words, keys, strict=True) if shared[key] > 1]
             notify(
-                f"These labels differ only in spelling, but none is rare, so they stay apart: {listed(sorted(alike))}."
+                "These labels differ only in spelling, but none is rare, so they stay apart: "
+                f"{listed(sorted(alike))}."
             )
-        if len(words) > 50 and 2 * len(words) > self.rows and not known:
+        measured = any(isinstance(key, Decimal) and key != key.to_integral() for key in keys)
+        if len(words) > (10 if measured else 50) and 2 * len(words) > self.rows and not known:
             raise ValueError(
                 f"The label has {len(words):,} different values in {counted(self.rows, 'row')}, "
                 "so it is an id or a measurement, not a class. Name another column with --label."

@@ -11,6 +11,7 @@ from typing import Any
 from .options import MAX_LINE
 
 PIECE = 2**22  # characters
+HEAD_LINES = 20
 
 
 class TextFile:
@@ -18,21 +19,30 @@ class TextFile:
         self.encoding = encoding
         self._raw = sys.stdin.buffer if path == "-" else open(path, "rb")  # noqa: SIM115
         self._size = os.path.getsize(path) if path != "-" and os.path.isfile(path) else 0
-        packed: Any = (
-            gzip.GzipFile(fileobj=self._raw) if path.lower().endswith(".gz") else self._raw
-        )
         try:
+            zipped = self._raw.peek(2)[:2] == b"\x1f\x8b"  # type: ignore[union-attr]
+            packed: Any = gzip.GzipFile(fileobj=self._raw) if zipped else self._raw
             self._text = io.TextIOWrapper(packed, encoding)
-            self.head = self._read().removeprefix("\ufeff")
-            while "\n" not in self.head and len(self.head) <= MAX_LINE and (more := self._read()):
-                self.head += more
+            self._read_head()
         except LookupError:
             self.close()
             raise ValueError(f"--encoding {encoding} is not a known text encoding.") from None
         except BaseException:
             self.close()
             raise
-        self.is_whole = len(self.head) < PIECE - 1
+
+    def _read_head(self) -> None:
+        """Enough to judge the file by, even if its rows are long."""
+        self.head, lines = "", 0
+        while True:
+            more = self._read()
+            self.head, lines = self.head + more, lines + more.count("\n")
+            self.is_whole = len(more) < PIECE
+            if len(self.head) - self.head.rfind("\n") - 1 > MAX_LINE:
+                raise too_long(lines + 1)
+            if self.is_whole or lines >= HEAD_LINES or (lines > 2 and len(self.head) > MAX_LINE):
+                self.head = self.head.removeprefix("\ufeff")
+                return
 
     def _read(self) -> str:
         try:
@@ -43,8 +53,8 @@ class TextFile:
             raise ValueError(f"the gzip data is damaged: {error}.") from None
         if "\0" in text:
             raise ValueError(
-                f"it is not {self.encoding} text. Name its encoding with --encoding (such as gbk, "
-                "cp1252 or utf-16), or its format with --format."
+                f"it is not {self.encoding} text, or holds NUL characters. Name its encoding with "
+                "--encoding (such as gbk, cp1252 or utf-16), or its format with --format."
             )
         return text
 
@@ -57,14 +67,12 @@ class TextFile:
         *lines, tail = self.head.split("\n", most)
         if self.is_whole and tail and "\n" not in tail:
             lines.append(tail)
-        if not lines and len(tail) > MAX_LINE:
-            raise too_long(1)
         return [line + "\n" for line in lines]
 
     def pieces(
         self, first_line: int = 1, cut: Callable[[str], int] | None = None
     ) -> Iterator[tuple[int, str]]:
-        """Each piece and the number of its first line. `cut` finds the end of the last whole row."""
+        """Each piece, after its first line's number. `cut` finds the end of the last whole row."""
         pending, line = self.head, 1
         while pending:
             more = self._read()

@@ -23,7 +23,8 @@ class TableModel:
 
     >>> import subprocess, sys
     >>> from rosenblatt import load
-    >>> for command in ("sample xor -o xor.csv", "train xor.csv --algorithm kernel --epochs 20 -o m"):
+    >>> commands = "sample xor -o xor.csv", "train xor.csv --algorithm kernel --epochs 20 -o m"
+    >>> for command in commands:
     ...     _ = subprocess.run([sys.executable, "-m", "rosenblatt", *command.split()], check=True)
     >>> load("m").predict({"x1": [0, 1], "x2": [1, 1]})
     array([ 1, -1])
