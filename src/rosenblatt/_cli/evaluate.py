@@ -33,8 +33,8 @@ def evaluate(
         "",
     )
     table = [["class", "rows", "precision", "recall", "f1"]]
-    for figures in result.per_class():
-        label, rows, *shares = figures.values()
+    for line in result.per_class():
+        label, rows, *shares = line.values()
         table.append([label, f"{rows:,}", *("-" if x is None else f"{x:.4f}" for x in shares)])
     say_table(table)
     say("")

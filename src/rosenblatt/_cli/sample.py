@@ -28,7 +28,7 @@ def sample(
     """Write a built-in data set as CSV."""
     if name not in NAMES.split(", "):
         raise ValueError(f"There is no sample {quoted(name)}. Choose from {NAMES}.")
-    options = {}
+    options: dict[str, Any] = {}
     for flag, argument, value, users in (
         ("--rows", "n_samples", rows, DRAWN),
         ("--seed", "random_state", seed, DRAWN),

@@ -32,7 +32,7 @@ def parse_rows(lines: Iterable[str], first: int, sep: str, quotes: bool) -> Iter
     """The rows that are not blank."""
     if sep == WHITESPACE:
         lines = (" ".join(line.split()) + "\n" for line in lines)
-    quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
     reader, done = csv.reader(lines, delimiter=sep, skipinitialspace=True, quoting=quoting), 0
     for cells in reader:
         cells = [cell.strip() for cell in cells]

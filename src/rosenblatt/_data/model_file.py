@@ -7,7 +7,7 @@ them needs a new `VERSION` and a migration.
 import hashlib
 import json
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -62,7 +62,7 @@ def write_model(saved: Saved, path: str | os.PathLike[str]) -> None:
     if hasattr(settings["random_state"], "bytes"):
         settings["random_state"] = saved.model.weights.seed
     tensors: dict[str, np.ndarray] = {}
-    tree = _pack(Saved(**vars(saved) | {"settings": settings}), "", tensors)
+    tree = _pack(replace(saved, settings=settings), "", tensors)
     description = json.dumps(tree, allow_nan=False, separators=(",", ":"))
     metadata = {"format": FORMAT, "version": str(VERSION), "description": description}
     metadata["checksum"] = _checksum(metadata, tensors)

@@ -199,7 +199,7 @@ def merge_spellings(counts: dict[str, int], numbers: bool) -> tuple[list[str], d
     groups = defaultdict(list)
     for word in sorted(counts, key=lambda word: (-counts[word], len(word), word)):
         groups[key_of(word)].append(word)
-    merged = {}
+    merged: dict[str, str] = {}
     for key, (usual, *others) in groups.items():
         rare = min(counts[usual] / 3, max(2, counts[usual] / 20))
         if (numbers and isinstance(key, Decimal)) or all(counts[word] <= rare for word in others):
