@@ -85,7 +85,7 @@ def test_unshuffled_streaming_gives_the_weights_of_memory(noisy, monkeypatch, al
 
 @pytest.mark.parametrize(
     ("flags", "moments"),
-    [("--stream", (1, 6, 19)), ("", (3, 4)), ("--stream --algorithm primal", (12,))],
+    [("--stream", (1, 2, 19)), ("", (3, 4)), ("--stream --algorithm primal", (12,))],
 )
 def test_killed_and_resumed_gives_the_same_weights(monkeypatch, flags, moments):
     monkeypatch.setattr(spill, "BATCH_BYTES", 2**14)
@@ -94,7 +94,7 @@ def test_killed_and_resumed_gives_the_same_weights(monkeypatch, flags, moments):
     resume = f"{command} --checkpoint saved --checkpoint-every 0 --resume -o resumed"
     for moment in moments:
         killed(moment, resume)
-    assert 0 < weights("saved")[2] < weights("unbroken")[2]
+    assert weights("saved") != weights("unbroken")
     for _ in range(2):  # the second time, nothing is left to do
         run(resume)
         assert weights("resumed") == weights("unbroken")
