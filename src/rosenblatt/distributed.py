@@ -114,7 +114,8 @@ def _delayed(value: Any, **options: Any) -> Any:
 def _blocks(data: Any) -> list[Any]:
     if not hasattr(data, "to_delayed"):
         raise TypeError(
-            f"This needs Dask arrays or data frames, not {type(data).__name__}. Data in memory goes to the estimator's own methods."
+            f"This needs Dask arrays or data frames, not {type(data).__name__}. "
+            "Data in memory goes to the estimator's own methods."
         )
     if hasattr(data, "chunks") and data.ndim == 2:
         data = data.rechunk({1: -1})

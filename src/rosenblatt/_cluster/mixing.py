@@ -37,7 +37,7 @@ def check_distributable(settings: Any) -> None:
             raise ValueError(f"{name} cannot be distributed. Turn it off.")
     if getattr(settings, "penalty", None) in ("l1", "elasticnet"):
         raise ValueError(
-            f"penalty={settings.penalty!r} cannot be distributed: mixing undoes its zeros. Use 'l2'."
+            f"penalty={settings.penalty!r} cannot be distributed, as mixing undoes its zeros."
         )
 
 

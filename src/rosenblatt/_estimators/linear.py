@@ -99,6 +99,11 @@ class Perceptron(_Linear, PrimalSettings):
                 f"warm_start needs the classes of the last fit, {self.classes_.tolist()}, not "
                 f"{classes.tolist()}. partial_fit can add classes."
             )
+        if self.n_features_in_ != self._model.n_features:
+            raise ValueError(
+                f"X has {self.n_features_in_} features, but warm_start needs the "
+                f"{self._model.n_features} of the last fit."
+            )
         w, b = given
         return self._hyperplanes()[0] if w is None else w, self.intercept_ if b is None else b
 

@@ -145,7 +145,7 @@ def _squared_radius(points: Points) -> Fraction:
     close = np.flatnonzero(norms >= norms.max() - 2 * doubt)
     if len(close) > TIES:
         return (Fraction(norms.max()) + Fraction(doubt)) / Fraction(scale) ** 2 + points.constant
-    exactly = (sum((x * x for x in points.row(i).values()), Fraction(0)) for i in close)
+    exactly = (sum((x * x for x in points.row(i).values()), Fraction(0)) for i in close.tolist())
     return max(exactly) + points.constant
 
 

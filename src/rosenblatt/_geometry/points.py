@@ -123,7 +123,7 @@ class Points:
             yield int(self.signs[i]) * (Fraction(dot, common) + b) / scale, i
 
     def violators(self, plane: Hyperplane, level: int = 0, enough: int = 1) -> list[int]:
-        """Some rows with y·s < level or y·s ≤ 0, worst first. An empty list proves there is none."""
+        """Some rows with y·s < level or y·s ≤ 0, worst first. If none, there is none."""
         margins, doubt = self.rounded_margins(plane)
         doubtful = np.flatnonzero(margins <= math.nextafter(level + doubt, math.inf))
         doubtful = doubtful[np.argsort(margins[doubtful], kind="stable")]

@@ -85,7 +85,7 @@ def ahead(order: ndarray, position: int) -> Any:
 
 
 @inline
-def fetch_bytes(array: ndarray, first: int, count: int) -> None:
+def fetch_bytes(array: ndarray, first: Any, count: Any) -> None:
     start = np.intp(first) * array.itemsize
     for offset in range(0, np.intp(count) * array.itemsize + LINE - 1, LINE):
         prefetch(array, start + offset)

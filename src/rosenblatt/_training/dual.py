@@ -64,7 +64,7 @@ class GramRows:
     def among(self, chosen: np.ndarray) -> np.ndarray:
         X = self.X[chosen]
         values = dense(X[:, chosen]) if self.precomputed else self.kernel.against(X)(X)
-        return np.require(values, requirements="CW")
+        return np.require(values, requirements=["C", "W"])
 
     def combine(self, chosen: np.ndarray, factors: np.ndarray) -> np.ndarray:
         """factors · G[chosen], of shape (planes, rows)."""

@@ -80,7 +80,7 @@ class Engine:
     def _lay_out(self, dtype: np.dtype) -> None:
         weights = self.weights
         for name, array in weights.arrays().items():
-            order = "F" if self.sparse and name in PER_FEATURE else "C"
+            order: Any = "F" if self.sparse and name in PER_FEATURE else "C"
             kind = np.result_type(array, dtype)
             setattr(weights, name, np.require(array, kind, [order, "W", "A", "E"]))
 

@@ -4,8 +4,7 @@ Its path does not depend on its error counts. So the engine runs ahead, and the 
 through are counted in blocks, hardest rows first, each only until it can no longer set a record.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from .._models.base import Record
 from .._models.batch import Batch
 from .._models.linear import PocketModel, products
 from .._models.matrices import Matrix, dense, require_finite, slices
+from .._models.weights import Weights
 from .._settings import PocketSettings
 from .engine import Engine, Watcher
 from .monitor import Monitor
@@ -39,6 +39,7 @@ class Pocket:
         self.logs: list[np.ndarray] = [np.empty((0, 5))]
         self.counted: dict[int, int] = {0: self.record}  # errors after so many draws
         self.samples: dict[int, np.ndarray] = {}
+        self.drawn = 0
 
     def consider(self, log: np.ndarray, spacing: int) -> None:
         """Judge the weights after each logged update. Keep a sample every `spacing` draws."""
@@ -81,18 +82,46 @@ class Pocket:
                 alive, w, b = alive[hopeful], w[:, hopeful], b[hopeful]
         return errors
 
-    def path(self) -> dict[str, np.ndarray]:
+    def path(self, plane: int) -> dict[str, np.ndarray]:
         if self.samples:
             errors = self.count(np.array(list(self.samples.values())), len(self.positive) + 1)
             self.counted = dict(zip(self.samples, errors, strict=True)) | self.counted
         draws, errors = np.array(sorted(self.counted.items())).T
-        return {"draw": draws, "errors": errors, "record": np.minimum.accumulate(errors)}
+        record, planes = np.minimum.accumulate(errors), np.full(len(draws), plane)
+        return {"draw": draws, "errors": errors, "record": record, "plane": planes}
 
 
 def draws_of(seed: int, n_rows: int, n_draws: int) -> Iterator[np.ndarray]:
     generator = np.random.default_rng(seed)
     for part in slices(n_draws, DRAWS):
         yield generator.integers(n_rows, size=part.stop - part.start).astype(np.uint32)
+
+
+def _run(
+    settings: PocketSettings,
+    X: Matrix,
+    positive: np.ndarray,
+    draws: Iterable[np.ndarray],
+    watcher: Watcher | None,
+    advance: Callable[[int], None],
+) -> Pocket:
+    pocket = Pocket(X, positive, float(settings.fit_intercept))
+    spacing = 1 + settings.n_draws // min(SAMPLES, pocket.largest)
+
+    def see(log: np.ndarray, weights: Weights) -> None:
+        if watcher:
+            watcher.see(log, weights)
+        pocket.consider(log, spacing)
+
+    running = first_weights(settings, 2, X.shape[1], np.float64)
+    engine = Engine(settings, running, np.ones(2), X, len(positive), Watcher(see))
+    for order in draws:
+        engine.sweep(Batch(X, positive.astype(np.int32)), order, np.zeros((1, 1, 3)))
+        advance(running.seen)
+        if not pocket.record:
+            break
+    pocket.drawn = running.seen if pocket.record else int(max(pocket.counted))
+    return pocket
 
 
 def fit_pocket(
@@ -108,50 +137,41 @@ def fit_pocket(
     require_finite(X)
     weights = first_weights(settings, len(classes), width, np.float64)
     model = PocketModel(classes=classes, n_features=width, weights=weights)
-    logs, paths, drawn = [], [], 0
-    for plane in range(len(weights.b)):
-        positive = batch.targets == (plane if len(classes) > 2 else 1)
-        pocket = Pocket(X, positive, float(settings.fit_intercept))
-        spacing = 1 + settings.n_draws // min(SAMPLES, pocket.largest)
-        pending: list[Any] = []
-        running = first_weights(settings, 2, width, np.float64)
-        collector = Watcher(lambda log, _, pending=pending: pending.append(log))  # type: ignore[misc]
-        engine = Engine(settings, running, np.ones(2), X, count, collector)
-        problem = Batch(X, positive.astype(np.int32))
-        for draws in draws_of(weights.seed, count, settings.n_draws) if order is None else [order]:
-            engine.sweep(problem, draws, np.zeros((1, 1, 3)))
-            while pending:
-                log = pending.pop(0)
-                if watcher:
-                    watcher.see(log, running)
-                pocket.consider(log, spacing)
-            monitor.advance(plane + running.seen / settings.n_draws, len(weights.b))
-            if not pocket.record:
-                break
-        logs.append(np.concatenate(pocket.logs))
-        paths.append(pocket.path())
-        paths[-1]["plane"] = np.full(len(paths[-1]["draw"]), plane)
-        drawn = max(drawn, running.seen if pocket.record else int(paths[-1]["draw"][-1]))
-        best = pocket.best
-        if settings.refine and pocket.record:
-            generator = np.random.default_rng([weights.seed, plane])
-            best = refine(X, positive, best, settings.fit_intercept, settings.refine, generator)
-        weights.w[plane], weights.b[plane] = best[:-1], best[-1]
+    positives = batch.targets == (np.arange(len(classes))[:, None] if len(classes) > 2 else [[1]])
+    pockets: list[Pocket] = []
 
-    weights.seen, weights.epochs = drawn, -(-drawn // count)
-    scores = model.scores(X)
-    model.n_errors = int((model.decide(scores) != batch.targets).sum())
+    def advance(drawn: int) -> None:
+        monitor.advance(len(pockets) + drawn / settings.n_draws, len(positives))
+
+    for positive in positives:
+        draws = draws_of(weights.seed, count, settings.n_draws) if order is None else [order]
+        pockets.append(_run(settings, X, positive, draws, watcher, advance))
+
+    def errors_with(planes: list[np.ndarray]) -> int:
+        weights.w[:], weights.b[:] = [w[:-1] for w in planes], [w[-1] for w in planes]
+        return int((model.decide(model.scores(X)) != batch.targets).sum())
+
+    choices = [[pocket.best for pocket in pockets]]
+    if settings.refine:
+        generator, intercept = np.random.default_rng([weights.seed, 1]), settings.fit_intercept
+        refined = [
+            refine(X, p.positive, p.best, intercept, settings.refine, generator) for p in pockets
+        ]
+        choices.insert(0, refined)  # better planes can make a worse one-vs-rest model
+    model.n_errors = errors_with(min(choices, key=errors_with))
+
+    weights.seen = max(pocket.drawn for pocket in pockets)
+    weights.epochs = -(-weights.seen // count)
+    paths = [pocket.path(plane) for plane, pocket in enumerate(pockets)]
     model.path = {key: np.concatenate([path[key] for path in paths]) for key in paths[0]}
-    wanted = batch.targets[:, None] == (np.arange(len(classes)) if len(classes) > 2 else 1)
-    converged = not model.n_errors and bool((model.positive(scores) == wanted).all())
-    log, ends = np.concatenate(logs), count * np.arange(1, weights.epochs + 1)
-    epochs = log[:, TIME].astype(np.intp) // count
+    log = np.concatenate([lines for pocket in pockets for lines in pocket.logs])
+    epochs, ends = log[:, TIME].astype(np.intp) // count, count * np.arange(1, weights.epochs + 1)
+    records = [path["record"][np.searchsorted(path["draw"], ends, "right") - 1] for path in paths]
     history = {
         "updates": np.bincount(epochs, minlength=len(ends)),
         "loss": np.bincount(epochs, np.abs(log[:, SCORE]), len(ends)) * weights.unit,
-        "record": np.sum(
-            [p["record"][np.searchsorted(p["draw"], ends, "right") - 1] for p in paths], axis=0
-        ),
+        "record": np.sum(records, axis=0),
     }
+    converged = not model.n_errors and bool((model.positive(model.scores(X)) == positives.T).all())
     model.record = Record(history, len(log), converged, "converged" if converged else "budget")
     return model

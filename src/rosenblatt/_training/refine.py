@@ -34,7 +34,7 @@ def refine(
     margins = margins_of(weights)
     record = errors = errors_of(margins)
     stale = 0
-    for _ in range(searches):
+    for _ in range(searches if record else 0):
         direction = directions.draw(margins)
         slopes = margins_of(direction)
         kick = stale >= PATIENCE
@@ -90,7 +90,7 @@ class Directions:
 
     def draw(self, margins: np.ndarray) -> np.ndarray:
         generator, most = self.generator, min(len(self.varied), WIDEST)
-        count = generator.choice([min(1, most), generator.integers(most + 1), most, most])
+        count = int(generator.choice([min(1, most), int(generator.integers(most + 1)), most, most]))
         columns = generator.choice(self.varied, count, replace=False)
         direction = generator.normal(size=count + 1)
         direction[-1] *= self.constant

@@ -1,0 +1,128 @@
+"""Pocket, the kernel perceptron and separability."""
+
+import itertools
+import time
+from pathlib import Path
+
+import inputs
+import numpy as np
+from scipy.optimize import linprog
+from sklearn.svm import SVC
+from timing import check, python, race, versus
+
+import rosenblatt as rb
+
+
+def numpy_pocket(X, y, draws):
+    X = np.column_stack([X, np.ones(len(X))])
+    positive, w = y > 0, np.zeros(X.shape[1])
+    best, record = w, len(X)
+    for i in draws:
+        if (X[i] @ w >= 0) != positive[i]:
+            w = w + X[i] if positive[i] else w - X[i]
+            if (errors := np.count_nonzero((X @ w >= 0) != positive)) < record:
+                best, record = w, errors
+    return best
+
+
+def pocket():
+    X, y = inputs.dense(100_000, 50)
+    draws = np.random.default_rng(0).integers(len(X), size=56_000)
+
+    def ours():
+        model = rb.PocketPerceptron(n_draws=len(draws)).fit(X, y)
+        return np.append(model.coef_, model.intercept_)
+
+    updates = rb.PocketPerceptron(n_draws=len(draws)).fit(X, y).n_updates_
+    contenders = {
+        "rosenblatt": ours,
+        "NumPy, one product per update": lambda: numpy_pocket(X, y, draws),
+    }
+    results = race(contenders, 3, lambda w: ((X @ w[:-1] + w[-1] >= 0) == y).mean())
+    assert np.array_equal(results[0].value, results[1].value), "the two must find the same weights"
+    yield versus(f"Pocket, 100,000 × 50, {updates:,} updates", results, 15)
+
+
+def kernel():
+    X, y, test, truth = inputs.fashion()
+    X, y = X[:20_000], y[:20_000]
+    fitting = {
+        "rosenblatt": lambda: rb.KernelPerceptron().fit(X, y),
+        "`SVC`": lambda: SVC(cache_size=2000).fit(X, y),
+    }
+    fitted = race(fitting, 3)
+    predicted = race(
+        {r.name: lambda r=r: r.value.predict(test) for r in fitted},
+        3,
+        lambda p: (p == truth).mean(),
+    )
+    for fit, prediction in zip(fitted, predicted, strict=True):
+        fit.accuracy = prediction.accuracy
+    yield versus("`KernelPerceptron()`, 20,000 Fashion-MNIST images: `fit`", fitted, 10)
+    yield versus("The same: `predict` 10,000", predicted, 40)
+    script = (
+        "import sys; sys.path.append(sys.argv[1]); import inputs, rosenblatt as rb; "
+        "X, y, *test = inputs.fashion(); print(rb.KernelPerceptron().fit(X, y).score(*test))"
+    )
+    whole = python(script, Path(__file__).parent)
+    measured = f"{whole.peak:,.0f} MB, accuracy {whole.output.strip()}"
+    yield check(
+        "`KernelPerceptron()` on all 60,000 images, whole process",
+        measured,
+        "under 1.5 GB",
+        whole.peak * 2**20 < 1.5e9,
+    )
+
+
+def highs(X, y):
+    Z = np.column_stack([X, np.ones(len(X))]) * (2 * y - 1)[:, None]
+    return (
+        linprog(np.zeros(Z.shape[1]), A_ub=-Z, b_ub=-np.ones(len(Z)), bounds=(None, None)).status
+        == 0
+    )
+
+
+def separability():
+    X, separable = inputs.dense(1_000_000, 50, noise=0)
+    flipped = np.append(1 - separable[0], separable[1:])
+    for name, y in (("separable", separable), ("one label flipped", flipped)):
+        rows, labels = X[:100_000], y[:100_000]
+        contenders = {
+            "rosenblatt": lambda: rb.check_separability(rows, labels).separable,  # noqa: B023
+            "HiGHS": lambda: highs(rows, labels),  # noqa: B023
+            "large": lambda: rb.check_separability(X, y).separable,  # noqa: B023
+        }
+        ours, peer, large = race(contenders)
+        assert ours.value == peer.value == large.value == (y is separable)
+        yield versus(f"Separability with proof, 100,000 × 50, {name}", [ours, peer], 30)
+        ratio, memory = large.seconds / ours.seconds, large.memory * 2**20 / X.nbytes
+        measured = f"{ratio:.1f}× the time, and {memory:.2f}× the data's memory on top"
+        yield check(
+            f"Separability of 1,000,000 × 50 over 100,000 × 50, {name}",
+            measured,
+            "at most 15×, and under 2×",
+            ratio <= 15 and memory < 2,
+        )
+
+
+def pairs():
+    X, y, *_ = inputs.fashion()
+    start, verdicts = time.perf_counter(), {}
+    for pair in itertools.combinations(range(10), 2):
+        rows = np.isin(y, pair)
+        verdicts[pair] = rb.check_separability(X[rows], y[rows])
+    seconds, exact = time.perf_counter() - start, sum(v.exact for v in verdicts.values())
+    decided = all(v.separable is not None for v in verdicts.values())
+    grid = [
+        [
+            {True: "yes", False: "**no**", None: "?"}[verdicts[a, b].separable] if a < b else ""
+            for b in range(10)
+        ]
+        for a in range(10)
+    ]
+    yield check(
+        "All 45 pairs of Fashion-MNIST's training classes",
+        f"{exact} exact verdicts in {seconds:.0f} s",
+        "a verdict for each",
+        decided,
+    ) | {"pairs": grid}

@@ -1,0 +1,90 @@
+"""Dask, with worker processes on this machine."""
+
+import logging
+
+import dask.array as da
+import numpy as np
+from dask_ml.wrappers import Incremental
+from distributed import Client, LocalCluster, wait
+from sklearn.linear_model import Perceptron
+from timing import check, race, versus
+
+import rosenblatt as rb
+from rosenblatt import distributed
+
+EPOCHS, CLASSES, FEATURES = 10, 10, 784
+
+
+def workers(count, **options):
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.ERROR}
+    return LocalCluster(n_workers=count, threads_per_worker=1, **local, **options)
+
+
+def arrays(rows, partitions):
+    """Random rows of Fashion-MNIST's shape."""
+    X = da.random.default_rng(0).standard_normal(
+        (rows, FEATURES), chunks=(rows // partitions, -1), dtype=np.float32
+    )
+    planes = np.random.default_rng(0).standard_normal((FEATURES, CLASSES), np.float32)
+    return X, X.map_blocks(lambda block: (block @ planes).argmax(axis=1), drop_axis=1, dtype=int)
+
+
+def ours(client, data, epochs=EPOCHS):
+    return distributed.fit(rb.Perceptron(max_iter=epochs, tol=None), *data, client)
+
+
+def theirs(client, data):
+    with client.as_current():
+        model = Incremental(Perceptron(tol=None))
+        for _ in range(EPOCHS):
+            model.partial_fit(*data, classes=np.arange(CLASSES))
+    return model.estimator_
+
+
+def in_memory():
+    rows = 800_000
+    with (
+        workers(1) as small,
+        workers(2) as large,
+        Client(small, set_as_default=False) as one,
+        Client(large) as two,
+    ):
+        held = {client: client.persist(list(arrays(rows, 8))) for client in (one, two)}
+        for client, data in held.items():
+            with client.as_current():
+                wait(data)
+        sample = two.compute([part[:5000] for part in held[two]], sync=True)
+        contenders = {
+            "rosenblatt": lambda: ours(two, held[two]),
+            "Dask-ML `Incremental`": lambda: theirs(two, held[two]),
+            "one worker": lambda: ours(one, held[one]),
+        }
+        both, peer, single = race(contenders, 3, lambda model: model.score(*sample))
+        tiny = two.persist(list(arrays(6400, 64)))
+        short, long = race(
+            {epochs: lambda epochs=epochs: ours(two, tiny, epochs) for epochs in (1, 6)}, 3
+        )
+    yield versus(
+        f"Dask, two workers, {rows:,} × {FEATURES}, {CLASSES} classes, 8 partitions",
+        [both, peer],
+        5,
+    )
+    ratio = single.seconds / both.seconds
+    measured = f"{ratio:.2f}×; one worker takes {1e6 * single.seconds / rows / EPOCHS:.2f} µs a row"
+    yield check("Two Dask workers over one, on that data", measured, "at least 1.5×", ratio >= 1.5)
+    each = (long.seconds - short.seconds) / (long.value.n_iter_ - 1) / 64
+    yield check("Scheduling, per shard and epoch", f"{1e3 * each:.1f} ms", "", True)
+
+
+def beyond_memory():
+    X, y = arrays(1_000_000, 100)
+    with workers(2, memory_limit="1GB") as cluster, Client(cluster) as client:
+        model = ours(client, (X, y), 3)
+        accuracy = model.score(*da.compute(X[:5000], y[:5000]))
+    measured = f"{model.n_iter_} epochs, accuracy {accuracy:.3f}"
+    yield check(
+        f"{X.nbytes / 1e9:.1f} GB of rows on two workers of 1 GB each",
+        measured,
+        "trains to the end",
+        model.t_ == 3 * len(y) + 1,
+    )

@@ -1,0 +1,43 @@
+"""Run the benchmarks, each group in a process of its own. Linux only.
+
+With no argument it runs them all and rewrites the tables and chart of docs/benchmarks.md. With
+names, such as `linear.dense`, it prints just those.
+"""
+
+import importlib
+import multiprocessing
+import sys
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+
+import page
+
+GROUPS = {
+    "linear": ["dense", "fashion", "sparse", "sonar", "one_row", "scaling"],
+    "algorithms": ["pocket", "kernel", "separability", "pairs"],
+    "commands": ["csv", "svmlight", "start", "streaming"],
+    "cluster": ["in_memory", "beyond_memory"],
+}
+
+
+def measure(name):
+    from sklearn.exceptions import ConvergenceWarning
+
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    module, function = name.split(".")
+    return list(getattr(importlib.import_module(module), function)())
+
+
+def main(names):
+    rows = []
+    for name in names or [f"{module}.{case}" for module, cases in GROUPS.items() for case in cases]:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            for row in pool.submit(measure, name).result():
+                print(" | ".join(page.cells(row)), flush=True)
+                rows.append(row)
+    if not names:
+        page.write(rows)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

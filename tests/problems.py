@@ -1,0 +1,28 @@
+"""Small integer-valued problems, on which floating point is exact."""
+
+import numpy as np
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+
+@st.composite
+def problems(draw, most_classes=4, most_rows=20, most_features=5, reach=4):
+    classes = draw(st.integers(2, most_classes))
+    shape = draw(st.integers(classes, most_rows)), draw(st.integers(1, most_features))
+    X = draw(arrays(float, shape, elements=st.integers(-reach, reach), fill=st.just(0)))
+    rest = draw(
+        st.lists(st.integers(0, classes - 1), min_size=len(X) - classes, max_size=len(X) - classes)
+    )
+    return X, np.array(draw(st.permutations([*range(classes), *rest])))
+
+
+def noisy(rows=300, features=6, classes=2, seed=0):
+    """Real-valued classes that overlap."""
+    generator = np.random.default_rng(seed)
+    X = generator.normal(size=(rows, features))
+    scores = X @ generator.normal(size=(features, classes)) + generator.normal(size=(rows, classes))
+    return X, scores.argmax(axis=1)
+
+
+def weights_of(model):
+    return np.column_stack([model.coef_, model.intercept_])
