@@ -30,8 +30,6 @@ def write_page(path: Destination, template: str, data_name: str, **values: Any) 
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     environment.filters |= {"percent": percent, "counted": counted, "printable": printable}
     environment.filters["thousands"] = "{:,}".format

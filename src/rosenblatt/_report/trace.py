@@ -16,6 +16,7 @@ from ..plot._view import Window
 from .page import Destination, write_page
 
 SIZE = np.array([400, 300])  # of the stage, in the units of the template's SVG
+LONGEST = 8  # entries of a vector that is shown whole
 STRAIGHT, CURVED = 1001, 200  # the most frames; a curve costs more to find and to store
 
 
@@ -29,7 +30,8 @@ def trace_report(
     scenes = Scenes(trace, feature_names, CURVED if trace.start.coef is None else STRAIGHT)
     frames, first = [_frame(scene, scenes) for scene in scenes], next(iter(scenes))
     shown = replace(trace, steps=[scenes.steps[n] for n in scenes.numbers[1:]])
-    head, *body = shown._cells()
+    head, *whole = shown._cells()
+    body = [[_abridged(cell) for cell in line] for line in whole]
     data = {
         "frames": frames,
         "points": _placed(first.window, first.points).round(1).tolist(),
@@ -39,7 +41,15 @@ def trace_report(
         "yTicks": _ticks(first.window, 1),
     }
     values = {"trace": trace, "algorithm": algorithm, "scenes": scenes, "data": data}
-    write_page(path, "trace.html", data_name, head=head, body=body, **values)
+    write_page(
+        path, "trace.html", data_name, head=head, body=body, abridged=body != whole, **values
+    )
+
+
+def _abridged(cell: str) -> str:
+    """A long vector cut to its first entries, so that the columns after it stay in view."""
+    entries = cell.split(", ")
+    return f"{entries[0]}, {entries[1]}, ...)" if len(entries) > LONGEST else cell
 
 
 def _placed(window: Window, points: np.ndarray) -> np.ndarray:

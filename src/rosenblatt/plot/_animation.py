@@ -10,13 +10,14 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from PIL import Image
 
 from .._data.atomic import replacing
 from .._training.trace import Trace
 from . import _style as style
-from ._regions import outline, shade, zero_lines
+from ._regions import TINT, outline, shade, zero_lines
 from ._scenes import Scene, Scenes
 
 LINES = 5  # of arithmetic, at most
@@ -89,7 +90,18 @@ def _frames(scenes: Scenes) -> Iterator[Image.Image]:
         footer.set_text(" ".join(scenes.notes + ending))
         canvas.draw()
         picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-        yield picture.quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+        yield picture.quantize(palette=_palette(), dither=Image.Dither.NONE)
+
+
+@functools.cache
+def _palette() -> Image.Image:
+    """One palette for all frames, so that nothing flickers: each ink, blended into each ground."""
+    inks = np.array([to_rgb(ink) for ink in (*style.COLOURS[:3], "black")])
+    grounds = [np.ones(3), *(1 - TINT * (1 - inks[:2]))]
+    blends = np.vstack([np.linspace(ground, ink, 12) for ground in grounds for ink in inks])
+    palette = Image.new("P", (1, 1))
+    palette.putpalette((255 * blends).round().astype(np.uint8).tobytes())
+    return palette
 
 
 def _ending(trace: Trace) -> str:

@@ -116,7 +116,7 @@ def draw(
     scores = model.scores(X)
     if X.shape[1] == 2 and not _precomputed(model):
         points, labels = dense(X), names
-        marks = _in_the_plane(ax, model, Window.around(points, to_scale=True))
+        marks = _in_the_plane(ax, model, points)
     else:
         points, labels, marks = _by_score(ax, model, X, scores, targets, names)
     key, size = style.scatter(ax, points, targets, classes) + marks, style.dot_size(len(points))
@@ -138,8 +138,8 @@ def _leads(scores: np.ndarray) -> np.ndarray:
     return scores - np.where(scores == best, second, best)
 
 
-def _in_the_plane(ax: Axes, model: Model, window: Window) -> style.Key:
-    planes = model.hyperplanes()
+def _in_the_plane(ax: Axes, model: Model, points: np.ndarray) -> style.Key:
+    planes, window = model.hyperplanes(), Window.around(points, to_scale=True)
     straight = planes is not None and len(model.classes) == 2
     x, y, nodes = window.grid(2 if straight else 300 if planes else 120)
     leads = _leads(model.scores(nodes))
@@ -149,13 +149,18 @@ def _in_the_plane(ax: Axes, model: Model, window: Window) -> style.Key:
     drawn = outline(ax, lines, linewidth=1.8 if len(model.classes) == 2 else 0.8)
     window.show(ax)
     if planes and straight and lines and window.to_scale:
-        foot = lines[0].mean(axis=0)
-        tip = foot + unit(planes[0][0]) * 0.14 * (window.high - window.low)[1]
-        arrow = {"arrowstyle": "-|>", "color": style.INK, "shrinkA": 0, "shrinkB": 0}
-        ax.annotate("", tuple(tip), tuple(foot), arrowprops=arrow, zorder=5)
-        beyond = tuple(tip + (tip - foot) / 4)
-        ax.annotate("w", beyond, ha="center", va="center", weight="bold", zorder=5)
+        _normal(ax, lines[0], unit(planes[0][0]) * 0.14 * (window.high - window.low)[1], points)
     return [(drawn, "boundary")] if lines else []
+
+
+def _normal(ax: Axes, line: np.ndarray, w: np.ndarray, points: np.ndarray) -> None:
+    """An arrow from the line, at the place along it that is clearest of points."""
+    feet = np.linspace(line[0], line[-1], 11)[3:-3]
+    room = np.linalg.norm((feet + w)[:, None] - points, axis=2).min(axis=1)
+    foot = feet[room.argmax()]
+    arrow = {"arrowstyle": "-|>", "color": style.INK, "shrinkA": 0, "shrinkB": 0}
+    ax.annotate("", tuple(foot + w), tuple(foot), arrowprops=arrow, zorder=5)
+    ax.annotate("w", tuple(foot + 1.25 * w), ha="center", va="center", weight="bold", zorder=5)
 
 
 def _by_score(

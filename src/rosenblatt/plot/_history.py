@@ -44,7 +44,7 @@ def history(estimator: Any, ax: Axes | None = None, *, measure: str | None = Non
 
 
 def draw(ax: Axes, model: Model, measure: str | None = None) -> None:
-    title = textwrap.fill(model.record.summary(), 44)
+    title = textwrap.fill(model.record.summary(), 54)
     if measure is None and (path := getattr(model, "path", None)):
         _pocket(ax, path, title)
     else:

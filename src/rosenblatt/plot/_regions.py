@@ -11,6 +11,8 @@ from matplotlib.path import Path
 
 from ._style import INK, colour
 
+TINT = 0.12  # a region's opacity
+
 
 def zero_lines(x: np.ndarray, y: np.ndarray, scores: np.ndarray) -> list[Any]:
     """Polylines, each (n, 2). For a linear score they are exact on any lattice."""
@@ -25,7 +27,7 @@ def positive_region(x: np.ndarray, y: np.ndarray, scores: np.ndarray) -> Path:
 
 def shade(ax: Axes, x: np.ndarray, y: np.ndarray, scores: np.ndarray, k: int) -> PathPatch:
     """Tint the region of positive scores in class k's colour."""
-    patch = PathPatch(positive_region(x, y, scores), facecolor=colour(k), alpha=0.12, linewidth=0)
+    patch = PathPatch(positive_region(x, y, scores), facecolor=colour(k), alpha=TINT, linewidth=0)
     ax.add_artist(patch)
     return patch
 

@@ -77,8 +77,9 @@ def scatter(ax: Axes, points: np.ndarray, targets: np.ndarray, names: Sequence[A
 
 
 def rings(ax: Axes, points: np.ndarray, size: float, marker: str = "o", edge: str = INK) -> Any:
-    width = 1.2 if size > 30 else 0.5
+    width = 1.2 if size > 30 or len(points) <= 20 else 0.6
     style: dict[str, Any] = {"marker": marker, "facecolors": "none", "edgecolors": edge}
+    style["alpha"] = 1 if len(points) <= 60 else 0.4  # or a crowd of them hides the points
     return ax.scatter(*points.T, s=3.2 * size, linewidths=width, zorder=4, **style)
 
 
@@ -95,7 +96,7 @@ def legend(ax: Axes, key: Key, below: bool = False) -> None:
         return
     figure: Any = ax.figure
     room = ax.get_position(original=True).width * figure.bbox.width / figure.dpi  # inches
-    widths = [0.45 + 0.07 * sum(_widths(name)) for _, name in key]
+    widths = [0.36 + 0.066 * sum(_widths(name)) for _, name in key]
 
     def width(columns: int) -> float:
         return sum(part.max() for part in np.array_split(widths, columns))
@@ -113,4 +114,4 @@ def legend(ax: Axes, key: Key, below: bool = False) -> None:
         text.set(text=name, **plain())
     for handle in box.legend_handles:
         if handle is not None and hasattr(handle, "set_sizes"):
-            handle.set_sizes([45])
+            handle.set(sizes=[45], alpha=1)

@@ -1,0 +1,169 @@
+import csv
+import shutil
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_blobs
+
+import rosenblatt as rb
+from rosenblatt import datasets
+from rosenblatt._report import trace_report
+from rosenblatt._report.page import percent
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+    "--disable-quic",
+]
+SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1 $x^2$ 正"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    with playwright.sync_playwright() as driver:
+        launched = driver.chromium.launch(executable_path=chromium, args=QUIET)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Open a report at a phone's width. It must fit, and neither fetch nor complain."""
+    page, trouble = browser.new_page(viewport={"width": 375, "height": 700}), []
+    report = (tmp_path / "report.html").as_uri()
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on("pageerror", trouble.append)
+    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda request: request.url == report or trouble.append(request.url))
+
+    def open_report():
+        page.goto(report)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        return page
+
+    yield open_report
+    page.close()
+    assert trouble == []
+
+
+def write(path, X, y, head=None):
+    head = head or [*(f"f{j}" for j in range(len(X[0]))), "label"]
+    with open(path, "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([head, *([*x, label] for x, label in zip(X, y, strict=True))])
+
+
+def test_the_player_follows_the_table(cli, visit, tmp_path):
+    write(tmp_path / "book.csv", *datasets.textbook())
+    cli("trace", "book.csv", "--report", "report.html")
+    page = visit()
+
+    def position():
+        update = page.inner_text("[aria-current] td")
+        assert page.input_value("#slider") == update
+        return int(update)
+
+    assert "Converged after 7 updates" in page.inner_text(".lead")
+    page.click("#back")
+    assert position() == 0
+    page.click("#next")
+    first_line = page.get_attribute("#after", "d")
+    page.keyboard.press("ArrowRight")
+    assert position() == 2
+    assert "w = (3, 3) − 1·(1, 1) = (2, 2)" in page.inner_text("#arithmetic")
+    assert page.get_attribute("#before", "d") == first_line != page.get_attribute("#after", "d")
+    page.locator("#slider").fill("5")
+    page.locator("#slider").press("ArrowLeft")
+    assert position() == 4
+    page.click("#steps tbody tr:nth-child(7)")
+    assert position() == 6
+    page.click("#play")
+    page.wait_for_selector("#steps tbody tr:last-child[aria-current]")
+    assert (position(), page.inner_text("#play")) == (7, "Play")
+
+
+@pytest.mark.parametrize(
+    ("estimator", "features", "frames"),
+    [(rb.PocketPerceptron(), 2, 251), (rb.Perceptron(), 20, 251), (rb.KernelPerceptron(), 2, 200)],
+    ids=["pocket", "wide", "curved"],
+)
+def test_long_traces_play_to_their_end(estimator, features, frames, visit, tmp_path):
+    X = np.random.default_rng(0).standard_normal((500, features))
+    run = rb.trace(estimator, X, np.arange(500) % 2, max_steps=250)
+    trace_report(tmp_path / "report.html", "noise.csv", run, "primal", None)
+    page = visit()
+    assert page.locator("#steps tbody tr").count() == frames
+    assert "A sample of 400 of the 500 rows" in page.inner_text("main")
+    assert ("of the 250 updates" in page.inner_text("main")) == (frames < 251)
+    page.locator("#slider").fill(str(frames - 1))
+    assert page.inner_text("[aria-current] td") == "250"
+    assert page.inner_text("#arithmetic").startswith("Update 250 of 250")
+
+
+@pytest.mark.parametrize("command", ["train", "trace", "separable"])
+def test_labels_stay_text(command, cli, visit, tmp_path):
+    labels = [FORMULA, FORMULA, SCRIPT, SCRIPT]
+    write(tmp_path / "<i>.csv", [[1, 2], [2, 1], [8, 7], [9, 9]], labels, ["<b>x</b>", "身高", "y"])
+    cli(command, "<i>.csv", "--report", "report.html")
+    page = visit()
+    text = page.text_content("main")
+    assert all(label in text for label in (SCRIPT, FORMULA, "<i>.csv"))
+    assert all(
+        name in page.text_content("main >> svg >> nth=-1" if command == "train" else "svg")
+        for name in ("<b>x</b>", "身高")
+    )
+    assert page.locator("b, i").count() == 0
+    assert page.locator("script").count() == (2 if command == "trace" else 0)
+
+
+def test_26_classes_and_a_stranger(cli, visit, tmp_path):
+    X, y = make_blobs(2600, 5, centers=26, cluster_std=2, random_state=0)
+    letters = [chr(65 + k) for k in y]
+    write(tmp_path / "train.csv", X, letters)
+    write(tmp_path / "test.csv", X, ["?", *letters[1:]])
+    cli("train", "train.csv", "-o", "m")
+    cli("evaluate", "m", "test.csv", "--report", "report.html")
+    page = visit()
+    cells = page.locator(".matrix tbody td").all_text_contents()
+    confusion = np.array(cells, int).reshape(27, 27)
+    assert confusion.sum() == 2600
+    assert f"{confusion.trace() / 2600:.1%} of 2,600" in page.inner_text(".lead")
+    assert "3.8% for always guessing" in page.inner_text(".lead")
+    assert "A sample of 1,500 of the 2,600 rows" in page.text_content("main")
+    assert "never seen 1 label" in page.inner_text("main")
+    assert page.locator(".weights").count() == 26
+
+
+def test_too_many_classes_for_a_matrix(cli, visit, tmp_path):
+    X, y = make_blobs(500, 3, centers=50, random_state=0)
+    write(tmp_path / "t.csv", X, [f"c{k}" for k in y])
+    cli("train", "t.csv", "--algorithm", "kernel", "--report", "report.html")
+    text = visit().inner_text("main")
+    assert "The commonest confusions" in text and "not linear in its features" in text
+
+
+def test_325_questions(cli, visit, tmp_path):
+    X = [[k + side, k % 3] for k in range(26) for side in (0, 0.5)]
+    X[2] = X[0]  # the first two classes share a point
+    write(tmp_path / "t.csv", X, [chr(65 + k // 2) for k in range(52)])
+    cli("separable", "t.csv", "--pairs", "--report", "report.html")
+    page = visit()
+    assert "324 of 325 pairs" in page.inner_text(".lead")
+    assert page.locator(".verdicts tbody tr").count() == 325
+    assert page.locator("figure").count() == 6
+    assert "the convex hulls meet" in page.text_content("figure >> nth=-1")
+
+
+def test_a_report_keeps_folders_to_itself(tmp_path):
+    run = rb.trace(rb.Perceptron(), *datasets.textbook())
+    trace_report(tmp_path / "report.html", "/home/someone/book.csv", run, "primal", None)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "book.csv" in page and "someone" not in page
+
+
+def test_rounding_hides_no_mistake():
+    assert [*map(percent, (1, 0.99999, 1e-9, 0, None))] == ["100%", "99.9%", "0.1%", "0%", "–"]
