@@ -100,6 +100,7 @@ REFUSALS = [
     ("a,b,y\nr,s,p\ng,s,q\na,b,y\nr,t,p\ng,t,q\n", "line 4 repeats the header"),
     ("2019,2020,kind\n1,2,a\n2,3,b\n3,1,a\n4,7,b\n", "--header or --no-header"),
     ("x;y\n1,234;a\n2,345;b\n", "--decimal"),
+    ("x;y\n" + "1;a\n2;b\n" * 1500 + "1.234;a\n", "line 3002: '1.234'.*--decimal"),
     ("1 200\t1\n3 400\t-1\n", "--sep tab or --sep whitespace"),
     ("x,x,y\n1,2,a\n3,4,b\n", "more than one column is named 'x'"),
     ("x,y\n" + "".join(f"{i} kg,{i % 2}\n" for i in range(9)), "numbers with a unit"),

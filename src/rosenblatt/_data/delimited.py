@@ -19,12 +19,13 @@ import pyarrow.csv
 from .._text import counted, quoted
 from .layout import MOST_TITLES, Row, find_layout, names_all, number_columns, usual_width
 from .options import MAX_LINE, FileOptions
-from .spelling import choose_decimal, is_number
+from .spelling import choose_decimal, is_number, unclear_decimal
 from .table import SAMPLE_CELLS, SAMPLE_ROWS, Block, Table, block_of
 from .text_file import TextFile
 
 WHITESPACE = " "
 NAMES = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", WHITESPACE: "whitespace"}
+_DOTTED = re.compile(r"(?<![\d.])[1-9]\d{0,2}\.\d{3}(?![\d.eE])")
 csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
 
 
@@ -125,7 +126,8 @@ class Delimited(Table):
             first = named + plain
         layout = find_layout(first, options, expected)
         self.names, self.has_header, self.first_line, self.sample, found = layout
-        numbers = (cell for j in number_columns(self.sample) for cell in self.sample[j][:300])
+        self.numbers = number_columns(self.sample)
+        numbers = (cell for j in self.numbers for cell in self.sample[j][:300])
         self.decimal = options.decimal or choose_decimal(numbers, self.sep)
         self.decisions = [f"{NAMES.get(self.sep, quoted(self.sep))}-separated (--sep)", *found]
         self.decisions += ["decimal comma (--decimal)"] * (self.decimal == ",")
@@ -157,9 +159,18 @@ class Delimited(Table):
                 "if quotes are ordinary characters in this file, use --no-quotes."
             )
 
+    def _refuse_dotted(self, line: int, text: str) -> None:
+        for at, cells in parse_rows(io.StringIO(text), line, self.sep, self.quotes):
+            for cell in (cells[j] for j in self.numbers if j < len(cells)):
+                if _DOTTED.search(cell):
+                    raise ValueError(f"line {at}: {unclear_decimal(cell)}")
+
     def _parse(self, line: int, text: str, numeric: Collection[int]) -> Block:
         if has_quotes := self.quotes and '"' in text:
             self._check_quotes(line, text)
+        # With semicolons and no decimal mark seen so far, 1.234 may be a thousand and more.
+        if self.sep == ";" and not self.decimal and _DOTTED.search(text):
+            self._refuse_dotted(line, text)
         has_comments = self.sep == WHITESPACE and "#" in text
         if self.sep == WHITESPACE:
             text = "\n".join(" ".join(row.split()) for row in text.split("\n"))

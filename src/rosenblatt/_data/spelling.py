@@ -70,11 +70,15 @@ def choose_decimal(cells: Iterable[str], separator: str) -> str | None:
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
     if unclear:
-        raise ValueError(
-            f"{quoted(unclear)} may have a decimal mark or a thousands separator. "
-            "Say which is the decimal mark with --decimal . or --decimal ,"
-        )
+        raise ValueError(unclear_decimal(unclear))
     return None
+
+
+def unclear_decimal(cell: str) -> str:
+    return (
+        f"{quoted(cell)} may have a decimal mark or a thousands separator. "
+        "Say which is the decimal mark with --decimal . or --decimal ,"
+    )
 
 
 def key_of(word: str) -> str | Decimal:
