@@ -278,3 +278,8 @@ def test_a_long_trace_is_thinned_and_says_so(name, features, tmp_path):
         assert gif.n_frames == 3
     assert animation._scenes.numbers == [0, 1, 20]
     assert animation._scenes.notes == ["Showing 2 of the 20 updates."]
+
+
+def test_a_row_inside_the_margin_is_not_called_wrong():
+    runs = (rb.trace(rb.Perceptron(margin=margin), *datasets.textbook()) for margin in (0, 9))
+    assert [Scenes(run, None, 60).wrong_name for run in runs] == ["was wrong", "caused the update"]

@@ -123,7 +123,7 @@ def _draw(ax: Axes, scenes: Scenes, scene: Scene) -> style.Key:
     if scene.step.index is not None and scene.step.index not in scenes.rows:
         style.scatter(ax, wrong, scenes.trace.y[[scene.step.index]] > 0, classes)
     key += [
-        (style.rings(ax, wrong, 90), "was wrong"),
+        (style.rings(ax, wrong, 90), scenes.wrong_name),
         (outline(ax, scene.before, color=style.GREY, linestyle="--"), scenes.before_name),
         (outline(ax, zero_lines(x, y, scores)), "after" if scenes.planar else "boundary"),
     ]

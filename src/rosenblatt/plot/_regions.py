@@ -33,6 +33,7 @@ def shade(ax: Axes, x: np.ndarray, y: np.ndarray, scores: np.ndarray, k: int) ->
 
 
 def outline(ax: Axes, lines: list[Any], **style: Any) -> LineCollection:
-    drawn = LineCollection(lines, **{"color": INK, "linewidth": 1.8, "zorder": 3.5} | style)
+    style = {"color": INK, "linewidth": 1.8, "zorder": 3.5} | style
+    drawn = LineCollection(lines, **style)
     ax.add_collection(drawn, autolim=False)
     return drawn

@@ -42,6 +42,9 @@ class Scenes:
         else:
             self.across = trace.X @ (np.ones(1) if width == 1 else main_direction(self.X))
             self.labels = [self.labels[0] if width == 1 else "main direction of the data", "score"]
+        # A margin, or a smooth activation, also updates on rows that were right.
+        mistaken = all(trace.y[step.index] * step.score <= 0 for step in trace.steps)
+        self.wrong_name = "was wrong" if mistaken else "caused the update"
         self.before_name = "before" if self.planar else "change in its score"
         self.has_pocket = self.planar and trace.start.pocket_coef is not None
         # The first updates teach the most, so they are all kept; the rest are evenly spaced.

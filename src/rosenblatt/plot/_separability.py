@@ -62,7 +62,7 @@ def draw(
     max_points: int = MAX_POINTS,
 ) -> None:
     plane: Any = widest or (verdict if verdict.separable else None)
-    proof = widest.support if widest else [] if verdict.witness is None else verdict.witness
+    proof: Any = widest.support if widest else [] if verdict.witness is None else verdict.witness
     rows = sample(len(positive), max_points, proof[:max_points])
     w = plane.coef if plane else X.T @ np.where(positive, 1, -1) - _drift(X, positive)
     if X.shape[1] <= 2:
@@ -139,6 +139,6 @@ def _hulls(
     if not verdict.exact or verdict.weights is None:
         return []
     # Each class's weights sum to 1, and the two weighted means are one point.
-    meeting = np.array(verdict.weights, float) @ points[verdict.witness] / 2
-    star = ax.scatter(*meeting, s=260, marker="*", color="#F0E442", edgecolors=style.INK, zorder=6)
+    x, y = np.array(verdict.weights, float) @ points[verdict.witness] / 2
+    star = ax.scatter(x, y, s=260, marker="*", color="#F0E442", edgecolors=style.INK, zorder=6)
     return [(star, "in both hulls" + ", projected" * projected)]

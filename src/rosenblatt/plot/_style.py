@@ -71,7 +71,8 @@ def scatter(ax: Axes, points: np.ndarray, targets: np.ndarray, names: Sequence[A
     size, key = dot_size(len(points)), []
     for k, name in enumerate(names):
         style: dict[str, Any] = {"color": colour(k), "marker": MARKERS[k % len(MARKERS)]}
-        dots = ax.scatter(*points[targets == k].T, s=size, linewidths=0, zorder=3, **style)
+        x, y = points[targets == k].T
+        dots = ax.scatter(x, y, s=size, linewidths=0, zorder=3, **style)
         key.append((dots, short(name)))
     return key if len(key) <= NAMED_CLASSES else []
 
@@ -80,7 +81,7 @@ def rings(ax: Axes, points: np.ndarray, size: float, marker: str = "o", edge: st
     width = 1.2 if size > 30 or len(points) <= 20 else 0.6
     style: dict[str, Any] = {"marker": marker, "facecolors": "none", "edgecolors": edge}
     style["alpha"] = 1 if len(points) <= 60 else 0.4  # or a crowd of them hides the points
-    return ax.scatter(*points.T, s=3.2 * size, linewidths=width, zorder=4, **style)
+    return ax.scatter(points[:, 0], points[:, 1], s=3.2 * size, linewidths=width, zorder=4, **style)
 
 
 def label(ax: Axes, x: str, y: str, title: str = "") -> None:
