@@ -124,7 +124,7 @@ def test_26_classes_and_a_stranger(cli, visit, tmp_path):
     X, y = make_blobs(2600, 5, centers=26, cluster_std=2, random_state=0)
     letters = [chr(65 + k) for k in y]
     write(tmp_path / "train.csv", X, letters)
-    write(tmp_path / "test.csv", X, ["?", *letters[1:]])
+    write(tmp_path / "test.csv", X, ["new", *letters[1:]])
     cli("train", "train.csv", "-o", "m")
     cli("evaluate", "m", "test.csv", "--report", "report.html")
     page = visit()

@@ -33,6 +33,7 @@ def write_page(path: Destination, template: str, data_name: str, **values: Any) 
     )
     environment.filters |= {"percent": percent, "counted": counted, "printable": printable}
     environment.filters["thousands"] = "{:,}".format
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     # A page is mailed, so it names the file and not the folders above it.
     name = "standard input" if data_name == "-" else os.path.basename(data_name.rstrip("/"))
     name = printable(name).encode(errors="replace").decode()

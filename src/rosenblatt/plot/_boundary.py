@@ -142,7 +142,11 @@ def _in_the_plane(ax: Axes, model: Model, points: np.ndarray) -> style.Key:
     planes, window = model.hyperplanes(), Window.around(points, to_scale=True)
     straight = planes is not None and len(model.classes) == 2
     x, y, nodes = window.grid(2 if straight else 300 if planes else 120)
-    leads = _leads(model.scores(nodes))
+    scores = model.scores(nodes)
+    leads = _leads(scores)
+    if not straight:  # a vote can tie over a whole area, which belongs to the class predicted
+        predicted = model.decide(scores)[:, None] == np.arange(len(model.classes))
+        leads = np.where(leads, leads, np.where(predicted, 1e-12, -1e-12) * np.abs(leads).max())
     for k, lead in enumerate(leads.T):
         shade(ax, x, y, lead, k)
     lines = [line for lead in leads.T[1:] for line in zero_lines(x, y, lead)]

@@ -33,7 +33,7 @@ def shade(ax: Axes, x: np.ndarray, y: np.ndarray, scores: np.ndarray, k: int) ->
 
 
 def outline(ax: Axes, lines: list[Any], **style: Any) -> LineCollection:
-    style = {"color": INK, "linewidth": 1.8, "zorder": 3.5} | style
-    drawn = LineCollection(lines, **style)
+    usual: dict[str, Any] = {"color": INK, "linewidth": 1.8, "zorder": 3.5}
+    drawn = LineCollection(lines, **usual | style)
     ax.add_collection(drawn, autolim=False)
     return drawn

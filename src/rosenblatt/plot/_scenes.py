@@ -41,6 +41,7 @@ class Scenes:
             self.window = Window.around(corners, to_scale=True)
         else:
             self.across = trace.X @ (np.ones(1) if width == 1 else main_direction(self.X))
+            self.window = Window.around(np.column_stack([self.across, self.across]))
             self.labels = [self.labels[0] if width == 1 else "main direction of the data", "score"]
         # A margin, or a smooth activation, also updates on rows that were right.
         mistaken = all(trace.y[step.index] * step.score <= 0 for step in trace.steps)
@@ -87,8 +88,8 @@ class Scenes:
             before = [np.array([[self.across[i], step.score], wrong])]
         # A power of two, so that the axis changes seldom.
         top = 2.0 ** np.ceil(np.log2(1.05 * reach or 1))
-        sides = Window.around(np.column_stack([self.across, self.across]))
-        window = Window(np.array([sides.low[0], -top]), np.array([sides.high[0], top]), False)
+        left, right = self.window.low[0], self.window.high[0]
+        window = Window(np.array([left, -top]), np.array([right, top]), False)
         x, y, _ = window.grid(2)
         points = np.column_stack([self.across[self.rows], scores])
         return Scene(step, window, points, (x, y, y), before, [], wrong, text)
