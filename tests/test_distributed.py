@@ -48,7 +48,7 @@ def split(X, y, parts):
     "estimator",
     [
         rb.Perceptron(max_iter=5),
-        rb.Perceptron(max_iter=3, penalty="l2", class_weight="balanced"),
+        rb.Perceptron(max_iter=3, penalty="l2", class_weight={0: 2}),
         rb.Perceptron(tol=0.1),
         rb.AveragedPerceptron(max_iter=5),
     ],
@@ -158,8 +158,7 @@ def test_a_local_cluster_listens_on_loopback_only(three):
     processes = [psutil.Process(), *map(psutil.Process, three.run(os.getpid).values())]
     listening = {c.laddr.ip for p in processes for c in p.net_connections() if c.status == "LISTEN"}
     assert listening == {"127.0.0.1"}
-    assert not hasattr(three.cluster.scheduler.http_application, "bokeh")
-    assert len(three.cluster.scheduler.http_application.applications) == 1
+    assert not three.cluster.scheduler.http_application.applications  # no dashboard
 
 
 @pytest.fixture
