@@ -96,7 +96,7 @@ def shard_epoch(
     if averaged:
         weights.w_sums, weights.b_sums = np.zeros(start.w.shape), np.zeros(start.b.shape)
     engine = Engine(settings, weights, costs, batch.X, n_rows)
-    engine.planes.active[:] = active
+    engine.restrict(active)
     tally, count = np.zeros((1, engine.contests, 3)), len(batch.targets)
     engine.sweep(batch, engine.order(np.arange(count, dtype=np.uint32), shard), tally)
     part, w = count / n_rows, weights.w.astype(np.float64)

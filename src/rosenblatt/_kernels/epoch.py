@@ -75,13 +75,13 @@ def run(
         clean = True
         for position in range(len(order)):
             i = order[uint64(position)]
-            fetch(rows, order, position, w)
+            upcoming = fetch(rows, order, position)
             prefetch(targets, ahead(order, position + 16) * targets.itemsize)
             if penalty is not None:
                 catch_up_row(penalty, rows, i, w, active, n)
             norm = squared_norm(rows, i) + planes.constant  # compiled away if the rule ignores it
             observe(rule, n, norm)
-            contests = begin(scheme, rows, i, w, active)
+            contests = begin(scheme, rows, i, upcoming, w)
             for c in range(contests):
                 if contests > 1 and not active[c]:
                     continue

@@ -27,8 +27,17 @@ def entry(rows: Any, start: Any, p: Any) -> tuple[Any, Any]:
 
 
 @by_type
-def fetch(rows: Any, order: ndarray, position: int, w: ndarray) -> None:
-    """Start loading the rows that come a little after `position`."""
+def fetch(rows: Any, order: ndarray, position: int) -> Any:
+    """Start finding the rows that come after `position`. Returns the one to `preload`."""
+    return ahead(order, position)
+
+
+@by_type
+def preload(rows: Any, upcoming: int, w: ndarray, part: int, parts: int) -> None:
+    """Start loading one of so many parts of what an upcoming row needs.
+
+    The processor has few loads in flight, so a long burst would stall it.
+    """
 
 
 @by_type
@@ -43,11 +52,10 @@ def dot(rows: Any, i: int, w: ndarray, k: int) -> float:
 
 
 @by_type
-def dot_all(rows: Any, i: int, w: ndarray, active: ndarray, out: ndarray) -> None:
-    """out[k] = w[k]·x for at least the active planes."""
-    for k in range(len(out)):
-        if active[k]:
-            out[k] = dot(rows, i, w, k)
+def dot_all(rows: Any, i: int, upcoming: int, w: ndarray, chosen: ndarray, out: ndarray) -> None:
+    """out[k] = w[k]·x for at least the chosen planes."""
+    for k in chosen:
+        out[k] = dot(rows, i, w, k)
 
 
 @by_type
@@ -104,10 +112,31 @@ class Dense(NamedTuple):
     def entry(self, start: Any, p: Any) -> tuple[Any, Any]:
         return p, self.values[start + p]
 
-    def fetch(self, order: ndarray, position: int, w: ndarray) -> None:
+    def fetch(self, order: ndarray, position: int) -> Any:
+        return ahead(order, position + self.lead)
+
+    def preload(self, upcoming: int, w: ndarray, part: int, parts: int) -> None:
         if self.lead:
-            start, size = span(self, ahead(order, position + self.lead))
-            fetch_bytes(self.values, start, size)
+            start, size = span(self, upcoming)
+            share = (self.width + parts - 1) // parts
+            fetch_bytes(self.values, np.intp(start) + part * share, share)
+
+    def dot_all(self, i: int, upcoming: int, w: ndarray, chosen: ndarray, out: ndarray) -> None:
+        # Several planes share each load of x, and their sums do not wait for one another.
+        (start, size), last = span(self, i), len(chosen) - 1
+        for first in range(0, len(chosen), 5):
+            preload(self, upcoming, w, first // 5, last // 5 + 1)
+            a, b, c = chosen[first], chosen[min(first + 1, last)], chosen[min(first + 2, last)]
+            d, e = chosen[min(first + 3, last)], chosen[min(first + 4, last)]
+            sa = sb = sc = sd = se = w.dtype.type(0)
+            for j in range(size):
+                x = self.values[start + j]
+                sa += w[a, j] * x
+                sb += w[b, j] * x
+                sc += w[c, j] * x
+                sd += w[d, j] * x
+                se += w[e, j] * x
+            out[a], out[b], out[c], out[d], out[e] = sa, sb, sc, sd, se
 
 
 class Sparse(NamedTuple):
@@ -124,24 +153,24 @@ class Sparse(NamedTuple):
     def entry(self, start: Any, p: Any) -> tuple[Any, Any]:
         return self.columns[start + p], self.values[start + p]
 
-    def fetch(self, order: ndarray, position: int, w: ndarray) -> None:
+    def fetch(self, order: ndarray, position: int) -> Any:
         # Each address comes from the load before it: a row's start, its entries, their weights.
         prefetch(self.starts, ahead(order, position + 12) * self.starts.itemsize)
         start, size = span(self, ahead(order, position + 4))
         fetch_bytes(self.columns, start, size)
         fetch_bytes(self.values, start, size)
-        if len(w) > 1:
-            start, size = span(self, ahead(order, position + 1))
-            for p in range(size):
-                fetch_bytes(w, np.intp(self.columns[start + p]) * len(w), len(w))
+        return ahead(order, position + 1)
 
-    def dot_all(self, i: int, w: ndarray, active: ndarray, out: ndarray) -> None:
-        start, size = span(self, i)
-        for k in range(len(out)):
+    def dot_all(self, i: int, upcoming: int, w: ndarray, chosen: ndarray, out: ndarray) -> None:
+        (start, size), (later, later_size) = span(self, i), span(self, upcoming)
+        planes = uint64(len(out))
+        for k in range(planes):
             out[k] = 0
         for p in range(size):
+            if p < later_size:
+                fetch_bytes(w, self.columns[later + p] * planes, planes)
             j, x = entry(self, start, p)
-            for k in range(len(out)):
+            for k in range(planes):
                 out[k] += w[k, j] * x
 
 

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 from numpy import ndarray
 
 from .compiler import by_type
-from .rows import dot, dot_all
+from .rows import dot, dot_all, preload
 
 NOBODY = -1
 
 
 @by_type
-def begin(scheme: Any, rows: Any, i: int, w: ndarray, active: ndarray) -> int:
+def begin(scheme: Any, rows: Any, i: int, upcoming: int, w: ndarray) -> int:
     """Score row i, and return its number of contests."""
     raise NotImplementedError
 
@@ -35,7 +35,8 @@ class Binary(NamedTuple):
 
     costs: ndarray
 
-    def begin(self, rows: Any, i: int, w: ndarray, active: ndarray) -> int:
+    def begin(self, rows: Any, i: int, upcoming: int, w: ndarray) -> int:
+        preload(rows, upcoming, w, 0, 1)
         return 1
 
     def contest(
@@ -49,9 +50,10 @@ class OneVsRest(NamedTuple):
 
     costs: ndarray
     dots: ndarray
+    chosen: ndarray  # the planes to score
 
-    def begin(self, rows: Any, i: int, w: ndarray, active: ndarray) -> int:
-        dot_all(rows, i, w, active, self.dots)
+    def begin(self, rows: Any, i: int, upcoming: int, w: ndarray) -> int:
+        dot_all(rows, i, upcoming, w, self.chosen, self.dots)
         return len(self.dots)
 
     def contest(
@@ -68,9 +70,10 @@ class Joint(NamedTuple):
 
     costs: ndarray
     dots: ndarray
+    chosen: ndarray  # the planes to score
 
-    def begin(self, rows: Any, i: int, w: ndarray, active: ndarray) -> int:
-        dot_all(rows, i, w, active, self.dots)
+    def begin(self, rows: Any, i: int, upcoming: int, w: ndarray) -> int:
+        dot_all(rows, i, upcoming, w, self.chosen, self.dots)
         return 1
 
     def contest(

@@ -148,7 +148,7 @@ class DualSource:
 
             watcher = Watcher(see, outer.lines)
         engine = Engine(self.settings, weights, self.costs, scores, self.n_rows, watcher)
-        engine.planes.active[:] = active
+        engine.restrict(active)
         _, targets, importance = self.batch
         block = Batch(products, targets[rows], importance[rows] if len(importance) else importance)
         try:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._kernels import epoch, schemes
 from .._kernels.penalties import Penalty
-from .._kernels.rows import Dense, Sparse
+from .._kernels.rows import LINE, Dense, Sparse
 from .._kernels.rules import RelativeMargin
 from .._kernels.shuffle import shuffle
 from .._models.batch import Batch
@@ -55,7 +55,9 @@ class Engine:
         dots = np.zeros(count, weights.w.dtype)
         self.scheme: Any = schemes.Binary(costs)
         if count > 1:
-            self.scheme = (schemes.OneVsRest if self.contests > 1 else schemes.Joint)(costs, dots)
+            self.scheme = (schemes.OneVsRest if self.contests > 1 else schemes.Joint)(
+                costs, dots, np.arange(count, dtype=np.uint32)
+            )
         self.planes = epoch.Planes(
             weights.w,
             weights.b,
@@ -82,7 +84,18 @@ class Engine:
         for name, array in weights.arrays().items():
             order: Any = "F" if self.sparse and name in PER_FEATURE else "C"
             kind = np.result_type(array, dtype)
-            setattr(weights, name, np.require(array, kind, [order, "W", "A", "E"]))
+            if not (array.flags[order] and array.flags.writeable and array.dtype == kind):
+                array = aligned(array, kind, order)
+            elif array.nbytes > 1024 and array.ctypes.data % LINE:
+                array = aligned(array, kind, order)
+            setattr(weights, name, array)
+
+    def restrict(self, active: np.ndarray | bool) -> None:
+        """Go on with only these problems."""
+        self.planes.active[:] = active
+        if self.contests > 1:
+            chosen = np.flatnonzero(self.planes.active).astype(np.uint32)
+            self.scheme = self.scheme._replace(chosen=chosen)
 
     def order(self, pool: np.ndarray, shard: int = 0, out: np.ndarray | None = None) -> np.ndarray:
         """The rows of `pool` in this epoch's order."""
@@ -146,17 +159,28 @@ class Engine:
             active = np.zeros_like(self.planes.active)
             active[chosen] = True
             planes = self.planes._replace(b=self.planes.b.copy(), active=active)
-            scheme, own_tally = self.scheme._replace(dots=self.scheme.dots.copy()), tally.copy()
+            scheme, own_tally = (
+                self.scheme._replace(dots=self.scheme.dots.copy(), chosen=chosen),
+                tally.copy(),
+            )
             own_order = order.copy() if len(tally) > 1 else order
             own_head = (rows, targets, importance, own_order, seen)
             result = epoch.run(*own_head, planes, scheme, own_rule, own_tally, *rest)
             self.planes.b[chosen], tally[:, chosen] = planes.b[chosen], own_tally[:, chosen]
             return result
 
-        groups = np.array_split(np.flatnonzero(self.planes.active), self.jobs)
+        groups = np.array_split(self.scheme.chosen, self.jobs)
         with ThreadPoolExecutor(self.jobs) as pool:  # a lasting pool would not survive a fork
             results = list(pool.map(work, groups, own_rules))
         return max(result[0] for result in results), 0, all(result[2] for result in results)
+
+
+def aligned(array: np.ndarray, dtype: np.dtype, order: Any) -> np.ndarray:
+    """A copy that starts on a cache line, so that no vector load straddles two."""
+    room = np.empty(array.size * dtype.itemsize + LINE, np.uint8)
+    copy: np.ndarray = np.ndarray(array.shape, dtype, room, -room.ctypes.data % LINE, order=order)
+    copy[...] = array
+    return copy
 
 
 def rows_of(X: Matrix) -> Dense | Sparse:

@@ -94,7 +94,7 @@ class InMemory:
 
     def epochs(self, model: Model, progress: Progress, most: int) -> np.ndarray:
         engine, weights = self.engine, model.weights
-        engine.planes.active[:] = progress.active
+        engine.restrict(progress.active)
         fit_in_a_call = 0 if engine.watcher else engine.rows_per_call(self.batch.X) // self.n_rows
         tally = np.zeros((max(1, min(most, fit_in_a_call, 2**16)), engine.contests, 3))
         repeat = Repeat(
@@ -150,7 +150,7 @@ class Streamed:
     def epochs(self, model: Model, progress: Progress, most: int) -> np.ndarray:
         for batch in self.batches(model.weights.epochs, progress.batch):
             engine = Engine(self.settings, model.weights, self.costs, batch.X, self.n_rows)
-            engine.planes.active[:] = progress.active
+            engine.restrict(progress.active)
             pool = np.arange(len(batch.targets), dtype=np.uint32)
             engine.sweep(batch, engine.order(pool, shard=progress.batch), progress.tally)
             progress.batch += 1
