@@ -1,5 +1,6 @@
 import json
 import pickle
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -148,3 +149,12 @@ def test_files_of_format_1_open_whole(name):
     if "after_partial_fit" in expected:
         model.partial_fit(rows, expected["labels"][::-1])
         assert_allclose(model.decision_function(rows), expected["after_partial_fit"], atol=1e-9)
+
+
+def test_a_checkpoint_of_format_1_resumes(cli, tmp_path):
+    expected = json.loads((RELEASED / "v1" / "expected.json").read_text("utf-8"))["checkpoint"]
+    shutil.copy(RELEASED / "v1" / "checkpoint.model", tmp_path / "saved")
+    flags = ("--stream", "--epochs", 6, "--checkpoint", "saved", "--resume", "-o", "resumed")
+    assert "after 3" in cli("train", RELEASED / "v1" / "checkpoint.csv", *flags).stderr
+    scores = rb.load(tmp_path / "resumed").decision_function(expected["rows"])
+    assert_allclose(scores, expected["after_6_epochs"], atol=1e-9)
