@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import arrays
 from reading import features, read, run, run_json
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
-from rosenblatt._data import text_file
+from rosenblatt._data import svmlight, text_file
 
 
 @pytest.fixture
@@ -21,8 +21,10 @@ def path(tmp_path):
     zero_based=st.booleans(),
     queries=st.booleans(),
     piece=st.sampled_from([40, 2**22]),
+    small=st.sampled_from([0, svmlight.SMALL]),
 )
-def test_agrees_with_scikit_learn(path, monkeypatch, X, zero_based, queries, piece):
+def test_agrees_with_scikit_learn(path, monkeypatch, X, zero_based, queries, piece, small):
+    monkeypatch.setattr(svmlight, "SMALL", small)
     monkeypatch.setattr(text_file, "PIECE", piece)
     X[0, 0], y = 1, np.arange(12) % 3 - 1
     more = {"query_id": np.arange(12) // 4, "comment": "made up"} if queries else {}
@@ -43,6 +45,38 @@ def test_random_bytes_are_read_or_refused_with_a_value_error(path, noise):
         assert str(error).startswith(str(path))
 
 
+def same_rows(text):
+    """Whether the compiled scanner took the text. If it did, it must agree to the bit."""
+    fast = svmlight._compiled(3, text)
+    if fast is None:
+        return False
+    slow = svmlight._one_by_one(3, text)
+    assert (fast.lines.tolist(), fast.labels.tolist()) == (
+        slow.lines.tolist(),
+        slow.labels.tolist(),
+    )
+    assert [part.tobytes() for part in fast.entries] == [part.tobytes() for part in slow.entries]
+    return True
+
+
+def test_the_scanner_rounds_as_python_does():
+    generator = np.random.default_rng(0)
+    numbers = generator.normal(size=3000) * 10.0 ** generator.integers(-30, 30, 3000)
+    words = [format(x, style) for x in numbers for style in ("", ".3g", "+.15E", ".16g", ".25f")]
+    words += ["-0", "5.", ".5", "1e22", "1e23", "9007199254740993", "5e-324", "1e-999", "0e9999"]
+    words += [str(2**64 + 1), f"0.{2**64 + 1}", "0" * 30 + "1", "1.e30", ".1234567890123456789"]
+    assert same_rows("".join(f"猫 qid:4\t7:{word} # 1:x\n\n" for word in words))
+
+
+def test_the_scanner_takes_only_what_is_valid():
+    generator = np.random.default_rng(0)
+    parts = [" 1:2", " 30:-.5", " ", "\n", "\n1 ", *"0 7 : . e E - + # \t , x qid: é".split(" ")]
+    parts += ["\xa0", "\x0c", "9" * 18, "e999"]
+    odds = np.array([8.0] * 5 + [1] * (len(parts) - 5))
+    texts = generator.choice(parts, (20_000, 6), p=odds / odds.sum())
+    assert 2000 < sum(same_rows("".join(text) + "\n") for text in texts) < 18_000
+
+
 def test_comments_queries_and_any_order(tmp_path):
     (tmp_path / "data.txt").write_text("\ufeff# two rows\n+1 qid:1 3:1 1:2 # first\n-1\t2:1\n")
     dataset = read(tmp_path / "data.txt")
@@ -53,7 +87,9 @@ def test_comments_queries_and_any_order(tmp_path):
 @pytest.mark.parametrize(
     "row", ["-1 2:1 2:3", "-1 2:x", "-1 2:nan", "-1 -2:1", "-1 2", "-1 2:", "-1 1:2:3", "1,2 1:1"]
 )
-def test_a_bad_row_is_named(path, row):
+@pytest.mark.parametrize("small", [0, svmlight.SMALL])
+def test_a_bad_row_is_named(path, monkeypatch, row, small):
+    monkeypatch.setattr(svmlight, "SMALL", small)
     path.write_text(f"1 1:1\n{row}\n")
     with pytest.raises(ValueError, match="line 2"):
         read(path)

@@ -1,5 +1,6 @@
 """The command line. One module per command; each imports the heavy parts only when it runs."""
 
+import gc
 import logging
 import os
 import signal
@@ -67,6 +68,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # to tidy up
     sys.set_int_max_str_digits(0)  # a certificate's fractions are long
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    gc.set_threshold(100_000)  # imports make many objects, and no garbage
     try:
         app(prog_name="rosenblatt")
     except OSError as error:
@@ -76,6 +78,7 @@ def main() -> None:
     except (ValueError, ImportError) as error:
         _fail(str(error))
     finally:
+        gc.freeze()  # or Python spends a fifth of a second taking Numba apart
         try:
             sys.stdout.flush()
         except OSError:  # the reader has gone, as `head` does

@@ -1,8 +1,9 @@
 """A training file after its one parse: its encoding, and its rows in memory or on disk."""
 
 import bisect
+import functools
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +17,7 @@ from .cells import Cells
 from .encoding import Encoding, Surprises
 from .evaluation import Evaluation, evenly
 from .memory import require_room
-from .reader import Reader
+from .reader import Reader, in_order
 from .schema import Notify
 from .spill import Spill
 from .survey import Survey
@@ -96,16 +97,28 @@ class Dataset:
 
     def _assemble(self) -> None:
         """Encode all the rows, letting go of the cells on the way."""
-        encoding, surprises, done = self.encoding, Surprises(), 0
+        encoding, surprises = self.encoding, Surprises()
         X = np.zeros((self.rows, encoding.width)) if encoding.is_dense else None
-        blocks, targets, self.lines, self.written = [], [], np.empty(self.rows, np.int64), []
-        while self.kept:
-            cells = self.kept.pop(0)
-            part = slice(done, done := done + len(cells))
-            blocks.append(encoding.matrix(cells, surprises, None if X is None else X[part]))
-            targets.append(encoding.targets(cells.labels))
-            self.lines[part] = cells.lines
-            self.written.append((part.start, cells.written))
+        self.lines, self.written = np.empty(self.rows, np.int64), []
+
+        def encode(cells: Cells, part: slice) -> tuple[Batch, Surprises]:
+            block = encoding.matrix(cells, own := Surprises(), None if X is None else X[part])
+            return Batch(block, encoding.targets(cells.labels)), own
+
+        def jobs() -> Iterator[Callable[[], tuple[Batch, Surprises]]]:
+            done = 0
+            while self.kept:
+                cells = self.kept.pop(0)
+                part = slice(done, done := done + len(cells))
+                self.lines[part] = cells.lines
+                self.written.append((part.start, cells.written))
+                yield functools.partial(encode, cells, part)
+
+        blocks, targets = [], []
+        for batch, own in in_order(jobs()):
+            blocks.append(batch.X)
+            targets.append(batch.targets)
+            surprises.merge(own)
         self.batch = Batch(stack(blocks) if X is None else X, np.concatenate(targets))
         for note in surprises.notes():
             self.notify(note)

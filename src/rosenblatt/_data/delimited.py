@@ -21,7 +21,7 @@ from .layout import MOST_TITLES, Row, find_layout, names_all, number_columns, us
 from .options import MAX_LINE, FileOptions
 from .spelling import choose_decimal, is_number, unclear_decimal
 from .table import SAMPLE_CELLS, SAMPLE_ROWS, Block, Table, block_of
-from .text_file import TextFile
+from .text_file import TextFile, count_lines
 
 WHITESPACE = " "
 NAMES = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", WHITESPACE: "whitespace"}
@@ -177,7 +177,7 @@ class Delimited(Table):
         padded = has_quotes and (f'{self.sep} "' in text or '  "' in text or '\n "' in "\n" + text)
         if not (padded or has_comments):
             data = text.encode()
-            count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
+            count = count_lines(data)
             for typed in [numeric, ()] if numeric else [()]:
                 table = self._by_arrow(data, typed)
                 if table is not None and table.num_rows == count:

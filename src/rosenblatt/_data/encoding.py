@@ -24,7 +24,8 @@ class Surprises:
         self.missing, self.unseen, self.indices = Counter[str](), Counter[str](), 0
 
     def merge(self, other: "Surprises") -> "Surprises":
-        self.missing, self.unseen = self.missing + other.missing, self.unseen + other.unseen
+        self.missing.update(other.missing)
+        self.unseen.update(other.unseen)
         self.indices += other.indices
         return self
 

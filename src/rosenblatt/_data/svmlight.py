@@ -1,13 +1,13 @@
 """The svmlight format: `label index:value … # comment`. An index is a name, not a position."""
 
 import functools
+import math
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from .._models.matrices import csr
 from .._text import quoted
@@ -17,9 +17,10 @@ from .table import values
 from .text_file import TextFile
 
 WIDTH = 2**63 - 1  # indices stay below this
+SMALL = 2**20  # characters: so few are parsed sooner than Numba starts
 _ENTRY = re.compile(rf"([0-9]{{1,19}}):({PLAIN.pattern})")
 _ROW = re.compile(r"\s*[^\s,;:]+(\s+qid:\d+)?(\s+\d+:[^\s,;:]+)+\s*")
-_QUERY = re.compile(r"qid:[0-9]+(\s+|$)")
+_QUERY = re.compile(r"qid:[0-9]+")
 
 
 def looks_like_svmlight(file: TextFile) -> bool:
@@ -33,82 +34,94 @@ def jobs(file: TextFile, skip: int, keep_digits: bool) -> Iterator[Callable[[], 
         yield functools.partial(parse, line, text, keep_digits)
 
 
+class Rows(NamedTuple):
+    lines: np.ndarray
+    labels: Words
+    entries: tuple[np.ndarray, np.ndarray, np.ndarray]  # values, indices and starts, as in CSR
+    written: list[Words]
+
+
 def parse(first_line: int, text: str, keep_digits: bool = False) -> Cells:
-    lines, labels, bodies, commented = [], [], [], "#" in text
+    rows = _compiled(first_line, text) if len(text) > SMALL and not keep_digits else None
+    lines, labels, entries, written = rows or _one_by_one(first_line, text)
+    X = csr(entries, shape=(len(lines), WIDTH))
+    if not X.has_canonical_format:
+        X.sort_indices()
+        owners = np.repeat(lines, np.diff(X.indptr))
+        twice = np.flatnonzero((np.diff(X.indices) == 0) & (np.diff(owners) == 0))
+        if len(twice):
+            raise ValueError(f"line {owners[twice[0]]} has index {X.indices[twice[0]]} twice.")
+    return Cells(lines, np.empty((0, len(lines))), [], X, labels, written=written * keep_digits)
+
+
+def _coded(labels: list[Any]) -> Words:
+    places: dict[Any, int] = {}
+    codes = np.array([places.setdefault(label, len(places)) for label in labels], np.int32)
+    return Words(codes, list(places))
+
+
+def _compiled(first_line: int, text: str) -> Rows | None:
+    """None if anything is unusual, or wrong."""
+    from .._kernels.scan import COLON, GAVE_UP, NEWLINE, Found, scan
+
+    data = text.encode()
+    codes = np.frombuffer(data, np.uint8)
+    most_rows, most = (np.count_nonzero(codes == mark) for mark in (NEWLINE, COLON))
+    found = Found(
+        rows=np.empty((most_rows, 3), np.int64),
+        starts=np.empty(most_rows + 1, np.int64),
+        indices=np.empty(most, np.int64),
+        values=np.empty(most),
+        left=np.empty(most, np.int32),
+        left_text=np.empty_like(codes),
+        left_starts=np.empty(most + 1, np.int32),
+    )
+    count, left = scan(codes, found)
+    if count == GAVE_UP:
+        return None
+    if left:
+        buffers = [None, pa.py_buffer(found.left_starts), pa.py_buffer(found.left_text)]
+        numbers = values(
+            pa.Array.from_buffers(pa.string(), left, buffers).cast(pa.float64()), float
+        )
+        if not np.isfinite(numbers).all():
+            return None
+        found.values[found.left[:left]] *= numbers
+    lines, firsts, stops = found.rows[:count].T
+    labels: Any = _coded([data[a:b] for a, b in zip(firsts.tolist(), stops.tolist(), strict=True)])
+    words = [word.decode() for word in labels.words]
+    if any(re.search(r"[,\s]", word) for word in words):
+        return None
+    size = found.starts[count]
+    entries = found.values[:size], found.indices[:size], found.starts[: count + 1]
+    return Rows(first_line + lines, Words(labels.codes, words), entries, [])
+
+
+def _one_by_one(first_line: int, text: str) -> Rows:
+    """This defines the format, and names what is wrong."""
+    lines, labels, bodies, numbers, indices, starts = [], [], [], [], [], [0]
     for at, line in enumerate(text.split("\n"), first_line):
-        parts = (line.partition("#")[0] if commented else line).split(None, 1)
-        if not parts:
+        tokens = line.partition("#")[0].split()
+        if not tokens:
             continue
-        label, body = ("", " ".join(parts)) if ":" in parts[0] else (parts[0], "".join(parts[1:]))
+        label = "" if ":" in tokens[0] else tokens.pop(0)
         if "," in label:
             raise ValueError(f"line {at} has several labels, {quoted(label)}; a row takes one.")
-        lines.append(at)
-        labels.append(label)
-        bodies.append(
-            body[query.end() :] if body[:1] == "q" and (query := _QUERY.match(body)) else body
-        )
-
-    starts = np.cumsum([0, *(body.count(":") for body in bodies)])
-    entries = _by_arrow(bodies)
-    if entries is None or len(entries[0]) != starts[-1]:
-        entries = _one_by_one(lines, bodies)
-    X = csr((entries[1], entries[0], starts), shape=(len(lines), WIDTH))
-    if not X.has_canonical_format:
-        X = X.copy()
-        X.sort_indices()
-        rows = np.repeat(np.arange(len(lines)), np.diff(starts))
-        twice = np.flatnonzero((np.diff(X.indices) == 0) & (np.diff(rows) == 0))
-        if len(twice):
-            raise ValueError(f"line {lines[rows[twice[0]]]} has index {X.indices[twice[0]]} twice.")
-    places: dict[str, int] = {}
-    codes = np.array([places.setdefault(label, len(places)) for label in labels], np.int32)
-    cells = Cells(
-        np.array(lines, np.int64), np.empty((0, len(lines))), [], X, Words(codes, list(places))
-    )
-    if keep_digits:
-        cells.written = [Words(np.arange(len(bodies)), bodies)]
-    return cells
-
-
-def _by_arrow(bodies: list[str]) -> tuple[np.ndarray, np.ndarray] | None:
-    """With one entry to a line, the entries are a two-column CSV."""
-    data = "\n".join(bodies).encode().replace(b" ", b"\n")
-    if b"x" in data or b"X" in data:  # Arrow would read hexadecimal
-        return None
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=len(data) + 1, column_names=["i", "x"]
-            ),
-            pyarrow.csv.ParseOptions(delimiter=":", quote_char=False),
-            pyarrow.csv.ConvertOptions(
-                column_types={"i": pa.uint64(), "x": pa.float64()}, null_values=[]
-            ),
-        ).combine_chunks()
-    except pa.ArrowInvalid:
-        return None
-    if not table.num_rows:
-        return None
-    indices, numbers = (
-        values(table["i"].chunk(0), np.uint64),
-        values(table["x"].chunk(0), np.float64),
-    )
-    if indices.max() >= WIDTH or not np.isfinite(numbers).all():
-        return None
-    return indices.view(np.int64), numbers
-
-
-def _one_by_one(lines: list[int], bodies: list[str]) -> tuple[Any, Any]:
-    indices, numbers = [], []
-    for at, body in zip(lines, bodies, strict=True):
-        for token in body.split():
+        if tokens and _QUERY.fullmatch(tokens[0]):
+            del tokens[0]
+        for token in tokens:
             entry = _ENTRY.fullmatch(token)
-            if not entry or int(entry[1]) >= WIDTH or not np.isfinite(float(entry[2])):
+            if not entry or int(entry[1]) >= WIDTH or not math.isfinite(float(entry[2])):
                 raise ValueError(
                     f"line {at}: {quoted(token)} is not index:value, with a whole index from 0 "
                     "and a finite value."
                 )
             indices.append(int(entry[1]))
             numbers.append(float(entry[2]))
-    return np.array(indices, np.int64), np.array(numbers, np.float64)
+        lines.append(at)
+        labels.append(label)
+        bodies.append(" ".join(tokens))
+        starts.append(len(indices))
+    entries = np.array(numbers, float), np.array(indices, np.int64), np.array(starts, np.int64)
+    written = [Words(np.arange(len(bodies)), bodies)]
+    return Rows(np.array(lines, np.int64), _coded(labels), entries, written)

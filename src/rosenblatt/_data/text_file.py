@@ -8,6 +8,8 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
+
 from .options import MAX_LINE
 
 PIECE = 2**22  # characters
@@ -85,13 +87,19 @@ class TextFile:
             end = cut(pending) if cut else pending.rfind("\n") + 1
             if len(pending) - end > MAX_LINE:
                 raise too_long(line + pending.count("\n", 0, end))
-            if end:
-                yield line, pending[:end]
-            pending, line = pending[end:] + more, line + pending.count("\n", 0, end)
+            piece, pending = pending[:end], pending[end:] + more
+            if piece:
+                yield line, piece
+            line += count_lines(piece.encode())
 
     def close(self) -> None:
         if self._raw is not getattr(sys.stdin, "buffer", None):
             self._raw.close()
+
+
+def count_lines(data: bytes) -> int:
+    """Several times as fast as `count`, and other threads run meanwhile."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 
 def too_long(line: int) -> ValueError:

@@ -37,7 +37,8 @@ class _Cache(caching.FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._select(signature)
         try:
-            found = super().load_overload(signature, context)
+            # Numba's public method would first import all that it needs to compile.
+            found = self._load_overload(signature, context)
         except Exception:  # unpickling a damaged file can raise anything
             found = None
             with contextlib.suppress(OSError):

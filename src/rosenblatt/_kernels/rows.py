@@ -117,7 +117,7 @@ class Dense(NamedTuple):
 
     def preload(self, upcoming: int, w: ndarray, part: int, parts: int) -> None:
         if self.lead:
-            start, size = span(self, upcoming)
+            start = span(self, upcoming)[0]
             share = (self.width + parts - 1) // parts
             fetch_bytes(self.values, np.intp(start) + part * share, share)
 

@@ -84,11 +84,9 @@ class Engine:
         for name, array in weights.arrays().items():
             order: Any = "F" if self.sparse and name in PER_FEATURE else "C"
             kind = np.result_type(array, dtype)
-            if not (array.flags[order] and array.flags.writeable and array.dtype == kind):
-                array = aligned(array, kind, order)
-            elif array.nbytes > 1024 and array.ctypes.data % LINE:
-                array = aligned(array, kind, order)
-            setattr(weights, name, array)
+            usable = array.flags[order] and array.flags.writeable and array.dtype == kind
+            if not usable or (array.ndim == 2 and array.nbytes > 256 and array.ctypes.data % LINE):
+                setattr(weights, name, aligned(array, kind, order))
 
     def restrict(self, active: np.ndarray | bool) -> None:
         """Go on with only these problems."""
