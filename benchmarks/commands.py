@@ -48,11 +48,11 @@ def csv():
         contenders = {
             "rosenblatt": lambda: train(data, ours),
             "pandas (Arrow parser) + scikit-learn": lambda: python(TRAIN, data, theirs, "pyarrow"),
-            "with pandas' default parser": lambda: python(TRAIN, data, theirs, "c"),
+            "pandas (C parser) + scikit-learn": lambda: python(TRAIN, data, theirs, "c"),
         }
-        yield versus(
-            "`rosenblatt train`, CSV of 1,000,000 × 30", race(contenders, score=printed_accuracy), 3
-        )
+        own, *peers = race(contenders, score=printed_accuracy)
+        peers.sort(key=lambda peer: peer.seconds)
+        yield versus("`rosenblatt train`, CSV of 1,000,000 × 30", [own, *peers], 3)
         with open(data) as file:
             few.write_text("".join(itertools.islice(file, 101)))
         contenders = {

@@ -255,7 +255,9 @@ def test_penalties_on_sparse_rows_equal_dense(problem, penalty, scheme, alpha):
 def test_neither_threads_nor_the_length_of_calls_matter(problem, options, work):
     expected = rb.Perceptron(max_iter=12, **options).fit(*problem)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(engine, "THREAD_WORK", 0)
+        patch.setattr(engine, "LEAST_THREADED", 0)
+        patch.setattr(engine, "PLANES_PER_THREAD", 1)
+        patch.setattr(engine, "THREADED_WORK", work)
         patch.setattr(engine, "WORK", work)
         model = rb.Perceptron(max_iter=12, n_jobs=2, **options).fit(*problem)
     assert_allclose(

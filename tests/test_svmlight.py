@@ -70,7 +70,7 @@ def test_the_scanner_rounds_as_python_does():
 
 def test_the_scanner_takes_only_what_is_valid():
     generator = np.random.default_rng(0)
-    parts = [" 1:2", " 30:-.5", " ", "\n", "\n1 ", *"0 7 : . e E - + # \t , x qid: é".split(" ")]
+    parts = [" 1:2", " 30:-.5", " ", "\n", "\n1 ", "qid:", *"07:.eE-+#\t,xé"]
     parts += ["\xa0", "\x0c", "9" * 18, "e999"]
     odds = np.array([8.0] * 5 + [1] * (len(parts) - 5))
     texts = generator.choice(parts, (20_000, 6), p=odds / odds.sum())

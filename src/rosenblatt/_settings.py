@@ -82,7 +82,7 @@ OPTIONS: dict[str, tuple[str, Sequence[Kind | str | None]]] = {
     "multi_class": ("One against the rest, or all classes jointly.", ["ovr", "joint"]),
     "n_draws": ("Pocket's number of random draws, T.", [COUNT]),
     "n_iter_no_change": ("Epochs without progress before stopping.", [COUNT]),
-    "n_jobs": ("Threads for one-vs-rest on dense data; -1 for all.", [None, JOBS]),
+    "n_jobs": ("The most threads for dense one-vs-rest; -1 for all.", [None, JOBS]),
     "penalty": ("Shrink the weights on every row.", [None, "l2", "l1", "elasticnet"]),
     "random_state": ("Seed of the row order and of random starts.", [None, WHOLE, GENERATOR]),
     "refine": ("Line searches on Pocket's error count.", [WHOLE]),

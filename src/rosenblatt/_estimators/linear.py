@@ -75,7 +75,8 @@ class Perceptron(_Linear, PrimalSettings):
     warm_start : bool, default=False
         Start each `fit` from the last one's weights.
     n_jobs : int or None, default=None
-        Threads for one-vs-rest on dense data. The result does not depend on it.
+        The most threads for one-vs-rest on dense data, each with at least eight classes. The
+        result does not depend on it.
     verbose : int, default=0
         Show a progress bar.
 

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from llvmlite import ir
-from numba.core import caching, cgutils, types
-from numba.extending import intrinsic, overload, register_jitable
+from numba.core import caching
+from numba.extending import overload, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -80,16 +79,14 @@ def by_type(default: F) -> F:
     return default
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """Ask for the cache line `offset` bytes into an array. A bad address is harmless."""
+def pinned(compiled: Any) -> Callable[..., Any]:
+    """A kernel for a caller whose arguments never change type. Finding types takes 4 µs."""
+    entry = None
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.gep(builder.bitcast(start, cgutils.voidptr_t), [arguments[1]])
-        word = cgutils.int32_t
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, word(0), word(3), word(1)])  # read, keep, data
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        if entry is None:
+            entry = compiled.compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
 
-    return types.void(array, types.intp), generate
+    return call

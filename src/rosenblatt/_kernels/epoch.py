@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 from numpy import ndarray, uint64
 
-from .compiler import inline, kernel, prefetch
+from .compiler import inline, kernel
 from .penalties import Penalty, catch_up, catch_up_row, clip, decay
 from .rows import add, add_to_sums, ahead, fetch, squared_norm
 from .rules import error, observe, rate
 from .schemes import NOBODY, begin, contest, cost
 from .shuffle import permute
+from .vectors import prefetch
 
 UPDATES, LOSS, SQUARED_ERROR = range(3)  # the last axis of a tally
 TIME, ROW, PLANE, STEP, SCORE = range(5)  # the columns of a log

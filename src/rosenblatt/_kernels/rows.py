@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray, uint64
 
-from .compiler import by_type, inline, prefetch
+from .compiler import by_type, inline
+from .vectors import inner, prefetch
 
 LINE = 64  # bytes in a cache line
 
@@ -120,6 +121,10 @@ class Dense(NamedTuple):
             start = span(self, upcoming)[0]
             share = (self.width + parts - 1) // parts
             fetch_bytes(self.values, np.intp(start) + part * share, share)
+
+    def dot(self, i: int, w: ndarray, k: int) -> float:
+        start, size = span(self, i)
+        return inner(w, uint64(k) * size, self.values, start, size)
 
     def dot_all(self, i: int, upcoming: int, w: ndarray, chosen: ndarray, out: ndarray) -> None:
         # Several planes share each load of x, and their sums do not wait for one another.

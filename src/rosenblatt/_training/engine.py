@@ -20,7 +20,9 @@ from .recipes import eta_of, rule_maker
 
 WORK = 2**25  # multiplications per compiled call. Ctrl-C is heard between calls.
 ROW_WORK = 16  # the fixed cost of a row, in the same unit
-THREAD_WORK = 2**21  # below this, starting threads costs more than it gains
+THREADED_WORK = 2**29  # per call, when threads must be started for it
+LEAST_THREADED = 2**-4  # for a smaller share of that, they cost more than they gain
+PLANES_PER_THREAD = 8  # each thread reads all of X, and with fewer planes that is what it waits for
 CACHED_BYTES = 2**19  # data this small stays in the CPU's cache, and fetching it only costs time
 LEAD_BYTES = 2**12  # how far ahead to fetch larger data
 
@@ -66,8 +68,10 @@ class Engine:
             np.ones(count, bool),
             float(settings.fit_intercept),
         )
+        self.run: Callable[..., tuple[int, int, bool]] = epoch.run
         jobs = getattr(settings, "n_jobs", None) or 1
-        self.jobs = 1 if self.sparse or watcher else min(thread_count(jobs), self.contests)
+        most = 1 if self.sparse or watcher else max(1, self.contests // PLANES_PER_THREAD)
+        self.jobs = min(thread_count(jobs), most)
 
     def _penalty(self) -> tuple[float, float] | None:
         """What each row keeps of the weights, and how far it pulls them."""
@@ -104,7 +108,8 @@ class Engine:
         return out
 
     def rows_per_call(self, X: Any) -> int:
-        return 1 + WORK // (X.size // X.shape[0] * len(self.planes.b) + ROW_WORK)
+        work = WORK if self.jobs == 1 else THREADED_WORK
+        return 1 + work // (X.size // X.shape[0] * len(self.planes.b) + ROW_WORK)
 
     def sweep(
         self,
@@ -120,17 +125,17 @@ class Engine:
         """
         rows = rows_of(batch.X) if rows is None else rows
         weights, watcher, done = self.weights, self.watcher, 0
-        size = self.rows_per_call(batch.X)
+        size = self.rows_per_call(batch.X) if len(order) > 1 else 1
         log = np.empty((max(watcher.lines, self.contests), 5)) if watcher else None
         while done < len(order):
             part = order if len(order) <= size and not done else order[done : done + size]
             rule = self.make_rule(len(part) * len(tally))
             head = (rows, batch.targets, batch.importance, part, weights.seen)
             tail = (tally, self.penalty and self._bound_penalty(*self.penalty), repeat, log)
-            if self.jobs > 1 and len(part) * len(tally) * WORK > THREAD_WORK * size:
+            if self.jobs > 1 and size > 1 and len(part) * len(tally) > LEAST_THREADED * size:
                 seen, logged, finite = self._on_threads(head, rule, tail)
             else:
-                seen, logged, finite = epoch.run(*head, self.planes, self.scheme, rule, *tail)
+                seen, logged, finite = self.run(*head, self.planes, self.scheme, rule, *tail)
             if not finite:
                 raise overflow(batch.X)
             if self.penalty:
@@ -167,7 +172,7 @@ class Engine:
             self.planes.b[chosen], tally[:, chosen] = planes.b[chosen], own_tally[:, chosen]
             return result
 
-        groups = np.array_split(self.scheme.chosen, self.jobs)
+        groups = np.array_split(self.scheme.chosen, min(self.jobs, len(self.scheme.chosen)))
         with ThreadPoolExecutor(self.jobs) as pool:  # a lasting pool would not survive a fork
             results = list(pool.map(work, groups, own_rules))
         return max(result[0] for result in results), 0, all(result[2] for result in results)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._kernels.compiler import pinned
 from .._kernels.epoch import UPDATES
 from .._models.base import Model, Record
 from .._models.batch import Batch
@@ -29,6 +30,8 @@ class Session:
         costs = class_costs(settings, model.classes, None)
         watcher = self.ballots.watcher if self.ballots else None
         self.engine = Engine(settings, model.weights, costs, X, None, watcher)
+        if not self.engine.sparse:  # a sparse batch's indices may be of either width
+            self.engine.run = pinned(self.engine.run)
         arrays = model.weights.arrays()
         self.wide = [array for name, array in arrays.items() if name in PER_FEATURE]
         self.narrow = [array for name, array in arrays.items() if name not in PER_FEATURE]
