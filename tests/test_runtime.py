@@ -64,7 +64,7 @@ def test_no_folder_is_writable(installed):
 
 
 def fitted_weights(_=None):
-    return rb.Perceptron(n_jobs=2, max_iter=3).fit(*noisy(6000, 100, classes=4)).coef_
+    return rb.Perceptron(n_jobs=2, max_iter=5).fit(*noisy(6000, 100, classes=16)).coef_
 
 
 def test_from_several_threads():
