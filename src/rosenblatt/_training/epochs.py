@@ -44,12 +44,18 @@ def run_epochs(settings: Any, model: Model, source: Source, monitor: Monitor) ->
     progress, rule = record.progress, stopping_rule(settings, source.n_rows)
     stops_clean = not has_budget(settings) and not any(penalty_strengths(settings))
     singly = rule or is_scheduled(settings) or getattr(settings, "margin", 0) == "auto"
+    room = dict(record.history)
     while record.n_iter < settings.max_iter and progress.active.any():
         monitor.advance(record.n_iter, settings.max_iter)
         tally = source.epochs(model, progress, 1 if singly else settings.max_iter - record.n_iter)
         model.weights.epochs += len(tally)
         added = history_of(settings, tally, source.n_rows, model.weights.unit)
-        record.history = {key: np.append(record.history[key], added[key]) for key in added}
+        done, total = record.n_iter, record.n_iter + len(tally)
+        for key, values in added.items():
+            if total > len(room[key]):  # doubling, so that a long run is not copied every epoch
+                room[key] = np.resize(room[key], min(2 * total, settings.max_iter))
+            room[key][done:total] = values
+        record.history = {key: room[key][:total] for key in added}
         record.n_updates += int(added["updates"].sum())
         active, last = progress.active, tally[-1]
         progress.last_updates[active] = last[active, UPDATES]
