@@ -272,3 +272,13 @@ def test_each_epoch_visits_every_row_once_in_a_new_order():
     orders = np.reshape([step.index for step in run.steps], (3, 30))
     assert (np.sort(orders) == np.arange(30)).all()
     assert len({tuple(order) for order in orders}) == 3
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_every_width_up_to_a_few_vectors(dtype):
+    """A dense row's last values go under a mask. Sparse rows have a plain loop."""
+    generator = np.random.default_rng(0)
+    for width in range(1, 51):
+        X, y = generator.integers(-4, 5, (30, width)).astype(dtype), np.arange(30) % 2
+        fits = (rb.Perceptron(max_iter=4).fit(rows, y) for rows in (X, sparse.csr_array(X)))
+        assert_array_equal(*map(weights_of, fits))

@@ -69,7 +69,11 @@ def trace(
     settings = with_typed_labels(settings, encoding.labels, dataset.classes)
     run = record(settings, dataset.classes, dataset.batch, rows, max_steps, (w, b))
     run.classes = np.array(encoding.labels)
-    names = [encoding.feature_name(j) for j in range(2)] if encoding.width == 2 else None
+    names = None
+    if (animate or report) and encoding.width <= 2:
+        from ..plot._boundary import encoded_names
+
+        names = encoded_names(encoding)
     if animate:
         from ..plot import animate as animation
 

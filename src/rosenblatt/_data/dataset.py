@@ -13,7 +13,7 @@ from .._models.base import Model
 from .._models.batch import Batch
 from .._models.matrices import stack
 from .._training.monitor import Monitor
-from .cells import Cells
+from .cells import Cells, Words
 from .encoding import Encoding, Surprises
 from .evaluation import Evaluation, evenly
 from .memory import require_room
@@ -99,7 +99,8 @@ class Dataset:
         """Encode all the rows, letting go of the cells on the way."""
         encoding, surprises = self.encoding, Surprises()
         X = np.zeros((self.rows, encoding.width)) if encoding.is_dense else None
-        self.lines, self.written = np.empty(self.rows, np.int64), []
+        self.lines = np.empty(self.rows, np.int64)
+        self.written: list[tuple[int, list[Words]]] = []
 
         def encode(cells: Cells, part: slice) -> tuple[Batch, Surprises]:
             block = encoding.matrix(cells, own := Surprises(), None if X is None else X[part])

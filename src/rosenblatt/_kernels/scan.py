@@ -60,7 +60,7 @@ def decimal(text: ndarray, first: uint64) -> tuple[uint64, float]:
     multiplication or division rounds correctly.
     """
     at, whole = digits(text, first, uint64(0))
-    count, power = at - first, 0
+    count, power = at - first, np.int64(0)
     if text[at] == DOT:
         stop, whole = digits(text, at + ONE, whole)
         count, power, at = stop - first - ONE, -np.int64(stop - at - ONE), stop

@@ -43,7 +43,7 @@ class Record:
         if self.converged:
             return f"Converged: every training row is right, after {run}."
         return {
-            "budget": f"Ran its planned {run}, and did not converge, as is usual for it.",
+            "budget": f"Ran to its planned end without converging, as is usual: {run}.",
             "max_iter": f"Did not converge in {run}.",
             "partial_fit": f"Trained online, with {counted(self.n_updates, 'update')}.",
         }.get(self.stop_reason, f"Did not converge: progress stopped after {run}.")
