@@ -76,7 +76,7 @@ class Perceptron(_Linear, PrimalSettings):
         Start each `fit` from the last one's weights.
     n_jobs : int or None, default=None
         The most threads for one-vs-rest on dense data, each with at least eight classes. The
-        result does not depend on it.
+        result does not depend on it, beyond the rounding of an L1 penalty.
     verbose : int, default=0
         Show a progress bar.
 
