@@ -113,13 +113,9 @@ def pairs():
         verdicts[pair] = rb.check_separability(X[rows], y[rows])
     seconds, exact = time.perf_counter() - start, sum(v.exact for v in verdicts.values())
     decided = all(v.separable is not None for v in verdicts.values())
-    grid = [
-        [
-            {True: "yes", False: "**no**", None: "?"}[verdicts[a, b].separable] if a < b else ""
-            for b in range(10)
-        ]
-        for a in range(10)
-    ]
+    words = {(True, True): "yes", (False, True): "**no**", (False, False): "ceiling"}
+    marks = {pair: words.get((v.separable, v.exact), "?") for pair, v in verdicts.items()}
+    grid = [[marks.get((a, b), "") for b in range(10)] for a in range(10)]
     yield check(
         "All 45 pairs of Fashion-MNIST's training classes",
         f"{exact} exact verdicts in {seconds:.0f} s",

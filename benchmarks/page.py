@@ -116,7 +116,8 @@ def write(rows):
         "![Each case's ratio to its peer](images/benchmarks.png)",
         table(head, map(cells, races)),
         table(["Check", "Measured", "Target"], map(cells, checks)),
-        "Which pairs of Fashion-MNIST's training classes are linearly separable:",
+        "Which pairs of Fashion-MNIST's training classes are linearly separable. "
+        'Where it says "ceiling", all that is proven is a ceiling on the margin, near zero.',
         table(
             ["", *CLOTHES[1:]],
             [[name, *row[1:]] for name, row in zip(CLOTHES[:-1], grid[:-1], strict=True)],

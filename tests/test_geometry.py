@@ -22,6 +22,7 @@ from sklearn import datasets as real
 import rosenblatt as rb
 from rosenblatt import check_separability, datasets, max_margin, novikoff_bound
 from rosenblatt._geometry import exact
+from rosenblatt._geometry.points import Points
 
 grids = problems(most_classes=2, most_rows=7, most_features=3, reach=2)
 layouts = st.sampled_from([np.asarray, np.float32, np.int64, sparse.csr_array])
@@ -177,6 +178,15 @@ def test_a_ceiling_when_the_exact_solve_is_too_costly(monkeypatch):
     assert "proven only" in str(result)
     assert not replace(result, margin_bound=result.margin_bound / 2).verify(X, y)
     assert not replace(result, exact=True).verify(X, y)
+
+
+def test_rows_that_hold_more_than_one_witness_still_give_one():
+    x, y = [0, 1, 2, 3, 4], [1, -1, 1, -1, 1]
+    near = np.array([0.15, 0.25, 0.2, 0.25, 0.15])
+    points = Points([[value] for value in x], y, True, False)
+    lam = exact.witness(points, np.arange(5), near, math.inf)
+    assert sum(lam[i] * y[i] for i in lam) == sum(lam[i] * y[i] * x[i] for i in lam) == 0
+    assert [float(lam[i] / sum(lam.values())) for i in range(5)] == pytest.approx(near)
 
 
 def test_undecided_is_no_bool():

@@ -1,10 +1,12 @@
 """The same problem in rational arithmetic: slow, and always right."""
 
 import math
+import operator
 import time
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 
 from .frame import Frame
@@ -25,8 +27,10 @@ def fraction_of(value: Any) -> Fraction:
     return Fraction(int(value.p), int(value.q))
 
 
-def dependence(points: Points, rows: list[int], deadline: float) -> dict[int, Fraction] | None:
-    """λ ≥ 0 with Σ λ·y·x̂ = 0, if these rows have just one such, and it is affordable."""
+def dependence(
+    points: Points, rows: list[int], near: np.ndarray, deadline: float
+) -> dict[int, Fraction] | None:
+    """The λ with Σ λ·y·x̂ = 0 that is closest to `near`, if it is ≥ 0 and affordable."""
     values = [points.row(i) | {-1: Fraction(points.constant)} for i in rows]
     columns = sorted(set().union(*values))
     entries = len(rows) * len(columns)
@@ -40,21 +44,33 @@ def dependence(points: Points, rows: list[int], deadline: float) -> dict[int, Fr
             [y * x.numerator * (scale // x.denominator) for x, y in zip(column, signs, strict=True)]
         )
     basis, nullity = fmpz_mat(equations).nullspace()
-    if nullity != 1:
+    if not nullity:
         return None
-    lam = [int(basis[s, 0]) for s in range(len(rows))]
-    if min(lam) < 0 < max(lam):
+    vectors = [[int(basis[s, k]) for s in range(len(rows))] for k in range(nullity)]
+    lam = _closest(vectors, near)
+    if min(lam) < 0 or not any(lam):
         return None
-    return {i: Fraction(abs(x)) for i, x in zip(rows, lam, strict=True) if x}
+    return {i: Fraction(x) for i, x in zip(rows, lam, strict=True) if x}
+
+
+def _closest(vectors: list[list[int]], near: np.ndarray) -> list[int]:
+    """A whole multiple of the combination that fits best. Floats only choose its factors."""
+    sizes = [1 << max(map(abs, vector)).bit_length() for vector in vectors]
+    scaled = [[x / size for x in vector] for vector, size in zip(vectors, sizes, strict=True)]
+    fit = np.linalg.lstsq(np.transpose(scaled), near, rcond=None)[0].tolist()
+    factors = [Fraction(x) / size for x, size in zip(fit, sizes, strict=True)]
+    common = math.lcm(*(x.denominator for x in factors))
+    whole = [int(x * common) for x in factors]
+    return [sum(map(operator.mul, whole, entries)) for entries in zip(*vectors, strict=True)]
 
 
 def witness(points: Points, rows: Any, lam: Any, deadline: float) -> dict[int, Fraction] | None:
     """The exact λ near a proposed one. Rows whose λ is mere rounding are first left out."""
-    clear = rows[lam > 1e-11]
-    found = dependence(points, clear.tolist(), deadline) if len(clear) else None
-    if found or len(clear) == len(rows):
+    clear = lam > 1e-11
+    found = dependence(points, rows[clear].tolist(), lam[clear], deadline) if clear.any() else None
+    if found or clear.all():
         return found
-    return dependence(points, rows.tolist(), deadline)
+    return dependence(points, rows.tolist(), lam, deadline)
 
 
 def optimum(
