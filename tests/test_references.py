@@ -127,12 +127,16 @@ def test_dual_equals_primal_update_for_update(problem, cache_size):
 
 
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
-def test_kernel_preset_is_the_averaged_joint_perceptron_in_feature_space(layout):
-    X, y = noisy(80, 3, classes=3)
-    G = pairwise_kernels(X, metric="rbf", gamma=1 / (3 * X.var()))
+@pytest.mark.parametrize(("width", "cache_size"), [(3, 512), (300, 512), (300, 0)])
+def test_kernel_preset_is_the_averaged_joint_perceptron_in_feature_space(
+    layout, width, cache_size, monkeypatch
+):
+    monkeypatch.setattr(dual, "BLOCK", 16)
+    X, y = noisy(80, width, classes=3)
+    G = pairwise_kernels(X, metric="rbf", gamma=1 / (width * X.var()))
     values, vectors = np.linalg.eigh(G)
     features = vectors * np.sqrt(values.clip(0))
-    model = rb.KernelPerceptron(shuffle=False).fit(layout(X), y)
+    model = rb.KernelPerceptron(shuffle=False, cache_size=cache_size).fit(layout(X), y)
     mean = reference.path(features, y, model.max_iter, joint=True).mean(axis=0)
     assert_allclose(model.decision_function(layout(X)), reference.hat(features) @ mean.T, atol=1e-8)
     assert model.support_vectors_.shape[0] == len(model.support_) < len(X)

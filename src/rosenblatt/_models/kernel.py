@@ -10,6 +10,11 @@ from .base import Model
 from .matrices import Matrix, dense, is_sparse, require_finite, slices, squared_norms
 
 BLOCK = 2**23  # kernel values held at a time while predicting
+WIDE = 256  # from this many dense features on, a kernel's time goes to its matrix product
+
+
+def is_wide(X: Matrix) -> bool:
+    return not is_sparse(X) and X.shape[1] >= WIDE
 
 
 @dataclass(eq=False)
@@ -29,6 +34,17 @@ class Kernel:
         if self.name == "poly":
             return lambda X: (self.gamma * dense(X @ transposed) + self.coef0) ** self.degree
         return lambda X: dense(X @ transposed)
+
+    def among(self, X: Matrix) -> np.ndarray:
+        """K(X, X). BLAS takes half the time for a matrix's product with its own transpose."""
+        if self.name != "rbf" or not is_wide(X):
+            return self.against(X)(X)
+        body = (X - X.mean(axis=0)) * (2 * self.gamma) ** 0.5
+        exponent = body @ body.T
+        halves = exponent.diagonal() / 2
+        exponent -= halves
+        exponent -= halves[:, None]
+        return np.exp(exponent, out=exponent)
 
     def _dense_rbf(self, Y: np.ndarray) -> Callable[[Matrix], np.ndarray]:
         # −γ‖x − y‖² = 2γ·x·y − γ‖x‖² − γ‖y‖² is one matrix product, given two more columns.

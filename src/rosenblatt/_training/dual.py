@@ -9,7 +9,7 @@ from .._kernels.epoch import ROW
 from .._kernels.rows import Gram
 from .._models.base import Model, Progress, Record
 from .._models.batch import Batch
-from .._models.kernel import KernelModel, choose_kernel
+from .._models.kernel import KernelModel, choose_kernel, is_wide
 from .._models.matrices import (
     Matrix,
     csr,
@@ -28,7 +28,7 @@ from .linear import is_right
 from .monitor import Monitor
 from .recipes import class_costs, first_weights
 
-BLOCK = 512  # rows walked between two corrections of all the scores
+BLOCK = 512  # rows walked between two corrections of all the scores; twice that if they are wide
 VALUES = 2**24  # kernel values computed at a time
 SMALL = 2048  # up to this many rows, the whole Gram matrix is cheaper than blocks
 
@@ -63,7 +63,7 @@ class GramRows:
 
     def among(self, chosen: np.ndarray) -> np.ndarray:
         X = self.X[chosen]
-        values = dense(X[:, chosen]) if self.precomputed else self.kernel.against(X)(X)
+        values = dense(X[:, chosen]) if self.precomputed else self.kernel.among(X)
         return np.require(values, requirements=["C", "W"])
 
     def combine(self, chosen: np.ndarray, factors: np.ndarray) -> np.ndarray:
@@ -115,7 +115,7 @@ class DualSource:
         if self.whole is not None:
             self._walk(weights, self.pool, self.whole, self.scores, order, active, tally)
             return tally
-        for part in slices(self.n_rows, BLOCK):
+        for part in slices(self.n_rows, BLOCK * (1 + is_wide(self.batch.X))):
             rows = order[part]
             own, scores = weights.columns(rows), np.ascontiguousarray(self.scores[:, rows])
             self._walk(
