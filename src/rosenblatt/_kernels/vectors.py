@@ -18,13 +18,16 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any, **options: Any)
 
 @intrinsic
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """Ask for the cache line `offset` bytes into an array. A bad address is harmless."""
+    """Ask for the cache line `offset` bytes into an array. A bad address is harmless.
+
+    It goes to the second-level cache, which can wait for more lines at once than the first.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
         address = builder.gep(builder.bitcast(start, cgutils.voidptr_t), [arguments[1]])
-        read, keep, data = WORD(0), WORD(3), WORD(1)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, keep, data)
+        read, second_level, data = WORD(0), WORD(2), WORD(1)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, second_level, data)
 
     return types.void(array, types.intp), generate
 
