@@ -94,6 +94,12 @@ def ahead(order: ndarray, position: int) -> Any:
 
 
 @inline
+def fetch_page(array: ndarray, first: Any) -> None:
+    """Ask early for a row's first entry, so that the rest need not wait for the page table."""
+    prefetch(array, np.intp(first) * array.itemsize)
+
+
+@inline
 def fetch_bytes(array: ndarray, first: Any, count: Any) -> None:
     start = np.intp(first) * array.itemsize
     for offset in range(0, np.intp(count) * array.itemsize + LINE - 1, LINE):
@@ -114,6 +120,8 @@ class Dense(NamedTuple):
         return p, self.values[start + p]
 
     def fetch(self, order: ndarray, position: int) -> Any:
+        if self.lead:
+            fetch_page(self.values, span(self, ahead(order, position + 2 * self.lead))[0])
         return ahead(order, position + self.lead)
 
     def preload(self, upcoming: int, w: ndarray, part: int, parts: int) -> None:
@@ -160,7 +168,10 @@ class Sparse(NamedTuple):
 
     def fetch(self, order: ndarray, position: int) -> Any:
         # Each address comes from the load before it: a row's start, its entries, their weights.
-        prefetch(self.starts, ahead(order, position + 12) * self.starts.itemsize)
+        prefetch(self.starts, ahead(order, position + 24) * self.starts.itemsize)
+        first = span(self, ahead(order, position + 12))[0]
+        fetch_page(self.columns, first)
+        fetch_page(self.values, first)
         start, size = span(self, ahead(order, position + 4))
         fetch_bytes(self.columns, start, size)
         fetch_bytes(self.values, start, size)
