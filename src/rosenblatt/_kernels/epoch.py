@@ -7,11 +7,10 @@ from numpy import ndarray, uint64
 
 from .compiler import inline, kernel
 from .penalties import Penalty, catch_up, catch_up_row, clip, decay
-from .rows import add, add_to_sums, ahead, fetch, squared_norm
+from .rows import add, add_to_sums, ahead, fetch, fetch_entry, squared_norm
 from .rules import error, observe, rate
 from .schemes import NOBODY, begin, contest, cost
 from .shuffle import permute
-from .vectors import prefetch
 
 UPDATES, LOSS, SQUARED_ERROR = range(3)  # the last axis of a tally
 TIME, ROW, PLANE, STEP, SCORE = range(5)  # the columns of a log
@@ -77,7 +76,7 @@ def run(
         for position in range(len(order)):
             i = order[uint64(position)]
             upcoming = fetch(rows, order, position)
-            prefetch(targets, ahead(order, position + 16) * targets.itemsize)
+            fetch_entry(targets, ahead(order, position + 16))
             if penalty is not None:
                 catch_up_row(penalty, rows, i, w, active, n)
             norm = squared_norm(rows, i) + planes.constant  # compiled away if the rule ignores it

@@ -29,7 +29,10 @@ def entry(rows: Any, start: Any, p: Any) -> tuple[Any, Any]:
 
 @by_type
 def fetch(rows: Any, order: ndarray, position: int) -> Any:
-    """Start finding the rows that come after `position`. Returns the one to `preload`."""
+    """Start finding the rows that come after `position`. Returns the one to `preload`.
+
+    A row's first entry is asked for early, so that the rest need not wait for the page table.
+    """
     return ahead(order, position)
 
 
@@ -94,9 +97,8 @@ def ahead(order: ndarray, position: int) -> Any:
 
 
 @inline
-def fetch_page(array: ndarray, first: Any) -> None:
-    """Ask early for a row's first entry, so that the rest need not wait for the page table."""
-    prefetch(array, np.intp(first) * array.itemsize)
+def fetch_entry(array: ndarray, at: Any) -> None:
+    prefetch(array, np.intp(at) * array.itemsize)
 
 
 @inline
@@ -121,7 +123,7 @@ class Dense(NamedTuple):
 
     def fetch(self, order: ndarray, position: int) -> Any:
         if self.lead:
-            fetch_page(self.values, span(self, ahead(order, position + 2 * self.lead))[0])
+            fetch_entry(self.values, span(self, ahead(order, position + 2 * self.lead))[0])
         return ahead(order, position + self.lead)
 
     def preload(self, upcoming: int, w: ndarray, part: int, parts: int) -> None:
@@ -168,10 +170,10 @@ class Sparse(NamedTuple):
 
     def fetch(self, order: ndarray, position: int) -> Any:
         # Each address comes from the load before it: a row's start, its entries, their weights.
-        prefetch(self.starts, ahead(order, position + 24) * self.starts.itemsize)
+        fetch_entry(self.starts, ahead(order, position + 24))
         first = span(self, ahead(order, position + 12))[0]
-        fetch_page(self.columns, first)
-        fetch_page(self.values, first)
+        fetch_entry(self.columns, first)
+        fetch_entry(self.values, first)
         start, size = span(self, ahead(order, position + 4))
         fetch_bytes(self.columns, start, size)
         fetch_bytes(self.values, start, size)
