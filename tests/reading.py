@@ -6,19 +6,30 @@ import json
 import os
 
 from rosenblatt._cli import app
-from rosenblatt._data.dataset import Dataset, Plan
-from rosenblatt._data.options import ColumnOptions, FileOptions
-from rosenblatt._data.reader import Reader
+from rosenblatt._cli.output import as_flags
 from rosenblatt._models.matrices import dense
+from rosenblatt._options import FeatureOptions, FileOptions
+from rosenblatt._pipeline.dataset import MemoryDataset
+from rosenblatt._pipeline.plan import Plan
 from rosenblatt._training.monitor import Monitor
 
 
-def read(path, notes=None, **options):
-    """The file as unscaled training data."""
-    own = {name: options.pop(name) for name in vars(ColumnOptions()) if name in options}
-    columns, notify = ColumnOptions(**own), ([] if notes is None else notes).append
-    reader = Reader(str(path), FileOptions(**options), columns, notify=notify)
-    return Dataset(reader, Plan(scale=False, merge_labels=columns.merge_labels), Monitor())
+def read(path, notes=None, merge_labels=True, **options):
+    """The file as unscaled training data. Errors name flags, as on the command line."""
+    own = {name: options.pop(name) for name in vars(FeatureOptions()) if name in options}
+    plan = Plan(FeatureOptions(scale=False, **own), merge_labels)
+    reader = plan.reader(str(path), FileOptions(**options), ([] if notes is None else notes).append)
+    try:
+        return MemoryDataset(reader, plan, Monitor())
+    except ValueError as error:
+        raise ValueError(as_flags(str(error))) from error
+
+
+def cells_of(path, keep):
+    """The reader's batches, with these columns passed through."""
+    reader = Plan().reader(str(path), FileOptions(), print)
+    reader.keep = keep
+    return list(reader)
 
 
 def features(dataset):

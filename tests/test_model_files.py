@@ -17,7 +17,7 @@ from sklearn.base import clone
 from test_online import EVERY
 
 import rosenblatt as rb
-from rosenblatt._data import model_file
+from rosenblatt._persist import model_file
 
 RELEASED = Path(__file__).parent / "models"
 
@@ -104,7 +104,7 @@ def test_foreign_files(path):
             rb.load(path)
 
 
-def rewrite(path, version="1", **replaced):
+def rewrite(path, version="2", **replaced):
     with safetensors.safe_open(path, "numpy") as file:
         metadata = file.metadata() | {"version": version}
     tensors = safetensors.numpy.load_file(path) | replaced
@@ -113,7 +113,7 @@ def rewrite(path, version="1", **replaced):
 
 
 def test_a_newer_file(path):
-    rewrite(path, version="2")
+    rewrite(path, version="3")
     with pytest.raises(ValueError, match="Upgrade"):
         rb.load(path)
 

@@ -12,13 +12,16 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import features, read
+from reading import cells_of, features, read
 
-from rosenblatt._data import memory, survey, text_file, workbook
-from rosenblatt._data.encoding import Surprises
-from rosenblatt._data.options import MAX_COLUMNS, FileOptions
-from rosenblatt._data.reader import Reader
-from rosenblatt._data.words import tokens
+from rosenblatt._features import categories
+from rosenblatt._features.base import Unmatched
+from rosenblatt._features.tokens import tokens
+from rosenblatt._io import text_file, workbook
+from rosenblatt._io.limits import MAX_COLUMNS
+from rosenblatt._io.reader import Reader
+from rosenblatt._options import FileOptions
+from rosenblatt._pipeline import memory
 
 HEAD = "mass,depth,shade,fate\n"
 BODY = "1.5,2,red,in\n2.5,3,tan,in\n3.5,1.25,red,in\n-4.5,7,tan,out\n5.5,8,red,out\n6.5,9,tan,out\n"
@@ -169,16 +172,18 @@ def test_only_rare_spellings_of_a_label_merge(write, labels, options, classes):
 
 
 def encoded(path, encoding, **options):
-    surprises = Surprises()
-    reader = Reader(str(path), FileOptions(**options), schema=encoding.schema, needs_label=False)
-    return np.vstack([encoding.matrix(cells, surprises) for cells in reader]).tolist(), surprises
+    unmatched = Unmatched()
+    reader = Reader(str(path), encoding.schema, FileOptions(**options), needs_label=False)
+    return np.vstack(
+        [encoding.matrix(encoding.prepare(cells), unmatched) for cells in reader]
+    ).tolist(), unmatched
 
 
 def test_a_test_file_matches_by_name(write):
     encoding = read(write(CLEAN)).encoding
-    rows, surprises = encoded(write("id,Shade,depth,mass\na,red,2,1\nb,puce,4,3\n"), encoding)
+    rows, unmatched = encoded(write("id,Shade,depth,mass\na,red,2,1\nb,puce,4,3\n"), encoding)
     assert rows == [[1, 2, 1, 0], [3, 4, 0, 0]]
-    assert surprises.unseen["shade"] == 1
+    assert unmatched.unseen["shade"] == 1
     assert encoded(write("1,2,tan\n"), encoding)[0] == [[1, 2, 0, 1]]
     assert encoded(write("in,1,2,tan\n"), encoding, label="1")[0] == [[1, 2, 0, 1]]
     with pytest.raises(ValueError, match="no column 'depth'"):
@@ -190,11 +195,11 @@ def test_a_short_test_file_of_words_keeps_its_first_row(write):
     assert encoded(write("sun\nrain\n"), encoding)[0] == [[0, 1], [1, 0]]
 
 
-def test_chinese_text_is_hashed_by_characters_and_pairs(write):
+def test_chinese_text_is_cut_into_characters_and_pairs(write):
     dataset = read(
         write("评论,标签\n这个东西非常好用,好\n质量太差了不推荐,差\n很满意下次再来,好\n")
     )
-    assert dataset.encoding.schema.text == ["评论"]
+    assert dataset.encoding.schema.columns("text") == ["评论"]
     assert dataset.batch.X[[0]].nnz == 8 + 7
     assert tokens("很好 OK!") == ["很", "好", "很好", "ok", "!"]
 
@@ -212,7 +217,7 @@ def test_rows_and_their_lines_survive_the_ends_of_pieces(write, monkeypatch, pie
     csv.writer(out).writerows(
         [["x", "note", "y"], *([i / 2, n, i % 2] for i, n in enumerate(notes))]
     )
-    batches = list(Reader(str(write(out.getvalue())), FileOptions(), keep=["note"]))
+    batches = cells_of(write(out.getvalue()), keep=["note"])
     assert [word for cells in batches for word in cells.kept[0].tolist()] == notes
     lines = np.concatenate([cells.lines for cells in batches])
     assert np.diff(lines).tolist() == [note.count("\n") + 1 for note in notes[:-1]]
@@ -253,7 +258,7 @@ def test_random_tables_in_random_dialects_read_back(
     with open(path, "w", encoding="utf-8-sig" if bom else "utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=sep, lineterminator=end, quoting=quoting)
         writer.writerows(title + [["a", "word", "b", "y"]] * header + body)
-    batches = list(Reader(str(path), FileOptions(), keep=["2"]))
+    batches = cells_of(path, keep=["2"])
     numbers = np.hstack([cells.numbers for cells in batches]).T.tolist()
     assert numbers == [[a, b] for a, _, b in rows]
     assert [w for cells in batches for w in cells.kept[0].tolist()] == [row[1] for row in rows]
@@ -339,7 +344,7 @@ def test_limit_on_a_row(write, monkeypatch, before):
 def test_limits_on_classes_and_categories(write, monkeypatch):
     with pytest.raises(ValueError, match="more than 10,000 different labels"):
         read(write("x,y\n" + "".join(f"1,c{i}\n" for i in range(10_001))))
-    monkeypatch.setattr(survey, "MAX_CATEGORIES", 1)
+    monkeypatch.setattr(categories, "MAX_CATEGORIES", 1)
     with pytest.raises(ValueError, match=r"'shade' has more than 1 categories.*--text"):
         read(write(CLEAN))
 

@@ -14,7 +14,8 @@ from numpy.testing import assert_allclose
 from reading import run, run_json
 
 import rosenblatt as rb
-from rosenblatt._data import spill, text_file
+from rosenblatt._io import text_file
+from rosenblatt._pipeline import spill
 
 HERE = Path(__file__).parent
 RELEASES = [json.loads(path.read_text()) for path in sorted(HERE.glob("release/*.json"))]

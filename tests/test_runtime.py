@@ -41,7 +41,7 @@ def installed(tmp_path):
         assert done.returncode == 0, done.stderr
         return int(done.stdout), "Compiling" in done.stderr
 
-    return package / "_kernels", run
+    return package / "_compiled", run
 
 
 def test_the_cache_is_used_mended_and_notices_edits(installed):
@@ -50,7 +50,7 @@ def test_the_cache_is_used_mended_and_notices_edits(installed):
     (index,) = kernels.rglob("*.nbi")
     index.write_bytes(index.read_bytes()[:30])
     assert [run(), run()] == [(7, True), (7, False)]
-    rules = kernels / "rules.py"
+    rules = kernels.parent / "_algorithms" / "primal.py"
     rules.write_text(rules.read_text("utf-8").replace("y * s <= self.margin", "False"), "utf-8")
     assert run() == (0, True)
 

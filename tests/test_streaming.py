@@ -14,7 +14,8 @@ import pytest
 from reading import run, run_json
 
 from rosenblatt import load
-from rosenblatt._data import spill, text_file
+from rosenblatt._io import text_file
+from rosenblatt._pipeline import spill
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends signals")
 
@@ -22,7 +23,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends signals")
 DOOMED = """
 import os, signal, sys
 from rosenblatt._cli import main
-from rosenblatt._data import spill
+from rosenblatt._pipeline import spill
 
 spill.BATCH_BYTES, moments, replace = 2**14, [int(sys.argv.pop(1))], os.replace
 

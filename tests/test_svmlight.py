@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import arrays
 from reading import features, read, run, run_json
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
-from rosenblatt._data import svmlight, text_file
+from rosenblatt._io import svmlight, text_file
 
 
 @pytest.fixture
@@ -31,8 +31,12 @@ def test_agrees_with_scikit_learn(path, monkeypatch, X, zero_based, queries, pie
     dump_svmlight_file(X, y, str(path), zero_based=zero_based, **more)
     theirs, labels = load_svmlight_file(io.BytesIO(path.read_bytes()), zero_based=True)
     dataset = read(path)
-    assert dataset.encoding.indices.tolist() == np.unique(theirs.indices).tolist()
-    assert np.array_equal(features(dataset), theirs.toarray()[:, dataset.encoding.indices])
+    assert (
+        dataset.encoding.encoder("indices").indices.tolist() == np.unique(theirs.indices).tolist()
+    )
+    assert np.array_equal(
+        features(dataset), theirs.toarray()[:, dataset.encoding.encoder("indices").indices]
+    )
     assert dataset.classes[dataset.batch.targets].tolist() == labels.tolist()
 
 

@@ -1,6 +1,11 @@
-"""Users' text, made safe for where it is written."""
+"""Users' text, made safe for where it is written.
+
+A message names an option as Python spells it, between backticks: `ignore=` or `header=False`. The
+command line rewrites those as its flags.
+"""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -13,6 +18,13 @@ _LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
 }
+
+
+Notify = Callable[[str], None]  # shows the user a note
+
+
+def silent(message: str) -> None:
+    """A `Notify` that shows nothing."""
 
 
 def printable(value: Any) -> str:

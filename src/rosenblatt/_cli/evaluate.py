@@ -1,6 +1,6 @@
 """`rosenblatt evaluate`"""
 
-from .._data.options import FileOptions
+from .._options import FileOptions
 from .._text import counted
 from .flags import Data, Json, ModelPath, Report, with_flags
 from .output import check_outputs, say, say_json, say_table

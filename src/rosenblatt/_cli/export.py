@@ -3,10 +3,11 @@
 from typing import Annotated
 
 from .._text import listed
-from .flags import Json, ModelPath, output_option
+from .flags import Json, ModelPath, output_option, with_flags
 from .output import check_outputs, say, say_json
 
 
+@with_flags
 def export(
     model: ModelPath,
     output: Annotated[str, output_option("The ONNX file.")],
@@ -14,8 +15,8 @@ def export(
 ) -> None:
     """Write a linear or kernel model as ONNX, with its encoding inside."""
     check_outputs([model], [output])
-    from .._data.model_file import read_model
-    from .._data.onnx_graph import write_onnx
+    from .._persist.model_file import read_model
+    from .._persist.onnx_export import write_onnx
 
     graph = write_onnx(read_model(model), output).graph
     inputs, outputs = ([port.name for port in ports] for ports in (graph.input, graph.output))

@@ -9,9 +9,12 @@ from typing import Annotated, Any
 
 import typer
 
-from .._data.options import ColumnOptions, FileOptions
-from .._settings import ALGORITHMS, OPTIONS, SWITCH, Kind, Settings, allows, check_setting
+from .._algorithms import ALGORITHMS
+from .._algorithms.base import Algorithm
+from .._options import COLUMNS, ColumnOptions, FeatureOptions, FileOptions
+from .._settings import BOOLEAN, Setting, Values, settings_of
 from .._text import quoted
+from .output import as_flags, flag
 
 Data = Annotated[
     str, typer.Argument(metavar="DATA", help="A file, a folder, or - for standard input.")
@@ -21,18 +24,17 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Report = Annotated[
     str | None, typer.Option(metavar="FILE.html", help="Write a self-contained page.")
 ]
+MergeLabels = Annotated[
+    bool, typer.Option(help="Merge a label's rare spellings, such as KEEP for keep.")
+]
 ALGORITHM_NAMES = ", ".join(ALGORITHMS)
-Given = dict[str, Any]  # the settings that the user named
+Given = dict[str, Any]  # the algorithm's settings that the user named
 
-_ALIASES = {"max_iter": ["--epochs"], "random_state": ["--seed"]}
+_SETTINGS = {n: s for kind in ALGORITHMS.values() for n, s in settings_of(kind).items()}
 
 
 def output_option(help: str) -> Any:
     return typer.Option("--output", "-o", metavar="FILE", help=help)
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def _parameter(name: str, kind: Any, default: Any, option: Any) -> inspect.Parameter:
@@ -42,82 +44,108 @@ def _parameter(name: str, kind: Any, default: Any, option: Any) -> inspect.Param
     )
 
 
-def _option_flags(group: type) -> list[inspect.Parameter]:
-    return [
-        _parameter(item.name, item.type, item.default, typer.Option(help=item.metadata["help"]))
-        for item in fields(group)
-    ]
+def _flag_of(
+    name: str, setting: Setting, default: Any = None, remark: str = ""
+) -> inspect.Parameter:
+    """A flag that is None unless given. Only a switch shows its `default`."""
+    help = setting.help + remark
+    if BOOLEAN in setting.allowed:
+        return _parameter(name, bool | None, default, typer.Option(help=help))
+    if COLUMNS in setting.allowed:
+        return _parameter(name, list[str] | None, None, typer.Option(metavar="COLUMNS", help=help))
+    words = dict.fromkeys(
+        "VALUE" if isinstance(choice, Values) else str(choice).lower()
+        for choice in setting.allowed
+        if not isinstance(choice, Values) or choice.parse
+    )
+    spellings = dict.fromkeys([flag(name), "--" + name.replace("_", "-")])
+    option = typer.Option(*spellings, metavar="|".join(words), help=help)
+    return _parameter(name, str | None, None, option)
 
 
-def _setting_flags() -> list[inspect.Parameter]:
-    parameters = []
-    for name, (help, kinds) in OPTIONS.items():
-        users = [key for key, kind in ALGORITHMS.items() if name in kind.__dataclass_fields__]
-        help += f" [{', '.join(users)}]" * (len(users) < len(ALGORITHMS) - 1)
-        if SWITCH in kinds:
-            parameters.append(_parameter(name, bool | None, None, typer.Option(help=help)))
-            continue
-        words = dict.fromkeys(
-            "VALUE" if isinstance(k, Kind) else str(k).lower()
-            for k in kinds
-            if not isinstance(k, Kind) or k.read
-        )
-        option = typer.Option(
-            *_ALIASES.get(name, []), flag(name), metavar="|".join(words), help=help
-        )
-        parameters.append(_parameter(name, str | None, None, option))
-    return parameters
-
-
-def _read_setting(name: str, text: Any) -> Any:
-    if not isinstance(text, str) or allows(name, text):
+def _parse(name: str, setting: Setting, text: Any) -> Any:
+    if not isinstance(text, str) or setting.allows(text):
         return text
-    if text.lower() == "none" and allows(name, None):
+    if text.lower() == "none" and setting.allows(None):
         return None
-    for kind in OPTIONS[name][1]:
+    for choice in setting.allowed:
         with contextlib.suppress(ValueError):
-            if isinstance(kind, Kind) and kind.read and kind.holds(value := kind.read(text)):
-                return value
-    check_setting(name, text, called=_ALIASES.get(name, [flag(name)])[0])
+            if isinstance(choice, Values) and choice.parse:  # noqa: SIM102
+                if choice.contains(value := choice.parse(text)):
+                    return value
+    setting.check(flag(name), text)
+
+
+def _parsed(settings: dict[str, Setting], flags: dict[str, Any]) -> dict[str, Any]:
+    return {n: _parse(n, settings[n], text) for n, text in flags.items() if text is not None}
+
+
+Group = tuple[list[inspect.Parameter], Callable[[dict[str, Any]], Any]]  # flags, and their reader
+
+
+def _file_group() -> Group:
+    flags = [
+        _parameter(item.name, item.type, item.default, typer.Option(help=item.metadata["help"]))
+        for item in fields(FileOptions)
+    ]
+    return flags, lambda values: FileOptions(**values)
+
+
+def _options_group(kind: type) -> Group:
+    settings = settings_of(kind)
+    flags = [_flag_of(item.name, settings[item.name], item.default) for item in fields(kind)]
+    return flags, lambda values: FeatureOptions(**_parsed(settings, values))
+
+
+def _algorithm_group() -> Group:
+    flags = []
+    for name, setting in sorted(_SETTINGS.items()):
+        users = [key for key, kind in ALGORITHMS.items() if name in settings_of(kind)]
+        remark = f" [{', '.join(users)}]" if len(users) < len(ALGORITHMS) - 1 else ""
+        flags.append(_flag_of(name, setting, remark=remark))
+    return flags, functools.partial(_parsed, _SETTINGS)
+
+
+_GROUPS = {
+    "file": _file_group(),
+    "columns": _options_group(ColumnOptions),
+    "features": _options_group(FeatureOptions),
+    "given": _algorithm_group(),
+}
 
 
 def with_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Spread a command's `file`, `columns` and `given` parameters into their flags."""
+    """Spread the command's parameters that name a group into that group's flags.
+
+    The options that its errors name become flags, too.
+    """
     own = inspect.signature(command).parameters
-    makers: dict[str, tuple[Callable[[], list[inspect.Parameter]], Callable[..., Any]]] = {
-        "file": (functools.partial(_option_flags, FileOptions), FileOptions),
-        "columns": (functools.partial(_option_flags, ColumnOptions), ColumnOptions),
-        "given": (
-            _setting_flags,
-            lambda **flags: {
-                name: _read_setting(name, text) for name, text in flags.items() if text is not None
-            },
-        ),
-    }
-    groups = {name: makers[name][0]() for name in own if name in makers}
+    groups = {name: _GROUPS[name] for name in own if name in _GROUPS}
 
     @functools.wraps(command)
     def run(**values: Any) -> None:
-        for name, parameters in groups.items():
-            values[name] = makers[name][1](**{p.name: values.pop(p.name) for p in parameters})
-        command(**values)
+        try:
+            for name, (flags, read) in groups.items():
+                values[name] = read({p.name: values.pop(p.name) for p in flags})
+            command(**values)
+        except ValueError as error:
+            raise ValueError(as_flags(str(error))) from error
 
     parameters = [p for name, p in own.items() if name not in groups]
-    parameters += [p for group in groups.values() for p in group]
+    parameters += [p for flags, _ in groups.values() for p in flags]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {p.name: p.annotation for p in parameters}
     return run
 
 
-def settings_of(algorithm: str, given: Given, defaults: Given | None = None) -> Settings:
-    if algorithm not in ALGORITHMS:
-        raise ValueError(f"--algorithm must be one of {ALGORITHM_NAMES}, not {quoted(algorithm)}.")
-    kind = ALGORITHMS[algorithm]
-    for name in given:
-        if name not in kind.__dataclass_fields__:
-            called = _ALIASES.get(name, [flag(name)])[0]
-            pocket = (algorithm, name) == ("pocket", "max_iter")
-            hint = " Pocket's length is --n-draws." if pocket else ""
-            raise ValueError(f"{called} is not a setting of --algorithm {algorithm}.{hint}")
-    known = {name: x for name, x in (defaults or {}).items() if name in kind.__dataclass_fields__}
-    return kind(**known | given)._checked()
+def algorithm_of(name: str, given: Given, defaults: Given | None = None) -> Algorithm:
+    if name not in ALGORITHMS:
+        raise ValueError(f"--algorithm must be one of {ALGORITHM_NAMES}, not {quoted(name)}.")
+    settings = settings_of(ALGORITHMS[name])
+    if foreign := [setting for setting in given if setting not in settings]:
+        raise ValueError(
+            f"{flag(foreign[0])} is not a setting of --algorithm {name}, which has "
+            f"{', '.join(map(flag, sorted(settings)))}."
+        )
+    known = {setting: x for setting, x in (defaults or {}).items() if setting in settings}
+    return ALGORITHMS[name](**known | given).checked()

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from .._options import KINDS
 from .._text import counted, listed, quoted
 from .flags import Json, ModelPath
 from .output import say, say_json, say_table
@@ -15,25 +16,25 @@ def inspect(
     as_json: Json = False,
 ) -> None:
     """Show a model's settings and its strongest features."""
-    from .._data.model_file import read_model
-    from .._data.strongest import class_names, strongest
+    from .._persist.model_file import read_model
+    from .._pipeline.top_features import top_features
 
     saved = read_model(model)
-    record, features, names = saved.model.record, strongest(saved, top), class_names(saved)
+    record, features, names = saved.model.record, top_features(saved, top), saved.class_names()
     settings = {
-        name: x.tolist() if hasattr(x, "tolist") else x for name, x in saved.settings.items()
+        name: x.tolist() if hasattr(x, "tolist") else x
+        for name, x in saved.algorithm.values().items()
     }
     schema = saved.encoding.schema if saved.encoding else None
     if as_json:
         say_json(
             {
-                "algorithm": saved.algorithm,
+                "algorithm": saved.algorithm.name,
                 "settings": settings,
                 "classes": names,
                 "features": saved.model.n_features,
                 "label": schema and schema.label,
-                "columns": schema
-                and {kind: getattr(schema, kind) for kind in ("numeric", "categorical", "text")},
+                "columns": schema and {kind: schema.columns(kind) for kind in KINDS},
                 "epochs": record.n_iter,
                 "updates": record.n_updates,
                 "converged": record.converged,
@@ -42,7 +43,7 @@ def inspect(
             }
         )
         return
-    say(f"The {saved.algorithm} perceptron, on {counted(saved.model.n_features, 'feature')}.")
+    say(f"The {saved.algorithm.name} perceptron, on {counted(saved.model.n_features, 'feature')}.")
     column = f" of {quoted(schema.label)}" if schema and schema.label else ""
     say(f"Classes{column}: {listed(names, 30)}.")
     say(record.summary(), "")

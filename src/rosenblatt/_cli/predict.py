@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .._data.options import FileOptions
+from .._options import FileOptions
 from .._text import for_spreadsheet, printable
 from .flags import Data, Json, ModelPath, output_option, with_flags
 from .output import check_outputs, destination, note
@@ -30,31 +30,30 @@ def predict(
 ) -> None:
     """Write a prediction for each row, in order, as CSV."""
     check_outputs([model, data], [output])
-    from .._data.encoding import Surprises
-    from .._data.reader import Reader
-    from .loading import open_model, watched
+    from .._features.base import Unmatched
+    from .._io.reader import Reader
+    from .loading import open_model, prepared
 
     saved, encoding = open_model(model)
-    reader = Reader(data, file, schema=encoding.schema, notify=note, needs_label=False, keep=keep)
-    labels, surprises = encoding.labels, Surprises()
+    reader = Reader(data, encoding.schema, file, notify=note, needs_label=False, keep=keep)
+    labels, unmatched = encoding.labels, Unmatched()
     names = ["prediction"]
     if scores:
         names += [f"score_{label}" for label in labels] if len(labels) > 2 else ["score"]
     with destination(output) as out:
         writer = (_JsonObject if as_json else _JsonLines if jsonl else _Csv)(out)
-        for cells in watched(reader, "Predicting"):
+        for rows in prepared(reader, encoding, "Predicting"):
             if clash := set(reader.kept_names) & set(names):
                 raise ValueError(f"--keep: the output has its own column {clash.pop()!r}.")
-            values = saved.model.scores(encoding.matrix(cells, surprises))
-            words = [*cells.kept, (saved.model.decide(values), labels)]
+            values = saved.model.scores(encoding.matrix(rows, unmatched))
+            words = [*rows.kept, (saved.model.decide(values), labels)]
             texts = [(codes.tolist(), list(map(writer.text, known))) for codes, known in words]
-            columns = [[known[code] for code in codes] for codes, known in texts]
+            columns = [list(map(known.__getitem__, codes)) for codes, known in texts]
             writer.write(
                 [*reader.kept_names, *names], columns + (values.T.tolist() if scores else [])
             )
         writer.finish([*reader.kept_names, *names])
-    for message in surprises.notes():
-        note(message)
+    unmatched.report(note)
 
 
 class _Csv:

@@ -1,11 +1,12 @@
 """`rosenblatt separable`"""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
 
-from .._data.options import ColumnOptions, FileOptions
-from .flags import Data, Json, Report, output_option, with_flags
+from .._options import FeatureOptions, FileOptions
+from .flags import Data, Json, MergeLabels, Report, output_option, with_flags
 from .output import PROGRESS_AFTER, check_outputs, note, say, say_json
 
 
@@ -30,9 +31,10 @@ def separable(
     ] = None,
     report: Report = None,
     as_json: Json = False,
+    merge_labels: MergeLabels = True,
     *,
     file: FileOptions,
-    columns: ColumnOptions,
+    columns: FeatureOptions,
 ) -> None:
     """Say whether the classes are linearly separable, with a proof."""
     if verify and (output or certificate or report):
@@ -42,23 +44,28 @@ def separable(
     if output and pairs:
         raise ValueError("-o saves one hyperplane per class, so it cannot go with --pairs.")
     check_outputs([data, verify], [output, certificate, report])
-    from .._data import certificates, questions
-    from .._data.dataset import Plan
-    from .._data.model_file import write_model
+    from .._persist.certificates import Certificate, write_certificate
+    from .._persist.model_file import write_model
+    from .._pipeline import separability
+    from .._pipeline.plan import Plan
     from .._training.monitor import Monitor
     from .loading import read_dataset
 
-    dataset = read_dataset(data, file, columns, Plan(scale=False), keep_digits=True)
-    if verify:
-        _show_checks(certificates.check(verify, dataset), as_json)
+    proofs = Certificate(verify) if verify else None
+    plan = Plan(replace(columns, scale=False), merge_labels)
+    plan.hash_text = proofs is not None and proofs.version == 1
+    dataset = read_dataset(data, file, plan, keep_digits=True)
+    if proofs:
+        claims = proofs.claims(dataset.encoding.width)
+        _show_checks([separability.check(claim, dataset) for claim in claims], as_json)
         return
-    asked, answers = questions.questions(dataset, pairs), []
+    asked, answers = separability.questions(dataset, pairs), []
     with Monitor("Deciding", PROGRESS_AFTER) as monitor:
         for question in asked:
-            answers.append(questions.answer(question, fit_intercept, time_limit))
+            answers.append(separability.answer(question, fit_intercept, time_limit))
             monitor.advance(len(answers), len(asked))
     if certificate:
-        certificates.write(certificate, answers)
+        write_certificate(certificate, [answer.claim() for answer in answers])
     if report:
         from .._report import separability_report
 
@@ -68,7 +75,7 @@ def separable(
         for answer in answers:
             say(*answer.sentences(titled=len(answers) > 1))
     if output:
-        write_model(questions.separating_model(dataset, answers), output)
+        write_model(separability.separating_model(dataset, answers), output)
         note(f"Saved the model to {output}.")
     if as_json:
         say_json(_summary([answer.figures() for answer in answers]))

@@ -1,19 +1,21 @@
 """`rosenblatt trace`"""
 
 import re
+from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
 
-from .._data.options import ColumnOptions, FileOptions
+from .._options import FeatureOptions, FileOptions
 from .flags import (
     ALGORITHM_NAMES,
     Data,
     Given,
     Json,
+    MergeLabels,
     Report,
+    algorithm_of,
     output_option,
-    settings_of,
     with_flags,
 )
 from .output import check_outputs, destination, note, say_json
@@ -41,33 +43,34 @@ def trace(
     ] = None,
     report: Report = None,
     as_json: Json = False,
+    merge_labels: MergeLabels = True,
     *,
     given: Given,
     file: FileOptions,
-    columns: ColumnOptions,
+    columns: FeatureOptions,
 ) -> None:
     """Print every update of a two-class run: unscaled and in file order, as worked by hand."""
     if style not in STYLES:
         raise ValueError(f"--style must be one of {', '.join(STYLES)}.")
     check_outputs([data], [output, animate, report])
-    settings = settings_of(algorithm, given, {"shuffle": False})
+    configured = algorithm_of(algorithm, given, {"shuffle": False})
     import numpy as np
 
-    from .._data.dataset import Plan
-    from .._training.trace import record
-    from .loading import read_dataset, with_typed_labels
+    from .._pipeline.plan import Plan
+    from .._pipeline.training import with_typed_labels
+    from .._trace.recording import record
+    from .loading import read_dataset
 
-    dataset = read_dataset(data, file, columns, Plan(scale=scale))
+    dataset = read_dataset(data, file, Plan(replace(columns, scale=scale), merge_labels))
     encoding, rows = dataset.encoding, None
-    assert dataset.batch is not None
     if order is not None:
         rows = np.array(_numbers(order.lower().replace("x", ""), int, "--order")) - 1
         if rows.min() < 0 or rows.max() >= dataset.rows:
             raise ValueError(f"--order must list rows from 1 to {dataset.rows}.")
     w = None if coef_init is None else np.array(_numbers(coef_init, float, "--coef-init"))
     b = None if intercept_init is None else np.array(intercept_init)
-    settings = with_typed_labels(settings, encoding.labels, dataset.classes)
-    run = record(settings, dataset.classes, dataset.batch, rows, max_steps, (w, b))
+    configured = with_typed_labels(configured, encoding, dataset.classes)
+    run = record(configured, dataset.classes, dataset.batch, rows, max_steps, (w, b))
     run.classes = np.array(encoding.labels)
     names = None
     if (animate or report) and encoding.width <= 2:

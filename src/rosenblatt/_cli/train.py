@@ -1,12 +1,22 @@
 """`rosenblatt train`"""
 
+import os
 from typing import Annotated
 
 import typer
 
-from .._data.options import ColumnOptions, FileOptions
+from .._options import FeatureOptions, FileOptions
 from .._text import counted
-from .flags import ALGORITHM_NAMES, Data, Given, Json, Report, output_option, with_flags
+from .flags import (
+    ALGORITHM_NAMES,
+    Data,
+    Given,
+    Json,
+    MergeLabels,
+    Report,
+    output_option,
+    with_flags,
+)
 from .output import check_outputs, note, say, say_json
 
 
@@ -21,7 +31,6 @@ def train(
     holdout: Annotated[
         float | None, typer.Option(help="Or on this share of the rows, such as 0.2.")
     ] = None,
-    scale: Annotated[bool, typer.Option(help="Standardise numeric columns.")] = True,
     report: Report = None,
     as_json: Json = False,
     stream: Annotated[
@@ -46,10 +55,11 @@ def train(
     dashboard: Annotated[
         bool, typer.Option("--dashboard", help="Serve the local cluster's dashboard.")
     ] = False,
+    merge_labels: MergeLabels = True,
     *,
     given: Given,
     file: FileOptions,
-    columns: ColumnOptions,
+    features: FeatureOptions,
 ) -> None:
     """Train a classifier on a file."""
     if holdout is not None and (test or not 0 < holdout < 1):
@@ -58,28 +68,42 @@ def train(
         raise ValueError("--resume needs --checkpoint FILE.")
     if data == test == "-":
         raise ValueError("Standard input can be read only once: give --test a file.")
+    if (workers or scheduler) and ((workers and scheduler) or stream or data == "-"):
+        raise ValueError(
+            "Choose one of --workers, --scheduler and --stream; workers cannot read standard input."
+        )
     check_outputs([data, test], [output, report, checkpoint])
+    if test and test != "-":
+        os.stat(test)  # a slip in its name should not cost the training
 
-    from .._data.model_file import write_model
-    from .job import Job
+    from .._persist.model_file import write_model
+    from .._pipeline.checkpoints import Checkpoints
+    from .._pipeline.plan import Plan
+    from .train_job import choose_algorithm, evaluate_model, open_dataset, train_model
 
-    job = Job(data, file, columns, algorithm, given, from_model)
-    job.prepare(scale, holdout or 0.0, stream, test)
-    job.save_as_it_goes(checkpoint, checkpoint_every, resume)
-    with job.cluster(workers, scheduler, dashboard):
-        saved = job.run()
+    plan = Plan(features, merge_labels, holdout or 0.0, stream=stream)
+    configured, earlier = choose_algorithm(algorithm, given, from_model, plan)
+    if workers or scheduler:
+        configured.require("mix")
+    checkpoints = None
+    if checkpoint:
+        configured.require("checkpoint")
+        checkpoints = Checkpoints(checkpoint, checkpoint_every, resume, note)
+        checkpoints.adjust(plan)
+    with open_dataset(data, file, plan, workers, scheduler, dashboard) as dataset:
+        saved = train_model(dataset, configured, earlier, checkpoints)
         if output:
             write_model(saved, output)
-        results = job.evaluate(saved, sample=bool(report))
+        results = evaluate_model(saved, dataset, data, test, file, sample=bool(report))
     if report:
         from .._report import model_report
 
-        model_report(report, data, saved, job.dataset.encoding, results, trained=True)
+        model_report(report, data, saved, dataset.encoding, results, trained=True)
 
-    record, encoding = saved.model.record, job.dataset.encoding
+    record, encoding = saved.model.record, dataset.encoding
     figures = {
-        "algorithm": saved.algorithm,
-        "rows": job.dataset.rows,
+        "algorithm": configured.name,
+        "rows": dataset.rows,
         "features": encoding.width,
         "classes": encoding.labels,
         "epochs": record.n_iter,
@@ -92,9 +116,9 @@ def train(
     if as_json:
         say_json(figures)
     else:
-        sizes = counted(job.dataset.rows, "row"), counted(encoding.width, "feature")
+        sizes = counted(dataset.rows, "row"), counted(encoding.width, "feature")
         say(
-            f"Trained the {saved.algorithm} perceptron on {', '.join(sizes)} and "
+            f"Trained the {configured.name} perceptron on {', '.join(sizes)} and "
             f"{len(encoding.labels):,} classes."
         )
         say(record.summary())

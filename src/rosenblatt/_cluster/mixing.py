@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._kernels.epoch import UPDATES
+from .._algorithms.base import Algorithm
+from .._compiled.epoch import UPDATES
 from .._models.base import Model, Progress, Record
 from .._models.batch import Batch, joined
 from .._models.matrices import slices
@@ -24,21 +25,6 @@ from .._training.linear import is_right
 FAN = 8  # results summed by one task
 DEALT = 16  # shards that exchange rows in one round
 SKEW = 0.1  # how far a shard's class shares may be from the whole's, beyond chance
-
-
-def check_distributable(settings: Any) -> None:
-    if settings._algorithm not in ("primal", "averaged"):
-        raise ValueError(
-            f"The {settings._algorithm} perceptron cannot be distributed: only the primal and the "
-            "averaged can, because their weights can be mixed."
-        )
-    for name in ("early_stopping", "warm_start"):
-        if getattr(settings, name, False):
-            raise ValueError(f"{name} cannot be distributed. Turn it off.")
-    if getattr(settings, "penalty", None) in ("l1", "elasticnet"):
-        raise ValueError(
-            f"penalty={settings.penalty!r} cannot be distributed, as mixing undoes its zeros."
-        )
 
 
 def submit(client: Any, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -89,15 +75,15 @@ def _add(first: Outcome, second: Outcome) -> Outcome:
 
 
 def shard_epoch(
-    batch: Batch, state: tuple[Any, Weights, np.ndarray, np.ndarray, int], shard: int
+    batch: Batch, state: tuple[Algorithm, Weights, np.ndarray, np.ndarray, int], shard: int
 ) -> Outcome:
-    settings, start, costs, active, n_rows = state
-    weights, averaged = start.copy(), settings._algorithm == "averaged"
+    algorithm, start, class_weights, active, n_rows = state
+    weights, averaged = start.copy(), algorithm.average
     if averaged:
         weights.w_sums, weights.b_sums = np.zeros(start.w.shape), np.zeros(start.b.shape)
-    engine = Engine(settings, weights, costs, batch.X, n_rows)
+    engine = Engine(algorithm, weights, class_weights, batch.X, n_rows)
     engine.restrict(active)
-    tally, count = np.zeros((1, engine.contests, 3)), len(batch.targets)
+    tally, count = np.zeros((1, engine.subproblems, 3)), len(batch.targets)
     engine.sweep(batch, engine.order(np.arange(count, dtype=np.uint32), shard), tally)
     part, w = count / n_rows, weights.w.astype(np.float64)
     sums: list[Any] = [0.0, 0.0]
@@ -116,20 +102,27 @@ class Mixed:
     """`shards` are futures of batches."""
 
     def __init__(
-        self, client: Any, settings: Any, costs: np.ndarray, shards: list[Any], n_rows: int
+        self,
+        client: Any,
+        algorithm: Algorithm,
+        class_weights: np.ndarray,
+        shards: list[Any],
+        n_rows: int,
     ) -> None:
-        self.client, self.costs, self.n_rows = client, costs, n_rows
-        self.settings, self.shards = replace(settings, n_jobs=None), shards
+        self.client, self.class_weights, self.n_rows = client, class_weights, n_rows
+        self.algorithm, self.shards = algorithm.replace(n_jobs=None), shards
 
     def epochs(self, model: Model, progress: Progress, most: int) -> np.ndarray:
         weights, client = model.weights, self.client
         start = replace(weights, w_sums=None, b_sums=None)
-        state = share(client, (self.settings, start, self.costs, progress.active, self.n_rows))
+        state = share(
+            client, (self.algorithm, start, self.class_weights, progress.active, self.n_rows)
+        )
         count = len(self.shards)
         parts = client.map(shard_epoch, self.shards, [state] * count, range(count), pure=False)
         total = reduce(client, _add, parts)
         # A plane that no shard changed stays as it is, where mixing would round it.
-        penalised = getattr(self.settings, "penalty", None) is not None
+        penalised = any(self.algorithm.penalties)
         moved = progress.active & (penalised | (total.tally[0, :, UPDATES] > 0))
         weights.w = np.where(moved[:, None], total.w, weights.w).astype(weights.w.dtype)
         weights.b = np.where(moved, total.b, weights.b)
@@ -143,12 +136,14 @@ class Mixed:
 
     def all_right(self, model: Model) -> bool:
         sent = share(self.client, replace(model, record=Record()))
-        checks = [submit(self.client, _is_right, shard, sent, self.costs) for shard in self.shards]
+        checks = [
+            submit(self.client, _is_right, shard, sent, self.class_weights) for shard in self.shards
+        ]
         return reduce(self.client, operator.and_, checks)
 
 
-def _is_right(batch: Batch, model: Model, costs: np.ndarray) -> bool:
-    return is_right(model, batch, batch.counted(costs))
+def _is_right(batch: Batch, model: Model, class_weights: np.ndarray) -> bool:
+    return is_right(model, batch, batch.counted(class_weights))
 
 
 def balanced(client: Any, shards: list[Any], counts: np.ndarray) -> list[Any]:

@@ -3,7 +3,6 @@
 import contextlib
 import warnings
 from collections.abc import Iterator
-from dataclasses import fields
 from operator import attrgetter, is_
 from typing import Any, ClassVar, Self
 
@@ -13,23 +12,35 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.validation import validate_data
 
+from .._algorithms.base import Algorithm
 from .._models.base import Model
 from .._models.batch import Batch
+from .._models.kernel import KernelModel
 from .._models.matrices import Matrix, dense, is_sparse
-from .._settings import ALGORITHMS
-from .._training.epochs import unconverged_advice
-from .._training.fitting import fit
-from .._training.linear import new_model
+from .._settings import values_of
+from .._training.fitting import fit, new_model
 from .._training.monitor import Monitor
 from .._training.online import Session
-from .._training.recipes import Start
-from .inputs import as_importance, as_labels, as_matrix, encode, joined_classes
+from .._training.start import Start, first_weights
+from .inputs import as_labels, as_matrix, as_sample_weight, encode, joined_classes
+
+
+def warn_if_unconverged(model: Model, stacklevel: int) -> None:
+    if model.record.ran_out:
+        warnings.warn(
+            f"The perceptron did not converge in {model.record.n_iter} epochs. The classes may "
+            "not be linearly separable: check_separability(X, y) will say. If they are, scale the "
+            "features or raise max_iter. If not, try AveragedPerceptron, PocketPerceptron or "
+            "KernelPerceptron.",
+            ConvergenceWarning,
+            stacklevel=stacklevel,
+        )
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
     """Holds a plain model in `_model`. The fitted attributes are views of it."""
 
-    _algorithm: ClassVar[str]
+    _algorithm: ClassVar[type[Algorithm]]
     _model: Model
     n_features_in_: int
 
@@ -42,7 +53,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return "_model" in self.__dict__
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in super().__getstate__().items() if key != "_ready"}
+        return {key: value for key, value in super().__getstate__().items() if key != "_fast_path"}
 
     @property
     def _fitted(self) -> Any:
@@ -87,14 +98,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """One more than the number of rows seen, as in scikit-learn."""
         return self._fitted.weights.seen + 1.0
 
-    def _settings(self) -> Any:
-        """A checked copy of the settings, which later changes to the estimator do not reach."""
-        kind = ALGORITHMS[self._algorithm]
-        return kind(**{item.name: getattr(self, item.name) for item in fields(kind)})._checked()
+    def _configured(self) -> Algorithm:
+        """The algorithm with a checked copy of the settings, which later changes do not reach."""
+        return self._algorithm(**values_of(self, self._algorithm)).checked()
 
     def _adopt(self, model: Model) -> Self:
         self._model, self.n_features_in_ = model, model.n_features
-        self.__dict__.pop("_ready", None)
+        self.__dict__.pop("_fast_path", None)
         self.__dict__.pop("_sparse_coef", None)
         return self
 
@@ -118,18 +128,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _batch(self, X: Any, y: Any, sample_weight: Any = None) -> tuple[np.ndarray, Batch]:
         X = self._matrix(X, reset=True)
         classes, targets = encode(as_labels(y, X.shape[0], self))
-        importance = as_importance(sample_weight, X.shape[0])
-        if len(importance) and not importance.any():
+        sample_weight = as_sample_weight(sample_weight, X.shape[0])
+        if len(sample_weight) and not sample_weight.any():
             raise ValueError("Sample weights must contain at least one non-zero number.")
-        return classes, Batch(X, targets, importance)
+        return classes, Batch(X, targets, sample_weight)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any = None, start: Start = (None, None)) -> Self:
-        settings = self._settings()
-        with self._all_or_nothing(), Monitor(delay=0 if settings.verbose else None) as monitor:
+        algorithm = self._configured()
+        with self._all_or_nothing(), Monitor(delay=0 if algorithm.verbose else None) as monitor:
             classes, batch = self._batch(X, y, sample_weight)
-            self._adopt(fit(settings, classes, batch, monitor, self._start(start, classes)))
-        if advice := unconverged_advice(settings, self._model):
-            warnings.warn(advice, ConvergenceWarning, stacklevel=3)
+            self._adopt(fit(algorithm, classes, batch, monitor, self._start(start, classes)))
+        warn_if_unconverged(self._model, stacklevel=4)
         return self
 
     def _start(self, given: Start, classes: np.ndarray) -> Start:
@@ -176,14 +185,13 @@ class Hyperplanes(Classifier):
 
     def _restart(self, w: Any, b: Any) -> None:
         old = self._fitted
-        if self._algorithm in ("dual", "kernel"):
+        if isinstance(old, KernelModel):
             raise AttributeError("The dual form's weights follow from alpha_ and cannot be set.")
-        fresh = new_model(
-            self._settings(), old.classes, old.n_features, old.weights.w.dtype, (w, b)
-        )
-        fresh.weights.seen, fresh.weights.epochs = old.weights.seen, old.weights.epochs
-        fresh.weights.seed, fresh.weights.norms = old.weights.seed, old.weights.norms
-        self._adopt(old.with_weights(fresh.weights))
+        shape = len(old.classes), old.n_features
+        fresh = first_weights(self._configured(), *shape, old.weights.w.dtype, (w, b))
+        fresh.seen, fresh.epochs = old.weights.seen, old.weights.epochs
+        fresh.seed, fresh.norms = old.weights.seed, old.weights.norms
+        self._adopt(old.with_weights(fresh))
 
     def distance(self, X: Any) -> np.ndarray:
         """The signed distance s / ‖w‖ from each row to each hyperplane."""
@@ -201,11 +209,12 @@ class Online(Classifier):
 
         If the call fails, the model is as it was.
         """
-        ready = self.__dict__.get("_ready")
-        if ready and (batch := ready.admit(self, X, y, classes, sample_weight)):
-            ready.session.learn(batch)
+        fast_path = self.__dict__.get("_fast_path")
+        if fast_path and (batch := fast_path.admit(self, X, y, classes, sample_weight)):
+            fast_path.session.learn(batch)
             return self
-        settings, first = self._settings(), not self.__sklearn_is_fitted__()
+        algorithm, first = self._configured(), not self.__sklearn_is_fitted__()
+        algorithm.require("online")
         with self._all_or_nothing():
             X = self._matrix(X, reset=first)
             present, targets = encode(as_labels(y, X.shape[0], self))
@@ -215,32 +224,29 @@ class Online(Classifier):
             if not first:
                 known = joined_classes(self._model.classes, known)
             targets = np.searchsorted(known, present).astype(np.int32)[targets]
-            model = self._new_model(settings, known, X) if first else self._model
+            model = new_model(algorithm, known, X) if first else self._model
             if len(known) > len(model.classes):
                 model = model.with_classes(known)
             self._learn(
-                settings, model, Batch(X, targets, as_importance(sample_weight, len(targets)))
+                algorithm, model, Batch(X, targets, as_sample_weight(sample_weight, len(targets)))
             )
         return self
 
-    def _new_model(self, settings: Any, classes: np.ndarray, X: Matrix) -> Model:
-        return new_model(settings, classes, X.shape[1], X.dtype)
-
-    def _learn(self, settings: Any, model: Any, batch: Batch) -> None:
+    def _learn(self, algorithm: Algorithm, model: Any, batch: Batch) -> None:
         # Laying the weights out for this batch may convert them, so that is done to a copy.
         model = model.with_weights(model.weights.copy())
-        session = Session(settings, model, batch.X)
+        session = Session(algorithm, model, batch.X)
         session.learn(batch)
         self._adopt(model)
-        self._ready = _Ready(self, session, batch.X)
+        self._fast_path = _FastPath(self, session, batch.X)
 
 
-class _Ready:
+class _FastPath:
     """The short way through `partial_fit`, for a batch that is like the last one."""
 
     def __init__(self, estimator: Online, session: Session, X: Matrix) -> None:
         self.session, self.form = session, (is_sparse(X), X.dtype)
-        self.read = attrgetter(*(item.name for item in fields(session.settings)))
+        self.read = attrgetter(*session.algorithm.values())
         self.values = self.read(estimator)
         self.places = {label: at for at, label in enumerate(session.model.classes.tolist())}
         self.singles = {label: np.array([at], np.int32) for label, at in self.places.items()}
@@ -263,4 +269,4 @@ class _Ready:
                 targets = np.fromiter(map(self.places.__getitem__, labels), np.int32, count)
         except (KeyError, TypeError):
             return None
-        return Batch(X, targets, as_importance(weights, count))
+        return Batch(X, targets, as_sample_weight(weights, count))

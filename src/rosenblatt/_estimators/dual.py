@@ -4,12 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._models.base import Model
+from .._algorithms.dual import Dual, DualSettings, Gamma, KernelChoice, KernelDual, KernelSettings
 from .._models.batch import Batch
 from .._models.kernel import choose_kernel
-from .._models.matrices import Matrix, dense, require_finite
-from .._settings import DualSettings, KernelSettings, check_setting
-from .._training.dual import continue_dual, new_kernel_model
+from .._models.matrices import dense, require_finite
+from .._training.dual import continue_dual
 from .base import Hyperplanes, Online
 from .inputs import as_matrix
 
@@ -82,6 +81,8 @@ class DualPerceptron(_Dual, DualSettings):
     array([2., 0., 5.])
     """
 
+    _algorithm = Dual
+
 
 class KernelPerceptron(_Dual, Online, KernelSettings):
     """The dual form, set up for real data: rbf, averaged, joint multiclass, four epochs.
@@ -97,19 +98,18 @@ class KernelPerceptron(_Dual, Online, KernelSettings):
     True
     """
 
-    def _new_model(self, settings: Any, classes: np.ndarray, X: Matrix) -> Model:
-        return new_kernel_model(settings, classes, X)
+    _algorithm = KernelDual
 
-    def _learn(self, settings: Any, model: Any, batch: Batch) -> None:
-        self._adopt(continue_dual(settings, model, batch))
+    def _learn(self, algorithm: Any, model: Any, batch: Batch) -> None:
+        self._adopt(continue_dual(algorithm, model, batch))
 
 
 def gram_matrix(
     X: Any,
     Y: Any = None,
     *,
-    kernel: Any = "linear",
-    gamma: float | str = "scale",
+    kernel: KernelChoice = "linear",
+    gamma: Gamma = "scale",
     degree: int = 3,
     coef0: float = 1.0,
 ) -> np.ndarray:
@@ -123,9 +123,7 @@ def gram_matrix(
            [21., 25.,  7.],
            [ 6.,  7.,  2.]])
     """
-    options = {"kernel": kernel, "gamma": gamma, "degree": degree, "coef0": coef0}
-    for name, value in options.items():
-        check_setting(name, value)
+    Dual(kernel=kernel, gamma=gamma, degree=degree, coef0=coef0).checked()
     X = as_matrix(X)
     Y = X if Y is None else as_matrix(Y)
     require_finite(X)

@@ -3,15 +3,24 @@
 import os
 from typing import Any
 
-from .._data.model_file import Saved, read_model, write_model
-from .._data.onnx_graph import write_onnx
+from .._algorithms.base import Algorithm
+from .._persist.model_file import read_model, write_model
+from .._persist.onnx_export import write_onnx
+from .._persist.saved import Saved
+from .._settings import values_of
 from .base import Classifier
 from .dual import DualPerceptron, KernelPerceptron
-from .linear import AveragedPerceptron, ErrorCorrectionPerceptron, Perceptron, VotedPerceptron
+from .linear import (
+    AveragedPerceptron,
+    ErrorCorrectionPerceptron,
+    LinearClassifier,
+    Perceptron,
+    VotedPerceptron,
+)
 from .pocket import PocketPerceptron
 from .table import TableModel
 
-ESTIMATORS: dict[str, Any] = {
+ESTIMATORS: dict[type[Algorithm], Any] = {
     kind._algorithm: kind
     for kind in (
         *(Perceptron, AveragedPerceptron, VotedPerceptron, ErrorCorrectionPerceptron),
@@ -20,18 +29,27 @@ ESTIMATORS: dict[str, Any] = {
 }
 
 
+def estimator_for(algorithm: Algorithm) -> Any:
+    """An unfitted estimator. An algorithm with no class of its own gets a plain linear one."""
+    kind = type(algorithm)
+    if kind not in ESTIMATORS:
+        members = {"_algorithm": kind, "__init__": kind.__init__}
+        ESTIMATORS[kind] = type(kind.__name__, (LinearClassifier,), members)
+    return ESTIMATORS[kind](**algorithm.values())
+
+
 def _as_saved(estimator: Any) -> Saved:
     encoding = None
     if isinstance(estimator, TableModel):
-        estimator, encoding = estimator.estimator, estimator._encoding
+        estimator, encoding = estimator._fitted, estimator._encoding
     if not isinstance(estimator, Classifier):
         raise TypeError(f"This needs a rosenblatt estimator, not {type(estimator).__name__}.")
     model, names = estimator._fitted, getattr(estimator, "feature_names_in_", None)
     if encoding and len(model.classes) != len(encoding.labels):
         raise ValueError(
-            "The estimator has gained classes that its table does not know. Save `.estimator`."
+            "The estimator has gained classes that its table does not know. Save `.estimator_`."
         )
-    return Saved.of(estimator._settings(), model, feature_names=names, encoding=encoding)
+    return Saved(estimator._configured(), model, feature_names=names, encoding=encoding)
 
 
 def save(estimator: Any, path: str | os.PathLike[str]) -> None:
@@ -56,10 +74,12 @@ def load(path: str | os.PathLike[str]) -> Any:
     array([1])
     """
     saved = read_model(path)
-    estimator = ESTIMATORS[saved.algorithm](**saved.settings)._adopt(saved.model)
+    estimator = estimator_for(saved.algorithm)._adopt(saved.model)
     if saved.feature_names is not None:
         estimator.feature_names_in_ = saved.feature_names
-    return TableModel(estimator, saved.encoding) if saved.encoding else estimator
+    if saved.encoding is None:
+        return estimator
+    return TableModel(estimator, **values_of(saved.encoding.options))._adopt(estimator, saved)
 
 
 def to_onnx(estimator: Any, path: str | os.PathLike[str] | None = None) -> Any:

@@ -55,7 +55,7 @@ def encode(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return classes, targets
 
 
-def as_importance(sample_weight: Any, n_rows: int) -> np.ndarray:
+def as_sample_weight(sample_weight: Any, n_rows: int) -> np.ndarray:
     if sample_weight is None:
         return NO_WEIGHTS
     weights = np.array(np.asarray(sample_weight), np.float64)

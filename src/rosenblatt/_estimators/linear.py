@@ -6,12 +6,22 @@ import numpy as np
 from scipy.special import expit, softmax
 from sklearn.utils.metaestimators import available_if
 
-from .._settings import AveragedSettings, ErrorCorrectionSettings, PrimalSettings, VotedSettings
-from .._training.recipes import Start
+from .._algorithms.error_correction import ErrorCorrection, ErrorCorrectionSettings
+from .._algorithms.primal import (
+    Averaged,
+    AveragedSettings,
+    Primal,
+    PrimalSettings,
+    Voted,
+    VotedSettings,
+)
+from .._training.start import Start
 from .base import Hyperplanes, Online
 
 
-class _Linear(Hyperplanes, Online):
+class LinearClassifier(Hyperplanes, Online):
+    """For estimators that learn one hyperplane per class, row by row."""
+
     def fit(
         self,
         X: Any,
@@ -36,7 +46,7 @@ class _Linear(Hyperplanes, Online):
         return self._adopt(self._fitted)
 
 
-class Perceptron(_Linear, PrimalSettings):
+class Perceptron(LinearClassifier, PrimalSettings):
     """The primal form: whenever y·(w·x + b) ≤ 0, w += η·y·x and b += η·y.
 
     It takes scikit-learn's arguments, with the same meaning. A score of 0 is positive.
@@ -92,6 +102,8 @@ class Perceptron(_Linear, PrimalSettings):
     (array([[1., 1.]]), array([-3.]), 7, True)
     """
 
+    _algorithm = Primal
+
     def _start(self, given: Start, classes: np.ndarray) -> Start:
         if not (self.warm_start and self.__sklearn_is_fitted__()):
             return given
@@ -109,7 +121,7 @@ class Perceptron(_Linear, PrimalSettings):
         return self._hyperplanes()[0] if w is None else w, self.intercept_ if b is None else b
 
 
-class AveragedPerceptron(_Linear, AveragedSettings):
+class AveragedPerceptron(LinearClassifier, AveragedSettings):
     """The mean of the perceptron's weights after every row: the one to use on noisy data.
 
     It runs all its epochs, and ends with `stop_reason_` "budget".
@@ -136,6 +148,8 @@ class AveragedPerceptron(_Linear, AveragedSettings):
     ['ant', 'cat', 'dog']
     """
 
+    _algorithm = Averaged
+
 
 class VotedPerceptron(Online, VotedSettings):
     """Every weight vector of the run votes sign(s), weighted by the rows it survived.
@@ -161,12 +175,14 @@ class VotedPerceptron(Online, VotedSettings):
     ['up']
     """
 
+    _algorithm = Voted
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on dense or sparse X."""
         return self._fit(X, y, sample_weight)
 
 
-class ErrorCorrectionPerceptron(_Linear, ErrorCorrectionSettings):
+class ErrorCorrectionPerceptron(LinearClassifier, ErrorCorrectionSettings):
     """Haykin's neuron: ŵ += η(n)·(d − φ(v))·x̂. With the threshold, v = 0 is negative.
 
     `history_["mse"]` is each epoch's mean of (d − φ(v))². Beyond two classes there is one neuron
@@ -202,6 +218,8 @@ class ErrorCorrectionPerceptron(_Linear, ErrorCorrectionSettings):
     >>> ErrorCorrectionPerceptron(rule="fixed").fit(X, y).predict(X)
     array([-1, -1, -1,  1])
     """
+
+    _algorithm = ErrorCorrection
 
     @available_if(lambda self: self.activation in ("sigmoid", "tanh"))
     def predict_proba(self, X: Any) -> np.ndarray:

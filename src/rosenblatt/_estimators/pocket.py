@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._settings import PocketSettings
+from .._algorithms.pocket import Pocket, PocketSettings
 from .base import Hyperplanes
 
 
@@ -33,6 +33,8 @@ class PocketPerceptron(Hyperplanes, PocketSettings):
     >>> PocketPerceptron().fit(*datasets.xor()).n_errors_
     1
     """
+
+    _algorithm = Pocket
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train on dense or sparse X."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from .._training.trace import Trace, record
+from .._trace.recording import Trace, record
 from .base import Classifier
 from .inputs import as_labels
 
@@ -60,7 +60,7 @@ def trace(
         if not whole or order.min() < 0 or order.max() >= count:
             raise ValueError(f"order must list row indices from 0 to {count - 1}.")
     return record(
-        fresh._settings(), classes, batch, order, max_steps, estimator._start(start, classes)
+        fresh._configured(), classes, batch, order, max_steps, estimator._start(start, classes)
     )
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._kernels.active_set import Factor, descend
+from .._compiled.active_set import Factor, descend
 from .._models.matrices import dense
 from .frame import Frame
 

@@ -37,7 +37,13 @@ def root(value: Fraction, up: bool) -> float:
 
 
 class Hyperplane(NamedTuple):
-    """w and b, as fractions."""
+    """w and b, as fractions.
+
+    >>> from rosenblatt import check_separability
+    >>> (w,), b = check_separability([[0], [1]], [0, 1]).certificate
+    >>> b < 0 < w + b
+    True
+    """
 
     coef: tuple[Fraction, ...]
     intercept: Fraction
@@ -48,7 +54,12 @@ class Hyperplane(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Separability:
-    """A verdict and its proof. See `check_separability`."""
+    """A verdict and its proof. See `check_separability`.
+
+    >>> from rosenblatt import check_separability, datasets
+    >>> check_separability(*datasets.xor()).separable
+    False
+    """
 
     separable: bool | None
     exact: bool
@@ -111,7 +122,12 @@ class NotSeparableError(ValueError):
 
 @dataclass(frozen=True, eq=False)
 class MaxMargin:
-    """The hard-margin SVM. See `max_margin`."""
+    """The hard-margin SVM. See `max_margin`.
+
+    >>> from rosenblatt import max_margin
+    >>> max_margin([[0], [4]], [0, 1]).margin
+    2.0
+    """
 
     coef: np.ndarray
     intercept: float
@@ -121,7 +137,12 @@ class MaxMargin:
 
 @dataclass(frozen=True)
 class NovikoffBound:
-    """Novikoff's quantities, and Haykin's names for them. See `novikoff_bound`."""
+    """Novikoff's quantities, and Haykin's names for them. See `novikoff_bound`.
+
+    >>> from rosenblatt import datasets, novikoff_bound
+    >>> novikoff_bound(*datasets.textbook()).bound
+    117.0
+    """
 
     radius: float
     margin: float

@@ -9,15 +9,17 @@ from .._text import counted
 from .matrices import Matrix, overflow
 from .weights import Weights, plane_map
 
+STOP_REASONS = ("converged", "tol", "early_stopping", "max_iter", "budget", "partial_fit")
+
 
 @dataclass(eq=False)
 class Progress:
     """Where an unfinished run stands: what a checkpoint needs besides the weights."""
 
-    active: np.ndarray  # per problem: is it still learning?
-    best: np.ndarray  # per problem: the lowest value of the stopping rule's measure
-    stale: np.ndarray  # per problem: epochs since that improved
-    last_updates: np.ndarray  # per problem: updates in its latest epoch
+    active: np.ndarray  # per subproblem: is it still learning?
+    best: np.ndarray  # per subproblem: the lowest value of the stopping rule's measure
+    stale: np.ndarray  # per subproblem: epochs since that improved
+    last_updates: np.ndarray  # per subproblem: updates in its latest epoch
     tally: np.ndarray  # the epoch under way
     batch: int = 0  # batches of that epoch already done
 
@@ -36,6 +38,11 @@ class Record:
     def n_iter(self) -> int:
         return len(self.history.get("updates", ()))
 
+    @property
+    def ran_out(self) -> bool:
+        """Whether the run was meant to converge, and reached `max_iter` first."""
+        return self.stop_reason == "max_iter" and not self.converged
+
     def summary(self) -> str:
         run = f"{counted(self.n_iter, 'epoch')} and {counted(self.n_updates, 'update')}"
         if self.progress:
@@ -43,7 +50,7 @@ class Record:
         if self.converged:
             return f"Converged: every training row is right, after {run}."
         return {
-            "budget": f"Ran to its planned end without converging, as is usual: {run}.",
+            "budget": f"Finished {run}.",
             "max_iter": f"Did not converge in {run}.",
             "partial_fit": f"Trained online, with {counted(self.n_updates, 'update')}.",
         }.get(self.stop_reason, f"Did not converge: progress stopped after {run}.")

@@ -13,16 +13,18 @@ NO_WEIGHTS = np.empty(0)
 class Batch(NamedTuple):
     X: Matrix
     targets: np.ndarray  # int32 indices into the classes
-    importance: np.ndarray = NO_WEIGHTS  # float64 sample weights, or empty
+    sample_weight: np.ndarray = NO_WEIGHTS  # float64 sample weights, or empty
 
     def take(self, chosen: Any) -> "Batch":
-        importance = self.importance[chosen] if len(self.importance) else self.importance
-        return Batch(self.X[chosen], self.targets[chosen], importance)
+        sample_weight = (
+            self.sample_weight[chosen] if len(self.sample_weight) else self.sample_weight
+        )
+        return Batch(self.X[chosen], self.targets[chosen], sample_weight)
 
-    def counted(self, costs: np.ndarray) -> np.ndarray:
+    def counted(self, class_weights: np.ndarray) -> np.ndarray:
         """Which rows have a say: a row of weight zero is as good as absent."""
-        counted = (costs > 0)[self.targets]
-        return counted & (self.importance > 0) if len(self.importance) else counted
+        counted = (class_weights > 0)[self.targets]
+        return counted & (self.sample_weight > 0) if len(self.sample_weight) else counted
 
 
 def joined(batches: Sequence[Batch]) -> Batch:

@@ -1,15 +1,22 @@
 """The two forms of data that all inner code takes: a C-ordered float array, or canonical CSR."""
 
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-Matrix: TypeAlias = Any
+if TYPE_CHECKING:  # SciPy is slow to import, and dense models never need it
+    from scipy.sparse import csr_array as Csr
+    from typing_extensions import TypeIs
+else:
+    Csr = Any
+
+Matrix: TypeAlias = np.ndarray | Csr
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+ENTRY_BYTES = 16  # an allowance for one stored entry of a sparse matrix
 
 
-def is_sparse(X: Matrix) -> bool:
+def is_sparse(X: Matrix) -> "TypeIs[Csr]":
     return not isinstance(X, np.ndarray)
 
 
@@ -17,10 +24,33 @@ def dense(X: Matrix) -> np.ndarray:
     return X.toarray() if is_sparse(X) else X
 
 
-def csr(*arguments: Any, **options: Any) -> Matrix:
-    from scipy.sparse import csr_array  # slow to import, and dense models never need it
+def csr(*arguments: Any, **options: Any) -> Csr:
+    from scipy.sparse import csr_array
 
     return csr_array(*arguments, **options)
+
+
+def csr_of(values: np.ndarray, columns: np.ndarray, starts: np.ndarray, width: int) -> Csr:
+    """A matrix from CSR's three arrays, less the entries whose column is −1.
+
+    Its indices have 32 bits where they can, so that all batches run the same compiled code.
+    """
+    if columns.min(initial=0) < 0:
+        kept = columns >= 0
+        values, columns = values[kept], columns[kept]
+        starts = starts - np.searchsorted(np.flatnonzero(~kept), starts)
+    index = np.int32 if max(len(values), width) < 2**31 else np.int64
+    arrays = values, columns.astype(index, copy=False), starts.astype(index, copy=False)
+    return csr(arrays, shape=(len(starts) - 1, width))
+
+
+def side_by_side(blocks: Sequence[Csr]) -> Csr:
+    if len(blocks) == 1:
+        return blocks[0]
+    from scipy.sparse import hstack
+
+    X = hstack(blocks, format="csr")
+    return csr_of(X.data, X.indices, X.indptr, X.shape[1])
 
 
 def stack(blocks: Sequence[Matrix]) -> Matrix:
@@ -32,6 +62,28 @@ def stack(blocks: Sequence[Matrix]) -> Matrix:
     from scipy.sparse import vstack
 
     return vstack([csr(block) for block in blocks], format="csr")
+
+
+def stack_as_they_come(blocks: Iterable[Csr], n_rows: int) -> Csr:
+    """As `stack`, for blocks that have `n_rows` in all. It never holds the entries twice."""
+    starts, row, width = np.zeros(n_rows + 1, np.int64), 0, 0
+    values, columns = np.empty(0), np.empty(0, np.int32)
+    for block in blocks:
+        (count, width), first = block.shape, int(starts[row])
+        stop = first + block.nnz
+        if stop > len(values):  # room that is never written to takes no memory
+            room = int(1.5 * stop * min(n_rows / (row + count), 64))
+            values, columns = (_extended(array[:first], room) for array in (values, columns))
+        values[first:stop], columns[first:stop] = block.data, block.indices
+        starts[row + 1 : row + count + 1] = block.indptr[1:].astype(np.int64) + first
+        row += count
+    return csr_of(values[: starts[-1]], columns[: starts[-1]], starts, width)
+
+
+def _extended(array: np.ndarray, length: int) -> np.ndarray:
+    longer = np.empty(length, array.dtype)
+    longer[: len(array)] = array
+    return longer
 
 
 def squared_norms(X: Matrix) -> np.ndarray:

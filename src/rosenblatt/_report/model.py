@@ -4,12 +4,10 @@ import itertools
 from operator import itemgetter
 from typing import Any
 
-import numpy as np
-
-from .._data.encoding import Encoding
-from .._data.evaluation import Evaluation
-from .._data.model_file import Saved
-from .._data.strongest import strongest
+from .._features.encoding import Encoding
+from .._persist.saved import Saved
+from .._pipeline.evaluation import Evaluation
+from .._pipeline.top_features import top_features
 from ..plot import _boundary, _history
 from .page import Destination, svg, write_page
 
@@ -46,7 +44,7 @@ def model_report(
         confusions=_confusions(result),
         features=_features(saved),
         widest=WIDEST,
-        standardised=bool(np.any(encoding.scales != 1)),
+        standardised=bool(encoding.standardised),
     )
 
 
@@ -56,5 +54,5 @@ def _confusions(result: Evaluation) -> list[tuple[str, str, int]]:
 
 
 def _features(saved: Saved) -> list[tuple[str, list[dict[str, Any]]]]:
-    weights = strongest(saved, 15 if len(saved.model.classes) <= 2 else 5)
+    weights = top_features(saved, 15 if len(saved.model.classes) <= 2 else 5)
     return [(name, list(own)) for name, own in itertools.groupby(weights, itemgetter("class"))]

@@ -12,7 +12,7 @@ from matplotlib import rc_context, rcParamsDefault
 from matplotlib.figure import Figure
 
 from .. import __version__
-from .._data.atomic import replacing
+from .._io.atomic import replacing
 from .._text import counted, printable
 
 Destination = str | os.PathLike[str]

@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from .._data.questions import Answer
+from .._pipeline.separability import Answer
 from ..plot import _separability
 from ..plot._boundary import encoded_names
 from .page import Destination, svg, write_page

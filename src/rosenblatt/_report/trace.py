@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from .._training.trace import Trace
+from .._trace.recording import Trace
 from ..plot._arithmetic import number
 from ..plot._regions import positive_region, zero_lines
 from ..plot._scenes import Scene, Scenes

@@ -1,1 +1,1 @@
-"""Training, without scikit-learn: settings and checked arrays in, a plain model out."""
+"""Training, without scikit-learn: algorithm and checked arrays in, a plain model out."""

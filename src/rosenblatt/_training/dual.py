@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.epoch import ROW
-from .._kernels.rows import Gram
+from .._algorithms.dual import Dual
+from .._compiled.epoch import ROW
+from .._compiled.rows import Gram
 from .._models.base import Model, Progress, Record
 from .._models.batch import Batch
 from .._models.kernel import KernelModel, choose_kernel, is_wide
@@ -21,25 +22,26 @@ from .._models.matrices import (
     stack,
 )
 from .._models.weights import PER_FEATURE, Weights
-from .._settings import DualSettings
 from .engine import Engine, Watcher
 from .epochs import history_of, run_epochs
 from .linear import is_right
 from .monitor import Monitor
-from .recipes import class_costs, first_weights
+from .start import class_weights_of, first_weights
 
 BLOCK = 512  # rows walked between two corrections of all the scores; twice that if they are wide
 VALUES = 2**24  # kernel values computed at a time
 SMALL = 2048  # up to this many rows, the whole Gram matrix is cheaper than blocks
 
 
-def new_kernel_model(settings: DualSettings, classes: np.ndarray, X: Matrix) -> KernelModel:
+def new_kernel_model(algorithm: Dual, classes: np.ndarray, X: Matrix) -> KernelModel:
     require_finite(X)
     return KernelModel(
         classes=classes,
         n_features=X.shape[1],
-        weights=first_weights(settings, len(classes), 0, np.float64),
-        kernel=choose_kernel(X, settings.kernel, settings.gamma, settings.degree, settings.coef0),
+        weights=first_weights(algorithm, len(classes), 0, np.float64),
+        kernel=choose_kernel(
+            X, algorithm.kernel, algorithm.gamma, algorithm.degree, algorithm.coef0
+        ),
         vectors=np.empty((0, 0)),
         support=np.empty(0, np.int64),
         n_rows=0,
@@ -91,16 +93,16 @@ class DualSource:
 
     def __init__(
         self,
-        settings: DualSettings,
+        algorithm: Dual,
         earlier: KernelModel,
         batch: Batch,
         counts: np.ndarray | None,
         watcher: Watcher | None = None,
     ) -> None:
-        self.settings, self.earlier, self.batch, self.watcher = settings, earlier, batch, watcher
+        self.algorithm, self.earlier, self.batch, self.watcher = algorithm, earlier, batch, watcher
         self.n_rows = count = len(batch.targets)
-        self.costs = class_costs(settings, earlier.classes, counts)
-        self.gram = GramRows(earlier, batch.X, settings.cache_size)
+        self.class_weights = class_weights_of(algorithm, earlier.classes, counts)
+        self.gram = GramRows(earlier, batch.X, algorithm.cache_size)
         self.pool = np.arange(count, dtype=np.uint32)
         self.whole = self.gram.among(self.pool) if self.gram.fits and count <= SMALL else None
         self.scores = np.ascontiguousarray(earlier.sums(batch.X, earlier.weights.w).T, np.float64)
@@ -110,8 +112,8 @@ class DualSource:
 
     def epochs(self, model: Model, progress: Progress | None, most: int) -> np.ndarray:
         weights, active = model.weights, progress.active if progress else True
-        engine = Engine(self.settings, weights, self.costs, self.scores, self.n_rows)
-        order, tally = engine.order(self.pool), np.zeros((1, engine.contests, 3))
+        engine = Engine(self.algorithm, weights, self.class_weights, self.scores, self.n_rows)
+        order, tally = engine.order(self.pool), np.zeros((1, engine.subproblems, 3))
         if self.whole is not None:
             self._walk(weights, self.pool, self.whole, self.scores, order, active, tally)
             return tally
@@ -147,10 +149,12 @@ class DualSource:
                 outer.see(log, weights)
 
             watcher = Watcher(see, outer.lines)
-        engine = Engine(self.settings, weights, self.costs, scores, self.n_rows, watcher)
+        engine = Engine(self.algorithm, weights, self.class_weights, scores, self.n_rows, watcher)
         engine.restrict(active)
-        _, targets, importance = self.batch
-        block = Batch(products, targets[rows], importance[rows] if len(importance) else importance)
+        _, targets, sample_weight = self.batch
+        block = Batch(
+            products, targets[rows], sample_weight[rows] if len(sample_weight) else sample_weight
+        )
         try:
             engine.sweep(block, order, tally, rows=Gram(products, scores))
         except ValueError:  # X was checked, so the kernel's values are at fault
@@ -176,11 +180,11 @@ class DualSource:
         )
 
     def all_right(self, model: Model) -> bool:
-        return is_right(self.result(), self.batch, self.batch.counted(self.costs))
+        return is_right(self.result(), self.batch, self.batch.counted(self.class_weights))
 
 
 def fit_dual(
-    settings: DualSettings,
+    algorithm: Dual,
     model: KernelModel,
     batch: Batch,
     monitor: Monitor,
@@ -188,21 +192,19 @@ def fit_dual(
 ) -> KernelModel:
     with np.errstate(over="ignore", invalid="ignore"):  # the engine reports these
         counts = np.bincount(batch.targets, minlength=len(model.classes))
-        source = DualSource(settings, model, batch, counts, watcher)
-        run_epochs(settings, source.running, source, monitor)
+        source = DualSource(algorithm, model, batch, counts, watcher)
+        run_epochs(algorithm, source.running, source, monitor)
     return source.result()
 
 
-def continue_dual(settings: DualSettings, model: KernelModel, batch: Batch) -> KernelModel:
+def continue_dual(algorithm: Dual, model: KernelModel, batch: Batch) -> KernelModel:
     """One pass over new rows. `model` is left as it was."""
-    if model.kernel.name == "precomputed":
-        raise ValueError("partial_fit needs the rows themselves, not a precomputed kernel.")
     require_finite(batch.X)
     with np.errstate(over="ignore", invalid="ignore"):
-        source = DualSource(settings, model, batch, None)
+        source = DualSource(algorithm, model, batch, None)
         tally = source.epochs(source.running, None, 1)
     grown = source.result()
     grown.weights.epochs += 1
-    history = history_of(settings, tally, source.n_rows, grown.weights.unit)
+    history = history_of(algorithm, tally, source.n_rows, grown.weights.unit)
     grown.record = Record(history, model.record.n_updates + int(history["updates"][0]))
     return grown

@@ -1,22 +1,20 @@
 """The bridge to the compiled loop: it binds weights to a rule, and feeds rows in short calls."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._kernels import epoch, schemes
-from .._kernels.penalties import Penalty
-from .._kernels.rows import LINE, Dense, Sparse
-from .._kernels.rules import RelativeMargin
-from .._kernels.shuffle import shuffle
+from .._algorithms.base import Algorithm
+from .._algorithms.primal import RelativeMargin
+from .._compiled import epoch, schemes
+from .._compiled.penalties import Penalty
+from .._compiled.rows import LINE, Dense, Sparse
+from .._compiled.shuffle import shuffle
 from .._models.batch import Batch
 from .._models.matrices import Matrix, is_sparse, overflow
 from .._models.weights import PER_FEATURE, Weights
-from .._settings import Settings
-from .recipes import eta_of, rule_maker
 
 WORK = 2**25  # multiplications per compiled call. Ctrl-C is heard between calls.
 ROW_WORK = 16  # the fixed cost of a row, in the same unit
@@ -28,7 +26,7 @@ LEAD_BYTES = 2**12  # how far ahead to fetch larger data
 
 
 class Watcher(NamedTuple):
-    """Is shown the log of updates, and the weights after the last of them."""
+    """A callback that gets the log of updates, and the weights after the last of them."""
 
     see: Callable[[np.ndarray, Weights], None]
     lines: int = 2**16  # at most this many at a time
@@ -39,26 +37,26 @@ class Engine:
 
     def __init__(
         self,
-        settings: Settings,
+        algorithm: Algorithm,
         weights: Weights,
-        costs: np.ndarray,
+        class_weights: np.ndarray,
         X: Any,
         n_rows: int | None,
         watcher: Watcher | None = None,
     ) -> None:
-        self.settings, self.weights, self.watcher = settings, weights, watcher
+        self.algorithm, self.weights, self.watcher = algorithm, weights, watcher
         self.sparse = is_sparse(X)
-        self.make_rule = rule_maker(settings, weights, n_rows)
-        self.shuffles = getattr(settings, "shuffle", False)
+        self.make_rule = algorithm.rule_maker(weights, n_rows)
+        self.shuffles = algorithm.shuffle
         self.penalty = self._penalty()
         self._lay_out(X.dtype)
         count = len(weights.b)
-        self.contests = count_contests(settings, count)
+        self.subproblems = count_subproblems(algorithm, count)
         dots = np.zeros(count, weights.w.dtype)
-        self.scheme: Any = schemes.Binary(costs)
+        self.scheme: Any = schemes.Binary(class_weights)
         if count > 1:
-            self.scheme = (schemes.OneVsRest if self.contests > 1 else schemes.Joint)(
-                costs, dots, np.arange(count, dtype=np.uint32)
+            self.scheme = (schemes.OneVsRest if self.subproblems > 1 else schemes.Joint)(
+                class_weights, dots, np.arange(count, dtype=np.uint32)
             )
         self.planes = epoch.Planes(
             weights.w,
@@ -66,19 +64,18 @@ class Engine:
             np.empty((0, 0)) if weights.w_sums is None else weights.w_sums,
             np.empty(0) if weights.b_sums is None else weights.b_sums,
             np.ones(count, bool),
-            float(settings.fit_intercept),
+            float(algorithm.fit_intercept),
         )
         self.run: Callable[..., tuple[int, int, bool]] = epoch.run
-        jobs = getattr(settings, "n_jobs", None) or 1
-        most = 1 if self.sparse or watcher else max(1, self.contests // PLANES_PER_THREAD)
-        self.jobs = min(thread_count(jobs), most)
+        most = 1 if self.sparse or watcher else max(1, self.subproblems // PLANES_PER_THREAD)
+        self.jobs = 1 if most == 1 else min(thread_count(algorithm.n_jobs), most)
 
     def _penalty(self) -> tuple[float, float] | None:
         """What each row keeps of the weights, and how far it pulls them."""
-        l1, l2 = penalty_strengths(self.settings)
+        l1, l2 = self.algorithm.penalties
         if not (l1 or l2):
             return None
-        eta, weights = eta_of(self.settings), self.weights
+        eta, weights = self.algorithm.eta, self.weights
         if l1 and weights.received is None:
             weights.received = np.zeros(weights.w.shape)
         return max(0.0, 1 - eta * l2), eta * l1 / weights.unit
@@ -95,7 +92,7 @@ class Engine:
     def restrict(self, active: np.ndarray | bool) -> None:
         """Go on with only these problems."""
         self.planes.active[:] = active
-        if self.contests > 1:
+        if self.subproblems > 1:
             chosen = np.flatnonzero(self.planes.active).astype(np.uint32)
             self.scheme = self.scheme._replace(chosen=chosen)
 
@@ -119,18 +116,18 @@ class Engine:
         repeat: epoch.Repeat | None = None,
         rows: Any = None,
     ) -> None:
-        """Visit the rows in `order`, adding to `tally` (epochs, contests, 3).
+        """Visit the rows in `order`, adding to `tally` (epochs, subproblems, 3).
 
         More than one epoch needs `repeat`, and must fit in one call. `rows` stands in for X.
         """
         rows = rows_of(batch.X) if rows is None else rows
         weights, watcher, done = self.weights, self.watcher, 0
         size = self.rows_per_call(batch.X) if len(order) > 1 else 1
-        log = np.empty((max(watcher.lines, self.contests), 5)) if watcher else None
+        log = np.empty((max(watcher.lines, self.subproblems), 5)) if watcher else None
         while done < len(order):
             part = order if len(order) <= size and not done else order[done : done + size]
             rule = self.make_rule(len(part) * len(tally))
-            head = (rows, batch.targets, batch.importance, part, weights.seen)
+            head = (rows, batch.targets, batch.sample_weight, part, weights.seen)
             tail = (tally, self.penalty and self._bound_penalty(*self.penalty), repeat, log)
             if self.jobs > 1 and size > 1 and len(part) * len(tally) > LEAST_THREADED * size:
                 seen, logged, finite = self._on_threads(head, rule, tail)
@@ -155,7 +152,7 @@ class Engine:
 
     def _on_threads(self, head: tuple, rule: Any, tail: tuple) -> tuple[int, int, bool]:
         """Share out the one-vs-rest planes. Threads write to copies of the small arrays."""
-        (rows, targets, importance, order, seen), (tally, *rest) = head, tail
+        (rows, targets, sample_weight, order, seen), (tally, *rest) = head, tail
         own_rules = [rule, *(self.make_rule(len(order) * len(tally)) for _ in range(1, self.jobs))]
 
         def work(chosen: np.ndarray, own_rule: Any) -> tuple[int, int, bool]:
@@ -167,7 +164,7 @@ class Engine:
                 tally.copy(),
             )
             own_order = order.copy() if len(tally) > 1 else order
-            own_head = (rows, targets, importance, own_order, seen)
+            own_head = (rows, targets, sample_weight, own_order, seen)
             result = epoch.run(*own_head, planes, scheme, own_rule, own_tally, *rest)
             self.planes.b[chosen], tally[:, chosen] = planes.b[chosen], own_tally[:, chosen]
             return result
@@ -200,18 +197,15 @@ def rows_of(X: Matrix) -> Dense | Sparse:
     return Dense(values, X.shape[1], lead)
 
 
-def count_contests(settings: Settings, planes: int) -> int:
+def count_subproblems(algorithm: Algorithm, planes: int) -> int:
     """How many problems are learnt, and stopped, independently."""
-    return 1 if getattr(settings, "multi_class", "ovr") == "joint" else planes
+    return 1 if algorithm.multi_class == "joint" else planes
 
 
-def penalty_strengths(settings: Any) -> tuple[float, float]:
-    """The factors of ‖w‖₁ and of ½‖w‖²."""
-    if getattr(settings, "penalty", None) is None:
-        return 0.0, 0.0
-    share = {"l1": 1.0, "l2": 0.0}.get(settings.penalty, settings.l1_ratio)
-    return float(settings.alpha * share), float(settings.alpha * (1 - share))
+def thread_count(n_jobs: int | None) -> int:
+    if n_jobs is None:
+        return 1
+    import joblib
 
-
-def thread_count(jobs: int) -> int:
-    return jobs if jobs > 0 else max(1, (os.cpu_count() or 1) + 1 + jobs)
+    with joblib.parallel_config("threading"):
+        return joblib.effective_n_jobs(n_jobs)

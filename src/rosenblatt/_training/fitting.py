@@ -1,16 +1,35 @@
-"""From settings and rows in memory to a model, for any algorithm."""
+"""From an algorithm and rows in memory to a model. Each form of model has a trainer."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._algorithms.base import Algorithm, Form
 from .._models.base import Model
 from .._models.batch import Batch
-from .._settings import DualSettings, PocketSettings, Settings
+from .._models.matrices import Matrix
 from .dual import fit_dual, new_kernel_model
 from .engine import Watcher
-from .linear import fit_linear, new_model
+from .linear import fit_linear, new_linear_model, new_voted_model
 from .monitor import Monitor
-from .pocket import fit_pocket
-from .recipes import Start
+from .pocket import fit_pocket, new_pocket_model
+from .start import Start, first_weights
+
+
+class Trainer(NamedTuple):
+    """How to make an untrained model for rows like X, and how to train one on a batch."""
+
+    new_model: Callable[[Any, np.ndarray, Matrix], Model]
+    fit: Callable[[Any, Any, Batch, Monitor, Watcher | None], Model]
+
+
+TRAINERS: dict[Form, Trainer] = {
+    "linear": Trainer(new_linear_model, fit_linear),
+    "voted": Trainer(new_voted_model, fit_linear),
+    "dual": Trainer(new_kernel_model, fit_dual),
+    "pocket": Trainer(new_pocket_model, fit_pocket),
+}
 
 
 def require_two_classes(classes: np.ndarray) -> None:
@@ -21,8 +40,30 @@ def require_two_classes(classes: np.ndarray) -> None:
         )
 
 
+def new_model(
+    algorithm: Algorithm, classes: np.ndarray, X: Matrix, start: Start = (None, None)
+) -> Model:
+    """An untrained model. Only the dual form looks at more of X than its width and type."""
+    model = TRAINERS[algorithm.form].new_model(algorithm, classes, X)
+    if any(given is not None for given in start):
+        algorithm.require("start")
+        model.weights = first_weights(algorithm, len(classes), X.shape[1], X.dtype, start)
+    return model
+
+
+def train(
+    algorithm: Algorithm,
+    model: Model,
+    batch: Batch,
+    monitor: Monitor,
+    watcher: Watcher | None = None,
+) -> Model:
+    """Run the algorithm's epochs or draws, starting from `model`, which may be changed."""
+    return TRAINERS[algorithm.form].fit(algorithm, model, batch, monitor, watcher)
+
+
 def fit(
-    settings: Settings,
+    algorithm: Algorithm,
     classes: np.ndarray,
     batch: Batch,
     monitor: Monitor,
@@ -30,10 +71,4 @@ def fit(
     watcher: Watcher | None = None,
 ) -> Model:
     require_two_classes(classes)
-    X = batch.X
-    if isinstance(settings, PocketSettings):
-        return fit_pocket(settings, classes, batch, monitor, watcher)
-    if isinstance(settings, DualSettings):
-        return fit_dual(settings, new_kernel_model(settings, classes, X), batch, monitor, watcher)
-    model = new_model(settings, classes, X.shape[1], X.dtype, start)
-    return fit_linear(settings, model, batch, monitor, watcher)
+    return train(algorithm, new_model(algorithm, classes, batch.X, start), batch, monitor, watcher)

@@ -5,38 +5,38 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.epoch import PLANE, ROW, STEP, TIME, Repeat
+from .._algorithms.base import Algorithm
+from .._compiled.epoch import PLANE, ROW, STEP, TIME, Repeat
 from .._models.base import Model, Progress
 from .._models.batch import Batch
 from .._models.linear import LinearModel
-from .._models.matrices import csr, is_sparse, slices
+from .._models.matrices import Matrix, csr, is_sparse, slices
 from .._models.voted import Updates, VotedModel
-from .._settings import ErrorCorrectionSettings, Settings
 from .engine import Engine, Watcher
 from .epochs import run_epochs
 from .monitor import Monitor
-from .recipes import Start, class_costs, cut_of, first_weights, seed_of
+from .start import class_weights_of, first_weights, seed_of
 
 
-def new_model(
-    settings: Settings, classes: np.ndarray, width: int, dtype: Any, start: Start = (None, None)
-) -> Model:
-    weights = first_weights(settings, len(classes), width, dtype, start)
-    if settings._algorithm == "voted":
-        return VotedModel(
-            classes=classes,
-            n_features=width,
-            weights=weights,
-            updates=[[] for _ in weights.b],
-            born=[0] * len(weights.b),
-            constant=float(settings.fit_intercept),
-        )
+def new_linear_model(algorithm: Algorithm, classes: np.ndarray, X: Matrix) -> LinearModel:
     return LinearModel(
         classes=classes,
-        n_features=width,
+        n_features=X.shape[1],
+        weights=first_weights(algorithm, len(classes), X.shape[1], X.dtype),
+        zero_is_positive=algorithm.zero_is_positive,
+        cut=algorithm.cut,
+    )
+
+
+def new_voted_model(algorithm: Algorithm, classes: np.ndarray, X: Matrix) -> VotedModel:
+    weights = first_weights(algorithm, len(classes), X.shape[1], X.dtype)
+    return VotedModel(
+        classes=classes,
+        n_features=X.shape[1],
         weights=weights,
-        zero_is_positive=not isinstance(settings, ErrorCorrectionSettings),
-        cut=cut_of(settings),
+        updates=[[] for _ in weights.b],
+        born=[0] * len(weights.b),
+        constant=float(algorithm.fit_intercept),
     )
 
 
@@ -49,14 +49,14 @@ def is_right(model: Model, batch: Batch, counted: np.ndarray) -> bool:
     return True
 
 
-class Ballots:
-    """Collects the log of a voted perceptron, and files it in the model."""
+class UpdateLog:
+    """Collects a voted perceptron's updates, until they are moved into its model."""
 
     def __init__(self) -> None:
         self.logs: list[np.ndarray] = []
         self.watcher = Watcher(lambda log, _: self.logs.append(log), lines=2**12)
 
-    def file(self, model: Model, X: Any) -> None:
+    def move_to(self, model: Model, X: Any) -> None:
         if not (self.logs and isinstance(model, VotedModel)):
             return
         log, self.logs = np.concatenate(self.logs), []
@@ -75,28 +75,30 @@ class InMemory:
     """A source that holds all its rows."""
 
     def __init__(
-        self, settings: Any, model: Model, batch: Batch, watcher: Watcher | None = None
+        self, algorithm: Algorithm, model: Model, batch: Batch, watcher: Watcher | None = None
     ) -> None:
-        self.batch, self.ballots = batch, Ballots()
+        self.batch, self.update_log = batch, UpdateLog()
         self.pool = np.arange(len(batch.targets), dtype=np.uint32)
-        if getattr(settings, "early_stopping", False):
-            self.pool, self.validation = _set_aside(settings, batch)
+        if algorithm.validation_share:
+            self.pool, self.validation = _set_aside(algorithm, batch)
         self.n_rows, self.buffer = len(self.pool), np.empty_like(self.pool)
         counts = (
             np.bincount(batch.targets, minlength=len(model.classes))
-            if settings.class_weight
+            if algorithm.class_weight
             else np.empty(0)
         )
-        self.costs = class_costs(settings, model.classes, counts)
+        self.class_weights = class_weights_of(algorithm, model.classes, counts)
         if isinstance(model, VotedModel) and not watcher:
-            watcher = self.ballots.watcher
-        self.engine = Engine(settings, model.weights, self.costs, batch.X, self.n_rows, watcher)
+            watcher = self.update_log.watcher
+        self.engine = Engine(
+            algorithm, model.weights, self.class_weights, batch.X, self.n_rows, watcher
+        )
 
     def epochs(self, model: Model, progress: Progress, most: int) -> np.ndarray:
         engine, weights = self.engine, model.weights
         engine.restrict(progress.active)
         fit_in_a_call = 0 if engine.watcher else engine.rows_per_call(self.batch.X) // self.n_rows
-        tally = np.zeros((max(1, min(most, fit_in_a_call, 2**16)), engine.contests, 3))
+        tally = np.zeros((max(1, min(most, fit_in_a_call, 2**16)), engine.subproblems, 3))
         repeat = Repeat(
             self.pool if engine.shuffles else self.pool[:0], weights.seed, weights.epochs
         )
@@ -105,30 +107,30 @@ class InMemory:
         return tally[: (weights.seen - before) // self.n_rows]
 
     def all_right(self, model: Model) -> bool:
-        self.ballots.file(model, self.batch.X)
+        self.update_log.move_to(model, self.batch.X)
         counted = np.zeros(len(self.batch.targets), bool)
         counted[self.pool] = True
-        return is_right(model, self.batch, counted & self.batch.counted(self.costs))
+        return is_right(model, self.batch, counted & self.batch.counted(self.class_weights))
 
     def validation_accuracy(self, model: Model, problems: int) -> np.ndarray:
-        X, targets, importance = self.validation
+        X, targets, sample_weight = self.validation
         scores = model.scores(X)
         if problems == 1:
             right = (model.decide(scores) == targets)[:, None]
         else:
             right = model.positive(scores) == (targets[:, None] == np.arange(problems))
-        return np.average(right, axis=0, weights=importance if len(importance) else None)
+        return np.average(right, axis=0, weights=sample_weight if len(sample_weight) else None)
 
 
-def _set_aside(settings: Any, batch: Batch) -> tuple[np.ndarray, Batch]:
+def _set_aside(algorithm: Algorithm, batch: Batch) -> tuple[np.ndarray, Batch]:
     """The training rows and the validation set, split as scikit-learn does."""
     from sklearn.model_selection import StratifiedShuffleSplit
 
-    seed = seed_of(settings.random_state) % 2**32
-    splitter = StratifiedShuffleSplit(test_size=settings.validation_fraction, random_state=seed)
+    seed = seed_of(algorithm.random_state) % 2**32
+    splitter = StratifiedShuffleSplit(test_size=algorithm.validation_share, random_state=seed)
     kept, aside = next(splitter.split(batch.targets, batch.targets))
     validation = batch.take(aside)
-    if len(validation.importance) and not validation.importance.any():
+    if len(validation.sample_weight) and not validation.sample_weight.any():
         raise ValueError("The sample weights of the validation set are all zero.")
     return np.sort(kept).astype(np.uint32), validation
 
@@ -138,18 +140,18 @@ class Streamed:
 
     def __init__(
         self,
-        settings: Settings,
-        costs: np.ndarray,
+        algorithm: Algorithm,
+        class_weights: np.ndarray,
         n_rows: int,
         batches: Callable[[int, int], Iterable[Batch]],
         monitor: Monitor,
     ) -> None:
-        self.settings, self.costs, self.n_rows = settings, costs, n_rows
+        self.algorithm, self.class_weights, self.n_rows = algorithm, class_weights, n_rows
         self.batches, self.monitor = batches, monitor
 
     def epochs(self, model: Model, progress: Progress, most: int) -> np.ndarray:
         for batch in self.batches(model.weights.epochs, progress.batch):
-            engine = Engine(self.settings, model.weights, self.costs, batch.X, self.n_rows)
+            engine = Engine(self.algorithm, model.weights, self.class_weights, batch.X, self.n_rows)
             engine.restrict(progress.active)
             pool = np.arange(len(batch.targets), dtype=np.uint32)
             engine.sweep(batch, engine.order(pool, shard=progress.batch), progress.tally)
@@ -159,13 +161,19 @@ class Streamed:
         return tally
 
     def all_right(self, model: Model) -> bool:
-        return all(is_right(model, part, part.counted(self.costs)) for part in self.batches(0, 0))
+        return all(
+            is_right(model, part, part.counted(self.class_weights)) for part in self.batches(0, 0)
+        )
 
 
 def fit_linear(
-    settings: Settings, model: Model, batch: Batch, monitor: Monitor, watcher: Watcher | None = None
+    algorithm: Algorithm,
+    model: Model,
+    batch: Batch,
+    monitor: Monitor,
+    watcher: Watcher | None = None,
 ) -> Model:
-    source = InMemory(settings, model, batch, watcher)
-    run_epochs(settings, model, source, monitor)
-    source.ballots.file(model, batch.X)
+    source = InMemory(algorithm, model, batch, watcher)
+    run_epochs(algorithm, model, source, monitor)
+    source.update_log.move_to(model, batch.X)
     return model

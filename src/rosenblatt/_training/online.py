@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.compiler import pinned
-from .._kernels.epoch import UPDATES
+from .._algorithms.base import Algorithm
+from .._compiled.compiler import with_fixed_types
+from .._compiled.epoch import UPDATES
 from .._models.base import Model, Record
 from .._models.batch import Batch
 from .._models.voted import VotedModel
 from .._models.weights import PER_FEATURE
-from .._settings import ErrorCorrectionSettings, Settings
 from .engine import Engine
 from .epochs import history_of
-from .linear import Ballots
-from .recipes import class_costs
+from .linear import UpdateLog
+from .start import class_weights_of
 
 ONE_ROW = np.zeros(1, np.uint32)
 
@@ -22,22 +22,20 @@ ONE_ROW = np.zeros(1, np.uint32)
 class Session:
     """Keeps the engine ready between calls, for batches laid out like X."""
 
-    def __init__(self, settings: Settings, model: Model, X: Any) -> None:
-        if getattr(settings, "early_stopping", False):
-            raise ValueError("early_stopping should be False with partial_fit.")
-        self.settings, self.model = settings, model
-        self.ballots = Ballots() if isinstance(model, VotedModel) else None
-        costs = class_costs(settings, model.classes, None)
-        watcher = self.ballots.watcher if self.ballots else None
-        self.engine = Engine(settings, model.weights, costs, X, None, watcher)
+    def __init__(self, algorithm: Algorithm, model: Model, X: Any) -> None:
+        self.algorithm, self.model = algorithm, model
+        self.update_log = UpdateLog() if isinstance(model, VotedModel) else None
+        class_weights = class_weights_of(algorithm, model.classes, None)
+        watcher = self.update_log.watcher if self.update_log else None
+        self.engine = Engine(algorithm, model.weights, class_weights, X, None, watcher)
         if not self.engine.sparse:  # a sparse batch's indices may be of either width
-            self.engine.run = pinned(self.engine.run)
+            self.engine.run = with_fixed_types(self.engine.run)
         arrays = model.weights.arrays()
         self.wide = [array for name, array in arrays.items() if name in PER_FEATURE]
         self.narrow = [array for name, array in arrays.items() if name not in PER_FEATURE]
         self.arrays = self.wide + self.narrow
-        self.shape = (1, self.engine.contests, 3)
-        self.may_diverge = isinstance(settings, ErrorCorrectionSettings)
+        self.shape = (1, self.engine.subproblems, 3)
+        self.may_diverge = algorithm.records_mse
 
     def learn(self, batch: Batch) -> None:
         engine, model, (X, targets, _) = self.engine, self.model, batch
@@ -53,25 +51,25 @@ class Session:
         try:
             engine.sweep(batch, order, tally)
             if self.may_diverge:
-                history_of(self.settings, tally, count, weights.unit)
+                history_of(self.algorithm, tally, count, weights.unit)
         except BaseException:
             weights.seen, weights.owed, weights.norms = clock
             for array, before in zip(self.arrays, saved, strict=True):
                 array[touched if touched and array.ndim == 2 else ...] = before
-            if self.ballots:
-                self.ballots.logs.clear()
+            if self.update_log:
+                self.update_log.logs.clear()
             raise
-        if self.ballots:
-            self.ballots.file(model, X)
+        if self.update_log:
+            self.update_log.move_to(model, X)
         weights.epochs += 1
-        model.record = OnlineRecord(self.settings, model, tally, count)
+        model.record = OnlineRecord(self.algorithm, model, tally, count)
 
 
 class OnlineRecord(Record):
     """The record of one call. Building a history costs more than learning a row, so it waits."""
 
-    def __init__(self, settings: Settings, model: Model, tally: np.ndarray, count: int) -> None:
-        self._source = (settings, tally, count, model.weights.unit)
+    def __init__(self, algorithm: Algorithm, model: Model, tally: np.ndarray, count: int) -> None:
+        self._source = (algorithm, tally, count, model.weights.unit)
         updates = tally.item(UPDATES) if tally.size == 3 else tally[..., UPDATES].sum()
         self.n_updates = model.record.n_updates + int(updates)
 

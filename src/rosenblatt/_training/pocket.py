@@ -8,18 +8,18 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from .._kernels.counting import count_errors
-from .._kernels.epoch import ROW, SCORE, STEP, TIME
+from .._algorithms.pocket import Pocket
+from .._compiled.counting import count_errors
+from .._compiled.epoch import ROW, SCORE, STEP, TIME
 from .._models.base import Record
 from .._models.batch import Batch
 from .._models.linear import PocketModel, products
 from .._models.matrices import Matrix, dense, require_finite, slices
 from .._models.weights import Weights
-from .._settings import PocketSettings
 from .engine import Engine, Watcher
 from .monitor import Monitor
-from .recipes import first_weights
 from .refine import refine
+from .start import first_weights
 
 DRAWS = 2**16  # drawn at a time
 CANDIDATES, CANDIDATE_VALUES = 1024, 2**22  # the most in a block, and the most of their weights
@@ -27,7 +27,7 @@ SCORES = 2**18  # computed at a time
 SAMPLES = 100  # updates whose errors are counted in full, for the picture of the run
 
 
-class Pocket:
+class BestSoFar:
     """The best ŵ so far for one two-class problem, and how it came about."""
 
     def __init__(self, X: Matrix, positive: np.ndarray, constant: float) -> None:
@@ -98,23 +98,23 @@ def draws_of(seed: int, n_rows: int, n_draws: int) -> Iterator[np.ndarray]:
 
 
 def _run(
-    settings: PocketSettings,
+    algorithm: Pocket,
     X: Matrix,
     positive: np.ndarray,
     draws: Iterable[np.ndarray],
     watcher: Watcher | None,
     advance: Callable[[int], None],
-) -> Pocket:
-    pocket = Pocket(X, positive, float(settings.fit_intercept))
-    spacing = 1 + settings.n_draws // min(SAMPLES, pocket.largest)
+) -> BestSoFar:
+    pocket = BestSoFar(X, positive, float(algorithm.fit_intercept))
+    spacing = 1 + algorithm.n_draws // min(SAMPLES, pocket.largest)
 
     def see(log: np.ndarray, weights: Weights) -> None:
         if watcher:
             watcher.see(log, weights)
         pocket.consider(log, spacing)
 
-    running = first_weights(settings, 2, X.shape[1], np.float64)
-    engine = Engine(settings, running, np.ones(2), X, len(positive), Watcher(see))
+    running = first_weights(algorithm, 2, X.shape[1], np.float64)
+    engine = Engine(algorithm, running, np.ones(2), X, len(positive), Watcher(see))
     for order in draws:
         engine.sweep(Batch(X, positive.astype(np.int32)), order, np.zeros((1, 1, 3)))
         advance(running.seen)
@@ -124,38 +124,41 @@ def _run(
     return pocket
 
 
+def new_pocket_model(algorithm: Pocket, classes: np.ndarray, X: Matrix) -> PocketModel:
+    weights = first_weights(algorithm, len(classes), X.shape[1], X.dtype)
+    return PocketModel(classes=classes, n_features=X.shape[1], weights=weights)
+
+
 def fit_pocket(
-    settings: PocketSettings,
-    classes: np.ndarray,
+    algorithm: Pocket,
+    model: PocketModel,
     batch: Batch,
     monitor: Monitor,
     watcher: Watcher | None = None,
     order: np.ndarray | None = None,
 ) -> PocketModel:
     """`order` stands in for the random draws."""
-    X, (count, width) = batch.X, batch.X.shape
+    X, count, classes, weights = batch.X, len(batch.targets), model.classes, model.weights
     require_finite(X)
-    weights = first_weights(settings, len(classes), width, np.float64)
-    model = PocketModel(classes=classes, n_features=width, weights=weights)
     positives = batch.targets == (np.arange(len(classes))[:, None] if len(classes) > 2 else [[1]])
-    pockets: list[Pocket] = []
+    pockets: list[BestSoFar] = []
 
     def advance(drawn: int) -> None:
-        monitor.advance(len(pockets) + drawn / settings.n_draws, len(positives))
+        monitor.advance(len(pockets) + drawn / algorithm.n_draws, len(positives))
 
     for positive in positives:
-        draws = draws_of(weights.seed, count, settings.n_draws) if order is None else [order]
-        pockets.append(_run(settings, X, positive, draws, watcher, advance))
+        draws = draws_of(weights.seed, count, algorithm.n_draws) if order is None else [order]
+        pockets.append(_run(algorithm, X, positive, draws, watcher, advance))
 
     def errors_with(planes: list[np.ndarray]) -> int:
         weights.w[:], weights.b[:] = [w[:-1] for w in planes], [w[-1] for w in planes]
         return int((model.decide(model.scores(X)) != batch.targets).sum())
 
     choices = [[pocket.best for pocket in pockets]]
-    if settings.refine:
-        generator, intercept = np.random.default_rng([weights.seed, 1]), settings.fit_intercept
+    if algorithm.refine:
+        generator, intercept = np.random.default_rng([weights.seed, 1]), algorithm.fit_intercept
         refined = [
-            refine(X, p.positive, p.best, intercept, settings.refine, generator) for p in pockets
+            refine(X, p.positive, p.best, intercept, algorithm.refine, generator) for p in pockets
         ]
         choices.insert(0, refined)  # better planes can make a worse one-vs-rest model
     model.n_errors = errors_with(min(choices, key=errors_with))

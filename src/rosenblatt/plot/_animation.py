@@ -14,8 +14,8 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from PIL import Image
 
-from .._data.atomic import replacing
-from .._training.trace import Trace
+from .._io.atomic import replacing
+from .._trace.recording import Trace
 from . import _style as style
 from ._regions import TINT, outline, shade, zero_lines
 from ._scenes import Scene, Scenes

@@ -4,7 +4,7 @@ import numpy as np
 
 from .._models.matrices import dense
 from .._text import counted
-from .._training.trace import Step, Trace
+from .._trace.recording import Step, Trace
 
 ENTRIES = 3  # of a vector
 

@@ -1,6 +1,7 @@
 """A model's boundary among its points."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from matplotlib.axes import Axes
 from .._estimators.base import Classifier
 from .._estimators.inputs import as_labels
 from .._estimators.table import TableModel
+from .._features.encoding import Encoding
 from .._models.base import Model
 from .._models.kernel import KernelModel
 from .._models.matrices import Matrix, dense
@@ -62,8 +64,8 @@ def boundary(
     rows = sample(count, max_points)
     places = {label: k for k, label in enumerate(model.classes.tolist())}
     drawn = labels[rows].tolist()
-    if strangers := [label for label in dict.fromkeys(drawn) if label not in places]:
-        raise ValueError(f"y has labels outside the model's classes: {listed(strangers)}.")
+    if unknown := [label for label in dict.fromkeys(drawn) if label not in places]:
+        raise ValueError(f"y has labels outside the model's classes: {listed(unknown)}.")
     targets, support = np.array([places[x] for x in drawn]), _support(model, matrix)
     ax = style.axes(ax)
     draw(ax, model, matrix[rows], targets, list(places), names, count, np.isin(rows, support))
@@ -71,19 +73,18 @@ def boundary(
 
 
 def model_of(estimator: Any) -> Model:
-    estimator = estimator.estimator if isinstance(estimator, TableModel) else estimator
+    estimator = estimator._fitted if isinstance(estimator, TableModel) else estimator
     if not isinstance(estimator, Classifier):
         raise TypeError(f"This plot needs a rosenblatt estimator, not {type(estimator).__name__}.")
     return estimator._fitted
 
 
-def encoded_names(encoding: Any) -> list[str]:
+def encoded_names(encoding: Encoding) -> list[str]:
     """The first two features of a table. A standardised one is not in its column's units."""
-    scaled = np.flatnonzero((encoding.offsets != 0) | (encoding.scales != 1))
-    return [
-        style.short(encoding.feature_name(j), 24) + " (standardised)" * (j in scaled)
-        for j in range(min(2, encoding.width))
-    ]
+    names = [style.short(name, 24) for name in islice(encoding.feature_names(), 2)]
+    for j in range(min(2, len(encoding.standardised))):
+        names[j] += " (standardised)"
+    return names
 
 
 def _precomputed(model: Model) -> bool:

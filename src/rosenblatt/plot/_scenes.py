@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._models.matrices import dense
-from .._training.trace import Step, Trace
+from .._trace.recording import Step, Trace
 from ._arithmetic import arithmetic
 from ._regions import zero_lines
 from ._view import Window, axis_names, main_direction, sample

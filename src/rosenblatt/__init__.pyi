@@ -1,0 +1,29 @@
+from . import datasets as datasets
+from . import distributed as distributed
+from . import plot as plot
+from ._estimators.dual import DualPerceptron as DualPerceptron
+from ._estimators.dual import KernelPerceptron as KernelPerceptron
+from ._estimators.dual import gram_matrix as gram_matrix
+from ._estimators.files import load as load
+from ._estimators.files import save as save
+from ._estimators.files import to_onnx as to_onnx
+from ._estimators.linear import AveragedPerceptron as AveragedPerceptron
+from ._estimators.linear import ErrorCorrectionPerceptron as ErrorCorrectionPerceptron
+from ._estimators.linear import Perceptron as Perceptron
+from ._estimators.linear import VotedPerceptron as VotedPerceptron
+from ._estimators.pocket import PocketPerceptron as PocketPerceptron
+from ._estimators.table import TableModel as TableModel
+from ._estimators.tracing import perceptron_loss as perceptron_loss
+from ._estimators.tracing import trace as trace
+from ._geometry.margins import max_margin as max_margin
+from ._geometry.margins import novikoff_bound as novikoff_bound
+from ._geometry.results import Hyperplane as Hyperplane
+from ._geometry.results import MaxMargin as MaxMargin
+from ._geometry.results import NotSeparableError as NotSeparableError
+from ._geometry.results import NovikoffBound as NovikoffBound
+from ._geometry.results import Separability as Separability
+from ._geometry.separability import check_separability as check_separability
+from ._trace.recording import Step as Step
+from ._trace.recording import Trace as Trace
+
+__version__: str

@@ -1,0 +1,130 @@
+"""The questions that the rest of the library asks an algorithm, with the usual answers."""
+
+import copy
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self
+
+from .._settings import check_settings, values_of
+from .shared import Settings
+
+if TYPE_CHECKING:
+    from .._models.weights import Weights
+
+Ability = Literal["online", "stream", "checkpoint", "mix", "export", "start"]
+Form = Literal["linear", "voted", "dual", "pocket"]  # each has a trainer in _training/fitting.py
+StoppingRule = Literal["accuracy", "updates", "loss"]
+
+_LACKS: dict[Ability, str] = {
+    "online": "The {} perceptron is not online, so it cannot go on with new data.",
+    "stream": "The {} perceptron must keep the rows, so it cannot be streamed.",
+    "checkpoint": "The {} perceptron must keep the rows, so it cannot write checkpoints.",
+    "mix": "The {} perceptron cannot be distributed, because its weights cannot be mixed.",
+    "export": "A {} model cannot be exported: it is neither linear nor a kernel sum.",
+    "start": "The {} perceptron always starts from zero.",
+}
+
+
+class Rule(Protocol):
+    """An update rule: on a row x with label y = ±1 and score s, ŵ += rate · error · x̂.
+
+    It is a named tuple of numbers, whose methods are compiled into the training loop. It needs
+    either a field `eta` or a method `rate(n, s, norm)`, which gives η for the row that follows n
+    others and has ‖x̂‖² = norm.
+    """
+
+    def error(self, y: float, s: float) -> float:
+        """Zero when the row needs no update."""
+
+
+class Algorithm(Settings):
+    """An algorithm with its settings. A subclass adds settings, and overrides what differs."""
+
+    name: ClassVar[str]  # on the command line and in model files
+    form: ClassVar[Form] = "linear"
+    abilities: ClassVar[set[Ability]] = {"online", "stream", "checkpoint", "export", "start"}
+    zero_is_positive: ClassVar[bool] = True  # the class of a score of exactly 0
+    needs_float64: ClassVar[bool] = False  # else the weights take the precision of the data
+    records_mse: ClassVar[bool] = False
+
+    # An algorithm that lacks one of these settings behaves as if it had this value.
+    max_iter: int = 1
+    shuffle: bool = False
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
+    multi_class: Literal["ovr", "joint"] = "ovr"
+    init: Literal["zeros", "random"] = "zeros"
+    average: bool = False
+    n_jobs: int | None = None
+
+    def update_rule(self, unit: float) -> Rule:
+        """The rule, for weights that are stored in multiples of `unit`; see `eta_only_scales`."""
+        raise NotImplementedError
+
+    def rule_maker(self, weights: "Weights", n_rows: int | None) -> Callable[[int], Rule]:
+        """A function that gives the rule for the next so many rows.
+
+        Only a rule that changes as training goes needs to override this. `n_rows` is the length
+        of an epoch, or None in online use.
+        """
+        rule = self.update_rule(weights.unit)
+        return lambda count: rule
+
+    @property
+    def eta(self) -> float:
+        return 1.0 if self.eta0 == "auto" else float(self.eta0)
+
+    @property
+    def eta_only_scales(self) -> bool:
+        """Whether, from a zero start, η only multiplies the final weights.
+
+        Training then takes steps of 1, so that rounding breaks no tie that is exact on paper.
+        """
+        return False
+
+    @property
+    def rule_varies(self) -> bool:
+        """Whether the rule changes over time, so that each epoch needs a call of its own."""
+        return False
+
+    @property
+    def runs_all_epochs(self) -> bool:
+        """Whether training is meant to go on after an epoch without an update."""
+        return self.average
+
+    @property
+    def penalties(self) -> tuple[float, float]:
+        """The factors of ‖w‖₁ and of ½‖w‖²."""
+        return 0.0, 0.0
+
+    @property
+    def cut(self) -> float:
+        """The value of w·x + b on the boundary."""
+        return 0.0
+
+    @property
+    def validation_share(self) -> float:
+        """The share of the rows that is set aside to judge progress by."""
+        return 0.0
+
+    def stopping(self, n_rows: int) -> tuple[StoppingRule, float, int] | None:
+        """What is watched for lack of progress, the least gain, and for how many epochs."""
+        return None
+
+    def obstacle(self, ability: Ability) -> str | None:
+        """Why it cannot do this with its present settings, or None if it can."""
+        return None if ability in self.abilities else _LACKS[ability].format(self.name)
+
+    def require(self, ability: Ability) -> None:
+        if reason := self.obstacle(ability):
+            raise ValueError(reason)
+
+    def values(self) -> dict[str, Any]:
+        return values_of(self)
+
+    def checked(self) -> Self:
+        check_settings(self)
+        return self
+
+    def replace(self, **values: Any) -> Self:
+        changed = copy.copy(self)
+        vars(changed).update(values)
+        return changed

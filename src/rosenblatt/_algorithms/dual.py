@@ -1,0 +1,64 @@
+"""The dual form, which learns one α per row, and the kernel perceptron."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Literal
+
+from .._settings import COUNT, FUNCTION, NOT_NEGATIVE, NUMBER, POSITIVE, Setting, settings
+from .base import Ability
+from .primal import WithMargin
+from .shared import Epochs, EpochSettings, Margin, MultiClass
+
+KernelChoice = Annotated[
+    Literal["linear", "poly", "rbf", "precomputed"] | Callable[[Any, Any], Any],
+    Setting("The inner product.", FUNCTION, fixed=True),
+]
+Gamma = Annotated[
+    float | Literal["scale", "auto"], Setting("The kernel's scale.", POSITIVE, fixed=True)
+]
+Average = Annotated[bool, Setting("Return the mean of the weights after every row.", fixed=True)]
+
+
+@settings
+class DualSettings(EpochSettings):
+    kernel: KernelChoice = "linear"
+    gamma: Gamma = "scale"
+    degree: Annotated[int, Setting("The polynomial kernel's degree.", COUNT, fixed=True)] = 3
+    coef0: Annotated[float, Setting("The polynomial kernel's constant.", NUMBER, fixed=True)] = 1.0
+    cache_size: Annotated[float, Setting("Megabytes for the Gram matrix.", NOT_NEGATIVE)] = 512
+    margin: Margin = 0.0
+    multi_class: MultiClass = "ovr"
+    average: Average = False
+
+
+class Dual(DualSettings, WithMargin):
+    """The perceptron's rule on the rows of a Gram matrix."""
+
+    name = "dual"
+    form = "dual"
+    abilities: ClassVar[set[Ability]] = {"export"}
+    needs_float64 = True
+
+    def obstacle(self, ability: Ability) -> str | None:
+        if ability == "export" and self.kernel not in ("linear", "poly", "rbf"):
+            return (
+                "Only the linear, poly and rbf kernels can be exported: the graph must compute "
+                "the kernel itself."
+            )
+        if ability == "online" and self.kernel == "precomputed":
+            return "Going on with new data needs the rows themselves, not a precomputed kernel."
+        return super().obstacle(ability)
+
+
+@settings
+class KernelSettings(DualSettings):
+    kernel: KernelChoice = "rbf"
+    max_iter: Epochs = 4
+    multi_class: MultiClass = "joint"
+    average: Average = True
+
+
+class KernelDual(KernelSettings, Dual):
+    """The dual form with defaults for real data."""
+
+    name = "kernel"
+    abilities: ClassVar[set[Ability]] = {"export", "online"}

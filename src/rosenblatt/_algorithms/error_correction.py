@@ -1,0 +1,164 @@
+"""Haykin's neuron, and its error-correction, fixed-increment and absolute-correction rules."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self, Union
+
+from .._settings import COUNT, FUNCTION, POSITIVE, Setting, Values, settings
+from .base import Algorithm, Rule
+from .shared import EpochSettings, Eta, Init
+
+if TYPE_CHECKING:
+    from numpy import ndarray
+
+    from .._models.weights import Weights
+
+ACTIVATIONS = ("threshold", "tanh", "sigmoid", "relu")
+THRESHOLD, TANH, SIGMOID, RELU = range(len(ACTIVATIONS))
+
+
+class ErrorCorrectionRule(NamedTuple):
+    """ŵ += η(n)·(d − φ(v))·x̂, with x̂ divided by ‖x̂‖ if `normalized`.
+
+    With the threshold d − φ(v) = 2d on a wrong output, so fixed increment is this at η/2.
+    """
+
+    rates: "ndarray"  # η from step `first` on; the last value holds for all later steps
+    first: int
+    activation: int
+    normalized: bool
+
+    def error(self, y: float, s: float) -> float:
+        if self.activation == THRESHOLD:
+            return y - (1.0 if s > 0 else -1.0)
+        if self.activation == TANH:
+            return y - math.tanh(s)
+        d = 1.0 if y > 0 else 0.0
+        if self.activation == SIGMOID:
+            return d - 1.0 / (1.0 + math.exp(-s))
+        return d - max(s + 0.5, 0.0)  # ReLU's boundary is v = ½, and s is measured from there
+
+    def rate(self, n: int, s: float, norm: float) -> float:
+        eta = self.rates[min(n - self.first, len(self.rates) - 1)]
+        return eta / math.sqrt(norm) if self.normalized and norm > 0 else eta
+
+
+class AbsoluteCorrection(NamedTuple):
+    """On a wrong output ŵ += η·d·x̂, with the least integer η for which η·‖x̂‖² > |v|."""
+
+    slack: float  # a quotient this close below an integer is that integer, spoilt by rounding
+
+    def error(self, y: float, s: float) -> float:
+        return y - (1.0 if s > 0 else -1.0)
+
+    def rate(self, n: int, s: float, norm: float) -> float:
+        eta = (abs(s) / norm * (1 + self.slack)) // 1 + 1 if norm > 0 else 1.0
+        return eta / 2  # the error is 2d
+
+
+def _are_rates(value: Any) -> bool:
+    is_list = isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1
+    return is_list and len(value) > 0 and all(map(POSITIVE.contains, value))
+
+
+_RATES = Values("a list of positive numbers", _are_rates, lambda s: [*map(float, s.split(","))])
+
+
+@settings
+class ErrorCorrectionSettings(EpochSettings):
+    eta0: Eta = "auto"
+    rule: Annotated[
+        Literal["error", "fixed", "absolute", "normalized"], Setting("Haykin's update rule.")
+    ] = "error"
+    activation: Annotated[
+        Literal["threshold", "tanh", "sigmoid", "relu"], Setting("The neuron's output.", fixed=True)
+    ] = "threshold"
+    learning_rate: Annotated[
+        Union[Literal["constant", "annealed"], Sequence[float], "ndarray", Callable[[int], float]],
+        Setting("How η varies by step.", _RATES, FUNCTION),
+    ] = "constant"
+    eta_end: Annotated[float, Setting("The rate at which annealing ends.", POSITIVE)] = 1e-5
+    anneal_steps: Annotated[
+        int | None, Setting("Rows over which the rate anneals; by default, all.", COUNT)
+    ] = None
+    init: Init = "zeros"
+
+
+class ErrorCorrection(ErrorCorrectionSettings, Algorithm):
+    """One neuron per hyperplane, trained as in chapter 1 of Haykin's book."""
+
+    name = "error-correction"
+    zero_is_positive = False
+    needs_float64 = True
+    records_mse = True
+
+    @property
+    def is_smooth(self) -> bool:
+        return self.activation != "threshold"
+
+    @property
+    def eta(self) -> float:
+        return 0.01 if self.eta0 == "auto" and self.is_smooth else super().eta
+
+    @property
+    def eta_only_scales(self) -> bool:
+        return not (self.is_smooth or self.rule_varies)
+
+    @property
+    def rule_varies(self) -> bool:
+        return not (isinstance(self.learning_rate, str) and self.learning_rate == "constant")
+
+    @property
+    def runs_all_epochs(self) -> bool:
+        return self.is_smooth
+
+    @property
+    def cut(self) -> float:
+        return 0.5 if self.activation == "relu" else 0.0
+
+    def rule_maker(self, weights: "Weights", n_rows: int | None) -> Callable[[int], Rule]:
+        if self.rule == "absolute":
+            return lambda count: AbsoluteCorrection(2.0**-44)
+        rates = self._schedule(n_rows)
+        divisor = weights.unit * (2 if self.rule == "fixed" else 1)
+        neuron = ACTIVATIONS.index(self.activation), self.rule == "normalized"
+        return lambda count: ErrorCorrectionRule(
+            rates(weights.seen, count) / divisor, weights.seen, *neuron
+        )
+
+    def _schedule(self, n_rows: int | None) -> Callable[[int, int], "ndarray"]:
+        """A function that gives η for the `count` rows after the first n."""
+        import numpy as np
+
+        given = self.learning_rate
+        if callable(given):
+            return lambda n, count: np.array([_rate(given, n + 1 + i) for i in range(count)])
+        if isinstance(given, str) and given == "annealed":
+            length = self.anneal_steps or self.max_iter * (n_rows or 0)
+            if not length:
+                raise ValueError("To anneal online, say over how many rows with `anneal_steps=`.")
+            ends = [0, length - 1], [self.eta, self.eta_end]
+            return lambda n, count: np.interp(np.arange(n, n + count), *ends)
+        rates = np.array([self.eta] if isinstance(given, str) else given, float)
+        return lambda n, count: rates[min(n, len(rates) - 1) : n + count]
+
+    def checked(self) -> Self:
+        super().checked()
+        if self.rule in ("fixed", "absolute") and self.is_smooth:
+            raise ValueError(
+                f"`rule={self.rule!r}` acts on a wrong ±1 output, so it needs "
+                f"`activation='threshold'`. With {self.activation!r} use `rule='error'`."
+            )
+        if self.rule == "absolute" and (self.rule_varies or self.eta != 1):
+            raise ValueError(
+                "`rule='absolute'` chooses its own rate: drop `eta0=` and `learning_rate=`."
+            )
+        if self.rule == "absolute" and self.class_weight is not None:
+            raise ValueError("`rule='absolute'` chooses its own step: drop `class_weight=`.")
+        return self
+
+
+def _rate(schedule: Callable[[int], float], step: int) -> float:
+    if not POSITIVE.contains(eta := schedule(step)):
+        raise ValueError(f"learning_rate({step}) gave {eta!r}; a rate must be a positive number.")
+    return float(eta)

@@ -1,0 +1,168 @@
+"""Li Hang's primal form, and Freund and Schapire's averaged and voted perceptrons."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple
+
+from .._settings import COUNT, FRACTION, NOT_NEGATIVE, SHARE, Setting, settings
+from .base import Ability, Algorithm, Rule, StoppingRule
+from .shared import Epochs, EpochSettings, Init, Jobs, Margin, MultiClass
+
+if TYPE_CHECKING:
+    from numpy import ndarray
+
+    from .._models.weights import Weights
+
+# margin="auto" is this share of η times the mean ‖x̂‖² (docs/algorithms.md has the measurements).
+AUTO_MARGIN = 0.5
+LARGE = 10_000  # tol="auto" never stops data with fewer rows
+
+
+class PerceptronRule(NamedTuple):
+    """Li Hang's rule: when y·s ≤ 0 (or a margin), ŵ += η·y·x̂."""
+
+    eta: float
+    margin: float
+
+    def error(self, y: float, s: float) -> float:
+        return y if y * s <= self.margin else 0.0
+
+
+class RelativeMargin(NamedTuple):
+    """The same rule, with a margin that is a share of the mean ‖x̂‖² of the rows so far."""
+
+    eta: float
+    share: float
+    norms: "ndarray"  # their sum and their mean
+
+    def observe(self, n: int, norm: float) -> None:
+        self.norms[0] += norm
+        self.norms[1] = self.norms[0] / (n + 1)
+
+    def error(self, y: float, s: float) -> float:
+        return y if y * s <= self.eta * self.share * self.norms[1] else 0.0
+
+
+class WithMargin(Algorithm):
+    """An algorithm that learns by the perceptron's rule, with a margin."""
+
+    margin: float | Literal["auto"]
+
+    def rule_maker(self, weights: "Weights", n_rows: int | None) -> Callable[[int], Rule]:
+        from numpy import array
+
+        eta = self.eta / weights.unit
+        if self.margin == "auto":
+            return lambda count: RelativeMargin(eta, AUTO_MARGIN, array((weights.norms, 0.0)))
+        rule = PerceptronRule(eta, float(self.margin) / weights.unit)
+        return lambda count: rule
+
+    @property
+    def eta_only_scales(self) -> bool:
+        return self.margin in (0, "auto")
+
+    @property
+    def rule_varies(self) -> bool:
+        return self.margin == "auto"
+
+
+@settings
+class PrimalSettings(EpochSettings):
+    penalty: Annotated[
+        Literal["l2", "l1", "elasticnet"] | None, Setting("Shrink the weights on every row.")
+    ] = None
+    alpha: Annotated[float, Setting("Strength of the penalty.", NOT_NEGATIVE)] = 0.0001
+    l1_ratio: Annotated[float, Setting("L1's share of the elastic net.", SHARE)] = 0.15
+    tol: Annotated[
+        float | Literal["auto"] | None,
+        Setting("Stop when the loss falls by less than this.", NOT_NEGATIVE),
+    ] = "auto"
+    n_jobs: Jobs = None
+    early_stopping: Annotated[
+        bool, Setting("Stop when accuracy on rows set aside stops rising.")
+    ] = False
+    validation_fraction: Annotated[
+        float, Setting("Share of rows set aside for early stopping.", FRACTION)
+    ] = 0.1
+    n_iter_no_change: Annotated[int, Setting("Epochs without progress before stopping.", COUNT)] = 5
+    warm_start: Annotated[bool, Setting("Start from the weights of the last fit.")] = False
+    margin: Margin = 0.0
+    multi_class: MultiClass = "ovr"
+    init: Init = "zeros"
+
+
+class Primal(PrimalSettings, WithMargin):
+    """The primal form, with scikit-learn's penalties and stopping rules."""
+
+    name = "primal"
+    abilities: ClassVar[set[Ability]] = Algorithm.abilities | {"mix"}
+
+    @property
+    def eta_only_scales(self) -> bool:
+        return super().eta_only_scales and self.penalty is None
+
+    @property
+    def penalties(self) -> tuple[float, float]:
+        if self.penalty is None:
+            return 0.0, 0.0
+        share = {"l1": 1.0, "l2": 0.0}.get(self.penalty, self.l1_ratio)
+        return float(self.alpha * share), float(self.alpha * (1 - share))
+
+    @property
+    def validation_share(self) -> float:
+        return self.validation_fraction if self.early_stopping else 0.0
+
+    def stopping(self, n_rows: int) -> tuple[StoppingRule, float, int] | None:
+        if self.tol is None:
+            return None
+        if self.early_stopping:
+            return "accuracy", 1e-3 if self.tol == "auto" else self.tol, self.n_iter_no_change
+        if self.tol == "auto":
+            return ("updates", 0.01, self.n_iter_no_change) if n_rows >= LARGE else None
+        return "loss", self.tol, self.n_iter_no_change
+
+    def obstacle(self, ability: Ability) -> str | None:
+        if ability == "online" and self.early_stopping:
+            return "early_stopping should be False with partial_fit."
+        if ability == "stream" and self.early_stopping:
+            return "`early_stopping=True` sets rows aside in memory, so it cannot be streamed."
+        if ability == "mix" and (self.early_stopping or self.warm_start):
+            name = "early_stopping" if self.early_stopping else "warm_start"
+            return f"`{name}=True` cannot be distributed. Turn it off."
+        if ability == "mix" and self.penalty in ("l1", "elasticnet"):
+            return f"`penalty={self.penalty!r}` cannot be distributed, as mixing undoes its zeros."
+        return super().obstacle(ability)
+
+
+@settings
+class AveragedSettings(EpochSettings):
+    max_iter: Epochs = 30
+    margin: Margin = "auto"
+    multi_class: MultiClass = "joint"
+    n_jobs: Jobs = None
+    init: Init = "zeros"
+
+
+class Averaged(AveragedSettings, WithMargin):
+    """The mean of the primal form's weights after every row."""
+
+    name = "averaged"
+    abilities: ClassVar[set[Ability]] = Algorithm.abilities | {"mix"}
+    average = True
+
+
+@settings
+class VotedSettings(EpochSettings):
+    max_iter: Epochs = 10
+    margin: Margin = 0.0
+
+
+class Voted(VotedSettings, WithMargin):
+    """A vote among all the weights that the primal form went through."""
+
+    name = "voted"
+    form = "voted"
+    abilities: ClassVar[set[Ability]] = {"online"}
+
+    @property
+    def runs_all_epochs(self) -> bool:
+        return True

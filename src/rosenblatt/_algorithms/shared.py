@@ -1,0 +1,76 @@
+"""Settings that several algorithms have."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Union
+
+from .._settings import (
+    COUNT,
+    NOT_NEGATIVE,
+    POSITIVE,
+    WHOLE,
+    Setting,
+    Values,
+    instances_of,
+    numbers,
+    settings,
+)
+
+if TYPE_CHECKING:
+    from numpy.random import Generator, RandomState
+
+
+def _parse_weights(text: str) -> dict[str, float]:
+    pairs = (part.rsplit("=", 1) for part in text.split(","))
+    return {label.strip(): float(weight) for label, weight in pairs}
+
+
+_WEIGHTS = Values(
+    "weights ≥ 0 by label",
+    lambda value: isinstance(value, dict) and all(map(NOT_NEGATIVE.contains, value.values())),
+    _parse_weights,
+)
+
+Epochs = Annotated[int, Setting("The most passes over the data.", COUNT)]
+Eta = Annotated[float | Literal["auto"], Setting("The learning rate η.", POSITIVE)]
+Init = Annotated[Literal["zeros", "random"], Setting("Starting weights.")]
+Jobs = Annotated[
+    int | None,
+    Setting(
+        "The most threads for dense one-vs-rest; -1 for all.",
+        numbers("an integer other than 0", Integral, lambda value: value != 0),
+    ),
+]
+Margin = Annotated[float | Literal["auto"], Setting("Update while y·s ≤ margin.", NOT_NEGATIVE)]
+MultiClass = Annotated[
+    Literal["ovr", "joint"], Setting("One against the rest, or all classes jointly.")
+]
+
+
+@settings
+class Settings:
+    """What every algorithm takes."""
+
+    eta0: Eta = 1.0
+    fit_intercept: Annotated[bool, Setting("Learn the intercept b.", fixed=True)] = True
+    random_state: Annotated[
+        Union[int, "Generator", "RandomState", None],
+        Setting(
+            "Seed of the row order and of random starts.",
+            WHOLE,
+            Values("a NumPy generator", instances_of("RandomState", "Generator")),
+        ),
+    ] = 0
+    verbose: Annotated[int | bool, Setting("Show a progress bar.", WHOLE)] = 0
+
+
+@settings
+class EpochSettings(Settings):
+    """What the algorithms that work in epochs take."""
+
+    max_iter: Epochs = 1000
+    shuffle: Annotated[bool, Setting("Visit the rows in a new order each epoch.")] = True
+    class_weight: Annotated[
+        Mapping[Any, float] | Literal["balanced"] | None,
+        Setting("balanced, or LABEL=WEIGHT,LABEL=WEIGHT.", _WEIGHTS),
+    ] = None

@@ -1,0 +1,181 @@
+"""Dask arrays and data frames as shards, for `rosenblatt.distributed`."""
+
+import functools
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._estimators.base import warn_if_unconverged
+from .._estimators.inputs import as_labels, as_matrix, encode, joined_classes
+from .._estimators.table import log, python_errors, warn
+from .._estimators.table_inputs import as_source, table_labels
+from .._io.reader import Reader
+from .._io.schema import Schema
+from .._models.batch import Batch
+from .._options import FeatureOptions
+from .._pipeline.frames import frame_schema, labelled_reader
+from .._pipeline.plan import Plan
+from .._text import silent
+from .._training.epochs import run_epochs
+from .._training.fitting import new_model, require_two_classes
+from .._training.monitor import Monitor
+from .._training.start import class_weights_of
+from .dataset import ClusterDataset
+from .mixing import Mixed, balanced, share, submit
+
+
+class _Part(NamedTuple):
+    """A partition's checked rows, its own classes, and each row's index among them or −1."""
+
+    X: Any
+    classes: np.ndarray
+    targets: np.ndarray
+
+    def targets_among(self, classes: np.ndarray) -> np.ndarray:
+        places = np.searchsorted(classes, self.classes)
+        return np.append(places, -1).astype(np.int32)[self.targets]
+
+
+def check_matrix(X: Any, y: Any) -> _Part | None:
+    if X.shape[0] == len(y) == 0:
+        return None
+    X = as_matrix(_native(X))
+    return _Part(X, *encode(as_labels(y, X.shape[0])))
+
+
+def check_table(X: Any, y: Any) -> _Part | None:
+    if X.shape[0] == 0:
+        return None
+    with python_errors():
+        return _Part(_native(X), *table_labels(as_source(_native(X), None), y, None))
+
+
+def _outline(part: _Part | None) -> tuple[np.ndarray, np.ndarray, Any] | None:
+    if part is None:
+        return None
+    return (
+        part.classes,
+        np.bincount(part.targets[part.targets >= 0]),
+        getattr(part.X, "dtype", "f8"),
+    )
+
+
+def outline_all(client: Any, parts: list[Any]) -> tuple[list[Any], np.ndarray, np.ndarray, Any]:
+    """The parts that have rows, all their classes, each one's rows by class, and X's type."""
+    outlines = client.gather(client.map(_outline, parts, pure=False))
+    parts = [part for part, outline in zip(parts, outlines, strict=True) if outline]
+    if not parts:
+        raise ValueError("X has no rows.")
+    present, sizes, dtypes = zip(*filter(None, outlines), strict=True)
+    classes = functools.reduce(joined_classes, present)
+    require_two_classes(classes)
+    counts = np.zeros((len(parts), len(classes)), np.int64)
+    for row, own, size in zip(counts, present, sizes, strict=True):
+        row[np.searchsorted(classes, own)] = size
+    return parts, classes, counts, np.result_type(*dtypes)
+
+
+def _shard(part: _Part, classes: np.ndarray) -> Batch:
+    return Batch(part.X, part.targets_among(classes))
+
+
+def fit_matrix(
+    estimator: Any,
+    client: Any,
+    parts: list[Any],
+    classes: np.ndarray,
+    counts: np.ndarray,
+    X: Any,
+    dtype: Any,
+) -> None:
+    algorithm, sent = estimator._configured(), share(client, classes)
+    shards = balanced(client, [submit(client, _shard, part, sent) for part in parts], counts)
+    parts.clear()  # lets the workers free rows that were dealt out afresh
+    model = new_model(algorithm, classes, np.empty((0, X.shape[1]), dtype))
+    class_weights = class_weights_of(algorithm, classes, counts.sum(axis=0))
+    source = Mixed(client, algorithm, class_weights, shards, int(counts.sum()))
+    with Monitor(delay=0 if algorithm.verbose else None) as monitor:
+        run_epochs(algorithm, model, source, monitor)
+    estimator._adopt(model).__dict__.pop("feature_names_in_", None)
+    if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
+        estimator.feature_names_in_ = np.array(X.columns, object)
+    warn_if_unconverged(model, stacklevel=4)
+
+
+def _schema(part: _Part, given: tuple[Any, FeatureOptions]) -> tuple[Schema, list[str]]:
+    notes: list[str] = []
+    return frame_schema(as_source(part.X, None), *given, notes.append), notes
+
+
+def _reader(schema: Schema, classes: np.ndarray, part: _Part) -> Reader:
+    source = as_source(part.X, None, schema)
+    return labelled_reader(source, schema, classes, part.targets_among(classes), silent)
+
+
+def fit_table(model: Any, client: Any, parts: list[Any], classes: np.ndarray, y: Any) -> None:
+    options = model._configured()[2]
+    label = (
+        y
+        if isinstance(y, str)
+        else SimpleNamespace(name=y.name if hasattr(y, "to_frame") else None)
+    )
+    with python_errors():
+        schema, notes = submit(client, _schema, parts[0], share(client, (label, options))).result()
+        for message in notes:
+            warn(message)
+        open_part, plan = (
+            functools.partial(_reader, schema, classes),
+            Plan(options, classes=classes),
+        )
+        dataset = ClusterDataset(client, open_part, parts, schema, plan, log)
+        parts.clear()
+        model._train(dataset)
+
+
+def delayed(value: Any, **options: Any) -> Any:
+    import dask
+
+    return dask.delayed(value, **options)
+
+
+def blocks_of(data: Any) -> list[Any]:
+    if not hasattr(data, "to_delayed"):
+        raise TypeError(
+            f"This needs Dask arrays or data frames, not {type(data).__name__}. "
+            "Data in memory goes to the estimator's own methods."
+        )
+    if hasattr(data, "chunks") and data.ndim == 2:
+        data = data.rechunk({1: -1})
+    return list(np.ravel(data.to_delayed()) if hasattr(data, "chunks") else data.to_delayed())
+
+
+def partitions_of(X: Any, y: Any) -> list[tuple[Any, Any]]:
+    blocks = blocks_of(X)
+    if X.ndim != 2:
+        raise ValueError(f"X must have two dimensions, not {X.ndim}.")
+    if isinstance(y, str):
+        return [(block, y) for block in blocks]
+    if (
+        hasattr(X, "chunks")
+        and hasattr(y, "chunks")
+        and not np.isnan([X.shape[0], y.shape[0]]).any()
+    ):
+        if X.shape[0] != y.shape[0]:
+            raise ValueError(f"X has {X.shape[0]} rows, but y has {y.shape[0]}.")
+        y = y.rechunk({0: X.chunks[0]})
+    labels = blocks_of(y)
+    if len(labels) != len(blocks):
+        raise ValueError(
+            f"X has {len(blocks)} partitions and y has {len(labels)}. Partition them alike."
+        )
+    return list(zip(blocks, labels, strict=True))
+
+
+def _native(X: Any) -> Any:
+    """Dask's sparse blocks are SciPy's, or those of the `sparse` package."""
+    return X.to_scipy_sparse() if hasattr(X, "to_scipy_sparse") else X
+
+
+def predict_block(estimator: Any, X: Any) -> np.ndarray:
+    return estimator.predict(_native(X)) if X.shape[0] else estimator.classes_[:0]

@@ -1,0 +1,101 @@
+"""How functions are compiled, chosen by type, and cached across processes."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching, types
+from numba.extending import overload, register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Full fastmath would let a NaN score pass as finite. Without reference counting (`_nrt`) a
+# tuple of arrays costs nothing to pass around.
+_OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "_nrt": False}
+_INLINE = {**_OPTIONS, "forceinline": True, "no_cfunc_wrapper": True}
+_SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+
+
+def _source_of(signature: Any) -> bytes:
+    """The files that define the named tuples among the arguments, such as an update rule."""
+    kinds = [kind.instance_class for kind in signature if isinstance(kind, types.BaseNamedTuple)]
+    return b"".join(Path(inspect.getfile(kind)).read_bytes() for kind in kinds)
+
+
+class _Cache(caching.FunctionCache):
+    """Numba's cache with one index per signature, named after the source that went into it.
+
+    Numba's single index misses edits to other files, and two processes that add signatures to
+    it at once can swap their code. A damaged or unwritable cache only costs a compilation.
+    """
+
+    def _select(self, signature: Any) -> None:
+        key = hashlib.sha256(_SOURCE + _source_of(signature) + str(signature).encode()).hexdigest()[
+            :20
+        ]
+        name = f"{self._impl.filename_base}.{key}"
+        self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, source_stamp=key)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        self._select(signature)
+        try:
+            # Numba's public method would first import all that it needs to compile.
+            found = self._load_overload(signature, context)
+        except Exception:  # unpickling a damaged file can raise anything
+            found = None
+            with contextlib.suppress(OSError):
+                self.flush()
+        if found is None:
+            logging.getLogger("rosenblatt").info("Compiling for this machine; this happens once.")
+        return found
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        self._select(tuple(signature))
+        with contextlib.suppress(OSError):
+            super().save_overload(signature, compiled)
+
+
+def compiled(function: F) -> F:
+    """Compile an entry point that Python calls. It releases the GIL."""
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # no folder is writable
+        dispatcher._cache = _Cache(function)
+    return cast(F, dispatcher)
+
+
+def inline(function: F) -> F:
+    """Compile a function into the compiled functions that call it."""
+    return cast(F, register_jitable(**_INLINE)(function))
+
+
+def by_type(default: F) -> F:
+    """In compiled code, make `f(thing, …)` the method `f` of the named tuple `thing`.
+
+    The choice is made while compiling. A class without the method gets the decorated body.
+    """
+
+    @functools.wraps(default)
+    def choose(thing: Any, *_: Any) -> Any:
+        return getattr(thing.instance_class, default.__name__, default)
+
+    overload(default, jit_options=_INLINE, strict=False)(choose)
+    return default
+
+
+def with_fixed_types(dispatcher: Any) -> Callable[..., Any]:
+    """For a caller whose arguments never change type. It saves the 4 µs of finding the types."""
+    entry = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        if entry is None:
+            entry = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
+
+    return call

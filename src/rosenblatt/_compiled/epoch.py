@@ -1,0 +1,126 @@
+"""The one training loop, for every layout of rows, multiclass scheme and update rule."""
+
+import math
+from typing import Any, NamedTuple
+
+from numpy import ndarray, uint64
+
+from .compiler import compiled, inline
+from .penalties import Penalty, catch_up, catch_up_row, clip, decay
+from .rows import add, add_to_sums, ahead, fetch, fetch_entry, squared_norm
+from .rules import error, observe, rate
+from .schemes import NOBODY, begin, class_weight, subproblem
+from .shuffle import permute
+
+UPDATES, LOSS, SQUARED_ERROR = range(3)  # the last axis of a tally
+TIME, ROW, PLANE, STEP, SCORE = range(5)  # the columns of a log
+
+
+class Planes(NamedTuple):
+    w: ndarray  # (planes, features)
+    b: ndarray  # (planes,)
+    w_sums: ndarray  # Σ n·Δw over updates, each after n rows; empty unless averaging
+    b_sums: ndarray
+    active: ndarray  # (planes,): which are still learning
+    constant: float  # x̂'s last entry: 1 with an intercept, else 0
+
+
+class Repeat(NamedTuple):
+    """How to shuffle again between the epochs of one call. An empty pool keeps the order."""
+
+    pool: ndarray
+    seed: int
+    epoch: int
+
+
+@inline
+def move(rows: Any, i: int, planes: Planes, k: int, step: float, n: int) -> float:
+    """ŵ[k] += step·x̂. Returns the row's new score."""
+    planes.b[k] += step * planes.constant
+    if len(planes.b_sums):
+        add_to_sums(rows, i, planes.w_sums, k, n * step)
+        planes.b_sums[k] += n * step * planes.constant
+    return add(rows, i, planes.w, k, step) + planes.b[k]
+
+
+@compiled
+def run(
+    rows: Any,
+    targets: ndarray,
+    sample_weight: ndarray,
+    order: ndarray,
+    n: int,
+    planes: Planes,
+    scheme: Any,
+    rule: Any,
+    tally: ndarray,
+    penalty: Penalty | None,
+    repeat: Repeat | None,
+    log: ndarray | None,
+) -> tuple[int, int, bool]:
+    """Visit the rows in `order`, once for each epoch of `tally` (epochs, subproblems, 3).
+
+    `n` rows have been seen before. `sample_weight` holds sample weights, or is empty. `log` takes
+    a line for each update. The call ends early at an epoch without an update,
+    when the log may be too short for another row, or at a row whose score is not finite.
+
+    Returns the new n, the length of the log, and whether all scores were finite.
+    """
+    w, b, active = planes.w, planes.b, planes.active
+    logged = 0
+    for epoch in range(len(tally)):
+        if repeat is not None:  # noqa: SIM102 (Numba drops a branch only on a bare test of None)
+            if epoch and len(repeat.pool):
+                permute(order, repeat.pool, repeat.seed, repeat.epoch + epoch, 0)
+        clean = True
+        for position in range(len(order)):
+            i = order[uint64(position)]
+            upcoming = fetch(rows, order, position)
+            fetch_entry(targets, ahead(order, position + 16))
+            if penalty is not None:
+                catch_up_row(penalty, rows, i, w, active, n)
+            norm = squared_norm(rows, i) + planes.constant  # compiled away if the rule ignores it
+            observe(rule, n, norm)
+            subproblems = begin(scheme, rows, i, upcoming, w)
+            for c in range(subproblems):
+                if subproblems > 1 and not active[c]:
+                    continue
+                plane, rival, y, s = subproblem(scheme, c, targets[i], rows, i, w, b)
+                if not math.isfinite(s):
+                    return n, logged, False
+                if penalty is not None:
+                    decay(penalty, rows, i, w, plane, subproblems < len(w))
+                signal = error(rule, y, s)
+                if signal == 0:
+                    continue
+                tally[epoch, c, LOSS] += max(0.0, -y * s)
+                tally[epoch, c, SQUARED_ERROR] += signal * signal
+                weight = class_weight(scheme, targets[i], y) * (
+                    sample_weight[i] if len(sample_weight) else 1.0
+                )
+                if weight == 0:
+                    continue
+                step = weight * rate(rule, n, s, norm) * signal
+                after = move(rows, i, planes, plane, step, n)
+                if rival != NOBODY:
+                    after -= move(rows, i, planes, rival, -step, n)
+                if not math.isfinite(after):
+                    return n, logged, False
+                tally[epoch, c, UPDATES] += 1
+                clean = False
+                if log is not None:
+                    line = log[logged]
+                    line[TIME], line[ROW], line[PLANE], line[STEP], line[SCORE] = n, i, c, step, s
+                    logged += 1
+            n += 1
+            if penalty is not None:
+                clip(penalty, rows, i, w, active, n)
+            if log is not None:  # noqa: SIM102
+                if logged + subproblems > len(log):
+                    break
+        if clean and penalty is None:
+            break
+    if penalty is not None:
+        for j in range(len(penalty.settled)):
+            catch_up(penalty, w, active, j, n)
+    return n, logged, True

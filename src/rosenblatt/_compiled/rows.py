@@ -1,0 +1,214 @@
+"""Row operations: all that the epoch knows about how data is laid out.
+
+Weights `w` are (planes, features). They are C-ordered for dense rows, and Fortran-ordered for
+sparse ones, so that one feature's weights for all classes share a cache line.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import ndarray, uint64
+
+from .compiler import by_type, inline
+from .intrinsics import inner, prefetch
+
+LINE = 64  # bytes in a cache line
+
+
+@by_type
+def span(rows: Any, i: int) -> tuple[Any, Any]:
+    """Where row i's stored entries start, and how many there are."""
+    raise NotImplementedError
+
+
+@by_type
+def entry(rows: Any, start: Any, p: Any) -> tuple[Any, Any]:
+    """The column and value of a row's p-th stored entry."""
+    raise NotImplementedError
+
+
+@by_type
+def fetch(rows: Any, order: ndarray, position: int) -> Any:
+    """Start finding the rows that come after `position`. Returns the one to `preload`.
+
+    A row's first entry is asked for early, so that the rest need not wait for the page table.
+    """
+    return ahead(order, position)
+
+
+@by_type
+def preload(rows: Any, upcoming: int, w: ndarray, part: int, parts: int) -> None:
+    """Start loading one of so many parts of what an upcoming row needs.
+
+    The processor has few loads in flight, so a long burst would stall it.
+    """
+
+
+@by_type
+def dot(rows: Any, i: int, w: ndarray, k: int) -> float:
+    """w[k]·x for row i, in the weights' precision."""
+    start, size = span(rows, i)
+    total = w.dtype.type(0)
+    for p in range(size):
+        j, x = entry(rows, start, p)
+        total += w[k, j] * x
+    return total
+
+
+@by_type
+def dot_all(rows: Any, i: int, upcoming: int, w: ndarray, chosen: ndarray, out: ndarray) -> None:
+    """out[k] = w[k]·x for at least the chosen planes."""
+    for k in chosen:
+        out[k] = dot(rows, i, w, k)
+
+
+@by_type
+def add(rows: Any, i: int, w: ndarray, k: int, step: float) -> float:
+    """w[k] += step·x. Returns the new w[k]·x, which shows an overflow at once."""
+    start, size = span(rows, i)
+    factor, total = w.dtype.type(step), w.dtype.type(0)
+    for p in range(size):
+        j, x = entry(rows, start, p)
+        w[k, j] += factor * x
+        total += w[k, j] * x
+    return total
+
+
+@by_type
+def add_to_sums(rows: Any, i: int, sums: ndarray, k: int, step: float) -> None:
+    """As `add`, for weights that score no rows."""
+    add(rows, i, sums, k, step)
+
+
+@by_type
+def squared_norm(rows: Any, i: int) -> float:
+    """‖x‖² of row i."""
+    start, size = span(rows, i)
+    total = 0.0
+    for p in range(size):
+        x = np.float64(entry(rows, start, p)[1])
+        total += x * x
+    return total
+
+
+@inline
+def ahead(order: ndarray, position: int) -> Any:
+    return order[uint64(min(position, len(order) - 1))]
+
+
+@inline
+def fetch_entry(array: ndarray, at: Any) -> None:
+    prefetch(array, np.intp(at) * array.itemsize)
+
+
+@inline
+def fetch_bytes(array: ndarray, first: Any, count: Any) -> None:
+    start = np.intp(first) * array.itemsize
+    for offset in range(0, np.intp(count) * array.itemsize + LINE - 1, LINE):
+        prefetch(array, start + offset)
+
+
+class Dense(NamedTuple):
+    """A C-ordered matrix, flattened."""
+
+    values: ndarray
+    width: int
+    lead: int  # how many rows ahead to fetch; 0 when the data stays in the cache
+
+    def span(self, i: int) -> tuple[Any, Any]:
+        return uint64(i) * uint64(self.width), uint64(self.width)
+
+    def entry(self, start: Any, p: Any) -> tuple[Any, Any]:
+        return p, self.values[start + p]
+
+    def fetch(self, order: ndarray, position: int) -> Any:
+        if self.lead:
+            fetch_entry(self.values, span(self, ahead(order, position + 2 * self.lead))[0])
+        return ahead(order, position + self.lead)
+
+    def preload(self, upcoming: int, w: ndarray, part: int, parts: int) -> None:
+        if self.lead:
+            start = span(self, upcoming)[0]
+            share = (self.width + parts - 1) // parts
+            fetch_bytes(self.values, np.intp(start) + part * share, share)
+
+    def dot(self, i: int, w: ndarray, k: int) -> float:
+        start, size = span(self, i)
+        return inner(w, uint64(k) * size, self.values, start, size)
+
+    def dot_all(self, i: int, upcoming: int, w: ndarray, chosen: ndarray, out: ndarray) -> None:
+        # Several planes share each load of x, and their sums do not wait for one another.
+        (start, size), last = span(self, i), len(chosen) - 1
+        for first in range(0, len(chosen), 5):
+            preload(self, upcoming, w, first // 5, last // 5 + 1)
+            a, b, c = chosen[first], chosen[min(first + 1, last)], chosen[min(first + 2, last)]
+            d, e = chosen[min(first + 3, last)], chosen[min(first + 4, last)]
+            sa = sb = sc = sd = se = w.dtype.type(0)
+            for j in range(size):
+                x = self.values[start + j]
+                sa += w[a, j] * x
+                sb += w[b, j] * x
+                sc += w[c, j] * x
+                sd += w[d, j] * x
+                se += w[e, j] * x
+            out[a], out[b], out[c], out[d], out[e] = sa, sb, sc, sd, se
+
+
+class Sparse(NamedTuple):
+    """A CSR matrix without duplicate entries. Unsigned indices need no test for negatives."""
+
+    values: ndarray
+    columns: ndarray
+    starts: ndarray
+
+    def span(self, i: int) -> tuple[Any, Any]:
+        start = uint64(self.starts[i])
+        return start, uint64(self.starts[i + 1]) - start
+
+    def entry(self, start: Any, p: Any) -> tuple[Any, Any]:
+        return self.columns[start + p], self.values[start + p]
+
+    def fetch(self, order: ndarray, position: int) -> Any:
+        # Each address comes from the load before it: a row's start, its entries, their weights.
+        fetch_entry(self.starts, ahead(order, position + 24))
+        first = span(self, ahead(order, position + 12))[0]
+        fetch_entry(self.columns, first)
+        fetch_entry(self.values, first)
+        start, size = span(self, ahead(order, position + 4))
+        fetch_bytes(self.columns, start, size)
+        fetch_bytes(self.values, start, size)
+        return ahead(order, position + 1)
+
+    def dot_all(self, i: int, upcoming: int, w: ndarray, chosen: ndarray, out: ndarray) -> None:
+        (start, size), (later, later_size) = span(self, i), span(self, upcoming)
+        planes = uint64(len(out))
+        for k in range(planes):
+            out[k] = 0
+        for p in range(size):
+            if p < later_size:
+                fetch_bytes(w, self.columns[later + p] * planes, planes)
+            j, x = entry(self, start, p)
+            for k in range(planes):
+                out[k] += w[k, j] * x
+
+
+class Gram(NamedTuple):
+    """Rows known only by their inner products: the dual form, where w[k, i] is αᵢ·yᵢ."""
+
+    products: ndarray  # (n, n)
+    scores: ndarray  # (planes, n): Σⱼ αⱼ·yⱼ·G[j, i], kept up to date
+
+    def dot(self, i: int, w: ndarray, k: int) -> float:
+        return self.scores[k, i]
+
+    def add(self, i: int, w: ndarray, k: int, step: float) -> float:
+        w[k, i] += step
+        for j in range(len(self.products)):
+            self.scores[k, j] += step * self.products[i, j]
+        return self.scores[k, i]
+
+    def add_to_sums(self, i: int, sums: ndarray, k: int, step: float) -> None:
+        sums[k, i] += step
+
+    def squared_norm(self, i: int) -> float:
+        return np.float64(self.products[i, i])

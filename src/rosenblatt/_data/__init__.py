@@ -1,1 +1,0 @@
-"""Files: one reader that yields batches, the column encoding, model files and ONNX."""

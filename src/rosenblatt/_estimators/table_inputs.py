@@ -1,0 +1,64 @@
+"""A table and its labels are checked once, here."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import issparse
+from sklearn.utils import check_array
+
+from .._io.columnar import as_text
+from .._io.frames import Frame, SparseMatrix, open_array, open_frame
+from .._io.schema import INDEXED, Schema, find_column, names_of
+from .._io.spelling import MISSING
+from .._models.matrices import dense, require_finite
+from .inputs import as_labels, as_matrix, encode
+
+
+def as_source(X: Any, estimator: Any, schema: Schema | None = None) -> Frame | SparseMatrix:
+    """X in the form that a model with this `schema` reads, or in its own if there is none yet."""
+    frame = open_frame(X, schema.features if schema else ())
+    if frame is not None:
+        if schema == INDEXED:
+            raise TypeError("This model was trained on sparse rows, and needs a matrix.")
+        if not frame.count:
+            raise ValueError("X has no rows.")
+        return frame
+    if schema == INDEXED or (issparse(X) and schema is None):
+        require_finite(X := as_matrix(X, estimator))
+        return SparseMatrix(X)
+    if issparse(X) or np.ma.is_masked(X):
+        return open_array(dense(as_matrix(X, estimator)))
+    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
+        X = np.array(X, object)  # so that each cell keeps its type
+    return open_array(check_array(X, dtype=None, ensure_all_finite=False, estimator=estimator))
+
+
+def table_labels(
+    source: Frame | SparseMatrix, y: Any, estimator: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each row's index among them.
+
+    If `y` names a column, a row whose cell there is missing gets −1, and is skipped as in a file.
+    """
+    if not isinstance(y, str):
+        classes, targets = encode(as_labels(y, source.count, estimator))
+        if "" in classes.tolist():
+            raise ValueError("y has a label that is the empty string. Name it, or drop its rows.")
+        return classes, targets
+    if isinstance(source, SparseMatrix):
+        raise ValueError("y cannot name a column of a sparse matrix. Pass the labels themselves.")
+    column = source.columns[find_column(y, names_of(source), "label")].combine_chunks()
+    present = ~column.is_null(nan_is_null=True).to_numpy(zero_copy_only=False)
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
+        column = column.cast(kind)
+    else:
+        column = pc.utf8_trim_whitespace(as_text(column))
+        present &= ~pc.is_in(column, pa.array(MISSING)).to_numpy(zero_copy_only=False)
+    targets = np.full(source.count, -1, np.int32)
+    if not present.any():
+        raise ValueError("There is no row with a label.")
+    classes, targets[present] = encode(column.filter(present).to_numpy(zero_copy_only=False))
+    return classes, targets

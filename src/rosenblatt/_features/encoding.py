@@ -1,0 +1,147 @@
+"""An encoding: the encoders that turn a table into features, and its labels into classes."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+
+from .._io.cells import Cells, Words
+from .._io.schema import INDEXED, Schema
+from .._io.spelling import Lookup
+from .._models.batch import Batch
+from .._models.matrices import Csr, Matrix, csr_of, is_sparse, side_by_side
+from .._options import KINDS, FeatureOptions
+from .base import Encoder, Features, OneHot, Unmatched
+
+DENSE_UP_TO = 128  # one-hot features; with more, and more than the dense ones, rows are sparse
+ROW_BYTES = 12  # a row's line and label
+
+# Every encoder by its name in model files, as "module.Class".
+ENCODERS = {name: kind.encoder for name, kind in KINDS.items()} | {
+    "indices": "indices.Indices",
+    "hashed text": "hashed_text.HashedText",
+}
+
+
+def encoder_class(name: str) -> type[Encoder]:
+    module, kind = ENCODERS[name].split(".")
+    return getattr(import_module(f"{__package__}.{module}"), kind)
+
+
+@dataclass(eq=False)
+class Rows:
+    """A batch that each encoder has prepared."""
+
+    lines: np.ndarray
+    parts: list[Any]
+    labels: Words | None
+    kept: list[Words]  # columns that `predict` passes through
+    written: list[Words]  # the numbers' digits, if the reader was asked for them
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __sizeof__(self) -> int:
+        return self.nbytes  # Dask decides by it what to move to disk
+
+    @property
+    def nbytes(self) -> int:
+        pieces = chain.from_iterable(p if isinstance(p, list) else [p] for p in self.parts)
+        return ROW_BYTES * len(self) + sum(piece.nbytes for piece in pieces)
+
+
+@dataclass(eq=False)
+class Encoding:
+    """The features are the encoders' blocks, side by side."""
+
+    schema: Schema
+    options: FeatureOptions
+    encoders: list[Encoder]
+    labels: list[str]  # each class as the training data spelt it
+
+    @classmethod
+    def unfitted(cls, schema: Schema, options: FeatureOptions) -> Self:
+        if schema == INDEXED:
+            return cls(schema, options, [encoder_class("indices")([], options)], [])
+        kinds = [kind for kind in KINDS if schema.columns(kind)]
+        encoders = [encoder_class(kind)(schema.columns(kind), options) for kind in kinds]
+        return cls(schema, options, encoders, [])
+
+    def encoder(self, name: str) -> Any:
+        """The one of this name, or None."""
+        return next((encoder for encoder in self.encoders if encoder.name == name), None)
+
+    @property
+    def width(self) -> int:
+        return sum(encoder.width for encoder in self.encoders)
+
+    @property
+    def is_dense(self) -> bool:
+        if any(encoder.density == "sparse" for encoder in self.encoders):
+            return False
+        one_hot = sum(encoder.width for encoder in self.encoders if encoder.density == "one-hot")
+        return one_hot <= max(DENSE_UP_TO, self.width - one_hot)
+
+    @property
+    def standardised(self) -> list[str]:
+        """The columns that are not in their own units. Their features come first."""
+        return self.schema.columns("numeric") if self.options.scale else []
+
+    def feature_names(self) -> Iterator[str]:
+        return chain.from_iterable(encoder.feature_names() for encoder in self.encoders)
+
+    @functools.cached_property
+    def _classes(self) -> Lookup:
+        return Lookup(self.labels)
+
+    def targets(self, labels: Words | None) -> np.ndarray:
+        """Each row's class, or −1 for a label that is not one."""
+        assert labels is not None
+        return self._classes.places(labels.words)[labels.codes]
+
+    def prepare(self, cells: Cells) -> Rows:
+        parts = [encoder.prepare(cells) for encoder in self.encoders]
+        return Rows(cells.lines, parts, cells.labels, cells.kept, cells.written)
+
+    def matrix(
+        self, rows: Rows, unmatched: Unmatched | None = None, out: np.ndarray | None = None
+    ) -> Matrix:
+        """The features. `out` may be zeros to write them in, if they are dense."""
+        unmatched = unmatched or Unmatched()
+        pairs = zip(self.encoders, rows.parts, strict=True)
+        blocks = [(encoder.transform(part, unmatched), encoder.width) for encoder, part in pairs]
+        if not self.is_dense:
+            return side_by_side([_as_sparse(*block) for block in blocks])
+        return _as_dense(blocks, np.zeros((len(rows), self.width)) if out is None else out)
+
+    def batch(
+        self, rows: Rows, unmatched: Unmatched | None = None, out: np.ndarray | None = None
+    ) -> Batch:
+        return Batch(self.matrix(rows, unmatched, out), self.targets(rows.labels))
+
+
+def _as_dense(blocks: Sequence[tuple[Features, int]], X: np.ndarray) -> np.ndarray:
+    first = 0
+    for block, width in blocks:
+        if isinstance(block, OneHot):
+            rows, at = np.nonzero(block.places >= 0)
+            X[rows, first + block.places[rows, at]] = 1
+        else:
+            X[:, first : first + width] = block
+        first += width
+    return X
+
+
+def _as_sparse(block: Features, width: int) -> Csr:
+    if isinstance(block, OneHot):
+        columns, values = block.places, np.ones(block.places.size)
+    elif is_sparse(block):
+        return block
+    else:
+        columns, values = np.where(block != 0, np.arange(width, dtype=np.int32), -1), block.ravel()
+    starts = np.arange(len(columns) + 1) * columns.shape[1]
+    return csr_of(values, columns.ravel(), starts, width)

@@ -1,0 +1,108 @@
+"""What one pass over the training rows learns: the encoders' state, and the classes."""
+
+from collections import Counter
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any, Self
+
+import numpy as np
+
+from .._io.cells import Words
+from .._io.limits import MAX_CLASSES
+from .._io.spelling import Lookup, key_of
+from .._text import Notify, counted, listed, quoted
+from .encoding import Encoding, Rows
+from .vocabulary import WordCounts, merge_spellings
+
+
+class Survey:
+    """Surveys of different rows add up. An encoding that has labels is finished, and stays so."""
+
+    def __init__(self, encoding: Encoding) -> None:
+        self.encoding, self.rows, self.labels = encoding, 0, WordCounts()
+        self.learning = [] if encoding.labels else encoding.encoders
+
+    def add(self, rows: Rows) -> None:
+        assert rows.labels is not None
+        self.rows += len(rows)
+        for encoder, part in zip(self.learning, rows.parts, strict=False):
+            encoder.observe(part)
+        self.labels.add(rows.labels.words, rows.labels.counts())
+        self._check_limit()
+
+    def merge(self, other: "Survey") -> Self:
+        self.rows += other.rows
+        for own, theirs in zip(self.learning, other.learning, strict=True):
+            own.merge(theirs)
+        self.labels.merge(other.labels)
+        self._check_limit()
+        return self
+
+    def _check_limit(self) -> None:
+        if len(self.labels) > MAX_CLASSES:
+            raise ValueError(
+                f"There are more than {MAX_CLASSES:,} different labels, which is the limit. "
+                "Is the right column the label? Name it with `label=`."
+            )
+
+    def finish(self, labels: list[str], notify: Notify) -> Encoding:
+        for encoder in self.learning:
+            encoder.finish(notify)
+        if not self.encoding.width:
+            raise ValueError("The columns hold nothing to learn from.")
+        return replace(self.encoding, labels=labels)
+
+    def classes(
+        self, merge: bool, notify: Notify, known: np.ndarray | None = None
+    ) -> tuple[np.ndarray, list[str]]:
+        """The sorted classes and their spellings. `known` are those of a finished encoding."""
+        old = self.encoding.labels
+        find = Lookup(old)
+        seen = {word: count for word, count in self.labels.seen().items() if find(word) < 0}
+        if known is not None and not seen:
+            return known, old
+        words, merged = merge_spellings(seen, numbers=True) if merge else (list(seen), {})
+        words = [*old, *words]
+        keys = [key_of(word) for word in words]
+        if merge:
+            _note_spellings(words, keys, merged, notify)
+        measured = any(isinstance(key, Decimal) and key != key.to_integral() for key in keys)
+        if len(words) > (10 if measured else 50) and 2 * len(words) > self.rows and not old:
+            raise ValueError(
+                f"The label has {len(words):,} different values in {counted(self.rows, 'row')}, "
+                "so it is an id or a measurement, not a class. Name another column with `label=`."
+            )
+        whole = len(set(keys)) == len(keys) and all(
+            isinstance(key, Decimal) and abs(key) < 2**63 and key == int(key) for key in keys
+        )
+        if known is not None and known.dtype.kind in "OU":
+            whole = False
+        elif known is not None and not whole:
+            raise ValueError(
+                "The model's labels are whole numbers, but some of this file's are not."
+            )
+        values: list[Any] = [int(key) for key in keys] if whole else words
+        order = sorted(range(len(values)), key=values.__getitem__)
+        return np.array([values[at] for at in order]), [words[at] for at in order]
+
+    def class_counts(self, encoding: Encoding) -> np.ndarray:
+        seen = self.labels.seen()
+        targets = encoding.targets(Words(np.arange(len(seen)), list(seen)))
+        return np.bincount(targets, list(seen.values()), len(encoding.labels)).astype(int)
+
+
+def _note_spellings(
+    words: list[str], keys: list[str | Decimal], merged: dict[str, str], notify: Notify
+) -> None:
+    if merged:
+        pairs = [f"{quoted(rare)} into {quoted(usual)}" for rare, usual in merged.items()]
+        notify(
+            f"Merged spellings of a label: {', '.join(pairs[:8])}. To keep them apart, use "
+            "`merge_labels=False`."
+        )
+    sizes = Counter(keys)
+    if alike := [word for word, key in zip(words, keys, strict=True) if sizes[key] > 1]:
+        notify(
+            "These labels differ only in spelling, but none is rare, so they stay apart: "
+            f"{listed(sorted(alike))}."
+        )

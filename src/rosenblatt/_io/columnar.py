@@ -1,0 +1,70 @@
+"""A table whose columns come as typed Arrow arrays, as from Parquet or a data frame."""
+
+import functools
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from . import arrow
+from .limits import require_few_columns
+from .table import NESTED, SAMPLE_CELLS, SAMPLE_ROWS, Block, Table
+
+BLOCK_CELLS = 2**19
+
+Batches = Callable[[int], Iterator[Sequence[arrow.Array]]]
+
+
+class Columnar(Table):
+    """`batches(rows)` yields the columns of at most so many rows at a time."""
+
+    unit = "row"
+
+    def __init__(self, names: list[str], count: int, batches: Batches) -> None:
+        require_few_columns(len(names))
+        self.names, self.count, self.batches, self.done = names, count, batches, 0
+
+    @functools.cached_property
+    def sample(self) -> list[list[str]]:  # type: ignore[override]
+        wanted = min(SAMPLE_ROWS, 10 + SAMPLE_CELLS // len(self.names))
+        sample: list[list[str]] = [[] for _ in self.names]
+        for columns in self.batches(wanted):
+            for cells, column in zip(sample, columns, strict=True):
+                cells += [(cell or "").strip() for cell in as_text(column).to_pylist()]
+            if len(sample[0]) >= wanted:
+                break
+        return [cells[:wanted] for cells in sample]
+
+    @property
+    def progress(self) -> float:
+        return self.done / max(self.count, 1)
+
+    def blocks(self, numeric: Collection[int]) -> Iterator[Callable[[], Block]]:
+        self.done = 0
+        for columns in self.batches(1 + BLOCK_CELLS // len(self.names)):
+            first, self.done = self.done, self.done + len(columns[0])
+            yield functools.partial(_block, columns, first, numeric)
+
+
+def _block(columns: Sequence[arrow.Array], first: int, numeric: Collection[int]) -> Block:
+    columns = [
+        column.cast(pa.float64(), safe=False)
+        if j in numeric and _is_number(column.type)
+        else as_text(column)
+        for j, column in enumerate(columns)
+    ]
+    return Block(columns, first + 1 + np.arange(len(columns[0])))
+
+
+def _is_number(kind: Any) -> bool:
+    return pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind)
+
+
+def as_text(column: arrow.Array) -> arrow.Array:
+    if pa.types.is_dictionary(column.type):  # Arrow cannot cast Polars' dictionaries directly
+        return as_text(column.dictionary).take(column.indices)
+    try:
+        return column.cast(pa.string())
+    except pa.ArrowException:
+        return arrow.from_strings([NESTED] * len(column))

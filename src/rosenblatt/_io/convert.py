@@ -1,0 +1,165 @@
+"""From a block of text to cells, strictly: what is not a number is an error, never a guess."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .._text import quoted
+from . import arrow
+from .cells import Cells, Texts, Words
+from .schema import Schema
+from .spelling import MISSING, MISSING_NUMBER, Memo, is_number, plain_number
+from .table import NESTED, Block, Table
+
+
+class Converter:
+    """`places` gives the table's column for each of the schema's; `kept` are passed through."""
+
+    def __init__(
+        self,
+        table: Table,
+        schema: Schema,
+        places: dict[str, int],
+        missing: Sequence[str] | None,
+        kept: Sequence[int] = (),
+        keep_digits: bool = False,
+    ) -> None:
+        self.table, self.schema, self.places = table, schema, places
+        self.kept, self.keep_digits = kept, keep_digits
+        self.number_names = schema.read_as("numbers")
+        self.missing = {"", *(MISSING if missing is None else missing)}
+        self.missing_number = {"", *(MISSING_NUMBER if missing is None else missing)}
+        self.cleaned, self.trimmed = Memo(self._clean), Memo(_trim)
+        self.plain = Memo(self._plain)
+        # The parser may read numbers itself, unless their spelling matters.
+        as_text = keep_digits or missing is not None
+        self.numeric = set() if as_text else {places[name] for name in self.number_names} - {*kept}
+
+    def _clean(self, cell: str) -> str:
+        return "" if cell.strip() in self.missing else _trim(cell)
+
+    def _plain(self, cell: str) -> str | None:
+        """A number as Python writes it; "" if it is missing, and None if it is no number."""
+        if cell.strip() in self.missing_number:
+            return ""
+        return plain_number(_trim(cell), self.table.decimal)
+
+    def __call__(self, block: Block) -> tuple[Cells, int]:
+        """The cells, and how many rows were dropped for having no label."""
+        schema, dropped = self.schema, 0
+        columns = {name: block.columns[place] for name, place in self.places.items()}
+        wanted = np.ones(len(block.lines), bool) if self.table.unit == "row" else _filled(block)
+        labels = None
+        if schema.label in columns:
+            labels = _words(columns[schema.label], self.cleaned)
+            self._refuse_second_header(block, labels)
+            labelled = ~labels.is_missing()
+            dropped, wanted = int((wanted & ~labelled).sum()), wanted & labelled
+        rows: Any = slice(None) if wanted.all() else wanted
+        cells = Cells(block.lines[rows], labels and labels.take(rows), self.number_names)
+
+        cells.numbers = np.empty((len(self.number_names), len(cells)))
+        for j, name in enumerate(self.number_names):
+            cells.numbers[j], digits = self._numbers(name, columns[name], rows, cells.lines)
+            if self.keep_digits and digits:
+                cells.written.append(digits)
+        for name in schema.read_as("words"):
+            cells.words[name] = self._category(name, columns[name]).take(rows)
+        for name in schema.read_as("text"):
+            texts = self._texts(name, columns[name])
+            cells.texts[name] = texts.take(rows) if rows is wanted else texts
+        cells.kept = [_words(block.columns[j], self.trimmed).take(rows) for j in self.kept]
+        return cells, dropped
+
+    def _refuse_second_header(self, block: Block, labels: Words) -> None:
+        """Files joined end to end repeat it, and among words it would pass for a row."""
+        names = self.table.names
+        name = names[self.places[self.schema.label or ""]]
+        if not name or name not in labels.words:
+            return
+        for row in np.flatnonzero(labels.codes == labels.words.index(name))[:100].tolist():
+            if [str(column[row]).strip() for column in block.columns] == names:
+                raise ValueError(
+                    f"{self.table.unit} {block.lines[row]} repeats the header. Remove it or, if "
+                    "both are data, use `header=False`."
+                )
+
+    def _category(self, name: str, column: arrow.Array) -> Words:
+        words = _words(column, self.cleaned)
+        if NESTED in words.words:
+            raise _nested(name)
+        return words
+
+    def _texts(self, name: str, column: arrow.Array) -> Texts:
+        if len(column) and column[0].as_py() == NESTED:
+            raise _nested(name)
+        nothing = arrow.from_strings([""])[0]
+        trimmed = pc.coalesce(pc.utf8_trim_whitespace(column), nothing)
+        absent = pc.is_in(trimmed, value_set=arrow.from_strings(sorted(self.missing)))
+        return Texts(pc.if_else(absent, nothing, trimmed) if absent.true_count else trimmed)
+
+    def _numbers(
+        self, name: str, column: arrow.Array, rows: Any, lines: np.ndarray
+    ) -> tuple[np.ndarray, Words | None]:
+        digits = None
+        if column.type == pa.float64():
+            numbers = arrow.to_numbers(column, np.float64, np.nan)[rows]
+        else:
+            cells = _words(column).take(rows)
+            plain = list(map(self.plain.__getitem__, cells.words))
+            unread = np.array([word is None for word in plain], bool)[cells.codes]
+            if unread.any():
+                row = unread.argmax()
+                raise self._not_a_number(name, lines[row], cells.words[cells.codes[row]].strip())
+            numbers = np.array([float(word or "nan") for word in plain])[cells.codes]
+            digits = Words(cells.codes, [word or "" for word in plain])
+        if (infinite := np.isinf(numbers)).any():
+            problem = "the value is infinite ('inf'), or too large for a float."
+            raise self._error(name, lines[infinite.argmax()], problem)
+        return numbers, digits
+
+    def _not_a_number(self, name: str, line: int, cell: str) -> ValueError:
+        if not self.table.decisions:  # a frame, to which the options of a file do not apply
+            mend = "Mend it, or see `categorical=` and `ignore=`."
+        elif is_number(cell):
+            mend = "Say which is the decimal mark with `decimal=`."
+        else:
+            mend = "Mend it, or see `missing=`, `categorical=` and `ignore=`."
+        return self._error(name, line, f"{quoted(cell)} is not a number. {mend}")
+
+    def _error(self, name: str, line: int, problem: str) -> ValueError:
+        return ValueError(f"{self.table.unit} {line}, column {quoted(name)}: {problem}")
+
+
+def _nested(name: str) -> ValueError:
+    return ValueError(f"the column {quoted(name)} holds lists or records.")
+
+
+def _trim(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.strip())
+
+
+def _words(column: arrow.Array, clean: Memo[str] | None = None) -> Words:
+    """The column's different values, each cleaned once."""
+    encoded = column.dictionary_encode(null_encoding="encode")
+    words = arrow.to_strings(pc.coalesce(encoded.dictionary, arrow.from_strings([""])[0]))
+    codes = arrow.to_numbers(encoded.indices, np.int32)
+    return Words(codes, words if clean is None else list(map(clean.__getitem__, words)))
+
+
+def _filled(block: Block) -> np.ndarray:
+    """Which rows are not blank. A spreadsheet saves a blank row as a row of separators."""
+    filled = np.zeros(len(block.lines), bool)
+    for column in sorted(block.columns, key=lambda c: (c.type != pa.float64(), c.nbytes)):
+        if column.type == pa.float64():
+            filled |= arrow.to_mask(column.is_valid())
+        else:
+            lengths = pc.binary_length(pc.utf8_trim_whitespace(column))
+            filled |= arrow.to_numbers(lengths, np.int32, 0) > 0
+        if filled.all():
+            break
+    return filled

@@ -1,0 +1,67 @@
+"""A folder of files as one table. Folders named `column=value` supply that column."""
+
+import functools
+import re
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from . import arrow
+from .table import Block, Table
+
+_DATA = re.compile(r"(?i).*\.(parquet|pq|(csv|tsv|svm|svmlight|libsvm|part)(\.gz)?)")
+
+
+def parts_of(path: str) -> list[str]:
+    """The file itself, or a folder's data files in their natural order: part-2 before part-10."""
+    if path == "-" or not Path(path).is_dir():
+        return [path]
+    parts = [
+        str(file)
+        for file in Path(path).rglob("*")
+        if _DATA.fullmatch(file.name)
+        and file.is_file()
+        and not any(name.startswith((".", "_")) for name in file.relative_to(path).parts)
+    ]
+    if not parts:
+        raise ValueError(f"The folder {path} has no Parquet, CSV, TSV or svmlight files.")
+    return sorted(parts, key=lambda part: re.sub(r"\d+", lambda n: n[0].zfill(20), part))
+
+
+class Partitioned(Table):
+    def __init__(self, table: Table, constants: dict[str, str]) -> None:
+        self.table, self.constants = table, list(constants.values())
+        self.names = [*table.names, *constants]
+        self.sample = [*table.sample, *([value] * len(table.sample[0]) for value in self.constants)]
+        self.has_header, self.decimal = table.has_header, table.decimal
+        self.unit, self.decisions = table.unit, table.decisions
+
+    @staticmethod
+    def around(table: Table, folder: Any, path: str) -> Table:
+        folders = Path(path).relative_to(folder).parts[:-1]
+        pairs = (map(unquote, name.split("=", 1)) for name in folders if "=" in name)
+        constants = {
+            name: "" if value == "__HIVE_DEFAULT_PARTITION__" else value
+            for name, value in pairs
+            if name not in table.names
+        }
+        return Partitioned(table, constants) if constants else table
+
+    def blocks(self, numeric: Collection[int]) -> Iterator[Callable[[], Block]]:
+        for parse in self.table.blocks(numeric):
+            yield functools.partial(self._widen, parse)
+
+    def _widen(self, parse: Callable[[], Block]) -> Block:
+        columns, lines = parse()
+        return Block(
+            [*columns, *(arrow.from_strings([value] * len(lines)) for value in self.constants)],
+            lines,
+        )
+
+    @property
+    def progress(self) -> float | None:
+        return self.table.progress
+
+    def close(self) -> None:
+        self.table.close()

@@ -1,0 +1,142 @@
+"""Data in memory: data frames, dicts of columns, records, arrays and sparse matrices."""
+
+import functools
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from .._models.matrices import Csr, Matrix, csr, slices
+from .._text import quoted
+from . import arrow
+from .cells import Cells
+from .columnar import BLOCK_CELLS, Columnar
+from .limits import require_few_columns
+from .table import DeclaredType, SparseRows
+
+
+class Frame(Columnar):
+    """Columns in memory, each with the type that its container declares."""
+
+    def __init__(self, names: Sequence[Any], columns: Sequence[Any], named: bool = True) -> None:
+        require_few_columns(len(names))
+        if not len(names):
+            raise ValueError("X has no columns.")
+        typed = [_typed(name, column) for name, column in zip(names, columns, strict=True)]
+        self.columns, self.types = [array for array, _ in typed], [kind for _, kind in typed]
+        if len(lengths := {len(column) for column in self.columns}) > 1:
+            raise ValueError(
+                f"The columns differ in length, from {min(lengths)} to {max(lengths)}."
+            )
+        super().__init__(list(map(str, names)), lengths.pop(), self._batches)
+        self.has_header = named
+
+    def _batches(self, rows: int) -> Iterator[Sequence[arrow.Array]]:
+        for part in slices(self.count, rows):
+            yield [column[part].combine_chunks() for column in self.columns]
+
+
+class SparseMatrix(SparseRows):
+    """A matrix whose column j holds index j."""
+
+    unit = "row"
+
+    def __init__(self, X: Matrix) -> None:
+        self.X: Csr = csr(X, dtype=np.float64)
+        self.count = X.shape[0]
+
+    def blocks(self) -> Iterator[Callable[[], Cells]]:
+        for part in slices(self.count, BLOCK_CELLS * self.count // max(self.X.nnz, 1)):
+            yield functools.partial(self._cells, part)
+
+    def _cells(self, part: slice) -> Cells:
+        return Cells(np.arange(part.start, part.stop) + 1, entries=self.X[part])
+
+
+def is_record(value: Any) -> bool:
+    """Whether it is one row, as a dict of scalars."""
+    return isinstance(value, Mapping) and all(map(_is_scalar, value.values()))
+
+
+def _is_scalar(value: Any) -> bool:
+    return isinstance(value, str | bytes) or not hasattr(value, "__len__")
+
+
+def records_in(X: Any) -> Sequence[Mapping[Any, Any]] | None:
+    """X as a list of records, if it is one record or several."""
+    if is_record(X):
+        return [X]
+    is_list = isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.ndim == 1)
+    if not (is_list and len(X) and isinstance(X[0], Mapping)):
+        return None
+    if not all(isinstance(record, Mapping) for record in X):
+        raise ValueError("X mixes records with rows that are not dicts.")
+    return X
+
+
+def open_frame(X: Any, optional: Sequence[str] = ()) -> Frame | None:
+    """None for an array, whose columns have no names.
+
+    A key that a record lacks is a missing cell; so are `optional` keys that all records lack.
+    """
+    if isinstance(X, str | os.PathLike):
+        raise TypeError(
+            "X must be a table in memory. Read the file first, or use the command line."
+        )
+    if (records := records_in(X)) is not None:
+        keys = list(dict.fromkeys(chain.from_iterable(records)))
+        if (given := set(map(str, keys))).intersection(optional):
+            keys += [key for key in optional if key not in given]
+        return Frame(keys, [[record.get(key) for record in records] for key in keys])
+    if hasattr(X, "iloc") and X.ndim == 2:
+        return Frame(list(X.columns), [column for _, column in X.items()])
+    if isinstance(X, Mapping):
+        return Frame(list(X), list(X.values()))
+    if isinstance(X, np.ndarray) and X.dtype.names:
+        return Frame(X.dtype.names, [X[name] for name in X.dtype.names])
+    if hasattr(X, "__arrow_c_stream__") and hasattr(X, "columns"):
+        table = pa.table(X)
+        return Frame(table.column_names, table.columns)
+    return None
+
+
+def open_array(X: np.ndarray) -> Frame:
+    """A two-dimensional array. Its columns match a model's by place."""
+    frame = Frame([""] * X.shape[1], list(X.T), named=False)
+    if X.dtype.kind in "US":  # its numbers have been turned into strings, too
+        frame.types = ()
+    return frame
+
+
+def _typed(name: Any, cells: Any) -> tuple[Any, DeclaredType | None]:
+    """A column as a chunked Arrow array, and its type unless its values are of several."""
+    if _is_scalar(cells) or getattr(cells, "ndim", 1) != 1:
+        raise ValueError(f"The column {quoted(name)} must be a sequence of cells, one per row.")
+    if hasattr(cells, "sparse"):  # pandas' sparse columns
+        cells = cells.sparse.to_dense()
+    is_category = str(getattr(cells, "dtype", "")) == "category"
+    try:
+        if hasattr(cells, "__arrow_c_stream__") and not hasattr(cells, "iloc"):
+            array = pa.chunked_array(cells)
+        else:
+            array = pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # numbers mixed with words
+        strings = pa.array([None if cell is None else str(cell) for cell in cells], pa.string())
+        return pa.chunked_array([strings]), "category" if is_category else None
+    if not isinstance(array, pa.ChunkedArray):
+        array = pa.chunked_array([array])
+    return array, _declared(array.type)
+
+
+def _declared(kind: Any) -> DeclaredType | None:
+    types = pa.types
+    if types.is_dictionary(kind) or types.is_boolean(kind):
+        return "category"
+    if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind):
+        return "number"
+    if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
+        return "string"
+    return "date" if types.is_temporal(kind) else None

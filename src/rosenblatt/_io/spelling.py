@@ -1,0 +1,149 @@
+"""How people spell numbers, dates, missing cells and labels."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
+from itertools import compress, repeat
+from typing import TypeVar
+
+import numpy as np
+
+from .._text import quoted
+
+T = TypeVar("T")
+MEMO_SIZE = 2**19  # answers that a `Memo` keeps
+
+# "-" and "none" may be real labels or categories, so they are missing only among numbers.
+MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "#NA", "NaN", "nan", "NULL", "null", "<NA>", r"\N")
+MISSING_NUMBER = (
+    *MISSING,
+    *("-", "--", "—", "–", ".", "na", "Na", "N.A.", "n.a.", "NAN", "Null", "#NULL!"),
+    *("-nan", "None", "none", "NONE", "missing", "Missing", "MISSING"),
+)
+
+PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,4})?")
+DATE = re.compile(
+    r"(\d{4}[-/.年]\d{1,2}[-/.月]\d{1,2}日?|\d{1,2}[-/.]\d{1,2}[-/.](\d{4}|\d\d)"
+    r"|\d{1,2}[- ][A-Za-z]{3,9}[- ,]+\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}|\d{4}-\d\d)"
+    r"([T ,]+\d{1,2}:\d\d.*)?|\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[APap][Mm])?"
+)
+_CURRENCY = re.compile(r"^([+-]?)[$€£¥₹] ?| ?[$€£¥₹]$")
+_GROUPED = {
+    mark: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}([{separators}][0-9]{{3}})+({point}[0-9]*)?")
+    for mark, separators, point in ((".", ", '’", r"\."), (",", ". '’", ","), (None, " '’", r"\."))
+}
+
+
+def plain_number(cell: str, decimal: str | None) -> str | None:
+    """The cell as Python writes numbers, or None. With no `decimal` decided, a comma fails."""
+    if decimal != "," and PLAIN.fullmatch(cell):
+        return cell
+    # Full-width digits and hard spaces are read; superscripts and the like must not become digits.
+    text = cell.strip().translate(_TYPOGRAPHY)
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1]
+    percent = text.endswith("%")
+    text = _CURRENCY.sub(lambda match: match[1] or "", text.removesuffix("%").rstrip())
+    if grouped := _GROUPED[decimal].fullmatch(text):
+        text = text.replace(grouped[1][0], "")
+    if decimal == ",":
+        text = "" if "." in text else text.replace(",", ".")
+    if not PLAIN.fullmatch(text):
+        return None
+    if percent:
+        sign, digits, exponent = Decimal(text).as_tuple()
+        return str(Decimal((sign, digits, int(exponent) - 2)))
+    return text
+
+
+_TYPOGRAPHY = str.maketrans("０１２３４５６７８９．－＋％−\xa0\u202f\u2009", "0123456789.-+%-   ")
+
+
+def is_number(cell: str) -> bool:
+    """Under either decimal mark."""
+    return plain_number(cell, ".") is not None or plain_number(cell, ",") is not None
+
+
+def choose_decimal(cells: Iterable[str], separator: str) -> str | None:
+    """The mark that the number-like cells show, if they show one. 1,234 alone shows nothing."""
+    votes, unclear = {".": 0, ",": 0}, None
+    for cell in cells:
+        point, comma = plain_number(cell, "."), plain_number(cell, ",")
+        if (point is None) != (comma is None):
+            votes["." if point else ","] += 1
+        elif point != comma and ("," in cell or separator == ";"):
+            unclear = cell
+    if any(votes.values()):
+        return max(votes, key=votes.__getitem__)
+    if unclear:
+        raise ValueError(unclear_decimal(unclear))
+    return None
+
+
+def unclear_decimal(cell: str) -> str:
+    return (
+        f"{quoted(cell)} may have a decimal mark or a thousands separator. "
+        "Say which is the decimal mark with `decimal='.'` or `decimal=','`"
+    )
+
+
+def key_of(word: str) -> str | Decimal:
+    """A name, label or category without its case, closing period or way to write a number."""
+    if word.isascii() and word.isalnum() and (word.isdigit() or word[0].isalpha()):
+        return Decimal(word) if word.isdigit() else word.lower()
+    word = " ".join(unicodedata.normalize("NFKC", word).split())
+    number = plain_number(word, None) or (plain_number(word, ",") if "." not in word else None)
+    if number is None or "%" in word:
+        return word.casefold().removesuffix(".") or word
+    return Decimal(number)
+
+
+class Memo(dict[str, T]):
+    """`memo[word]` applies a rule to a word, and remembers the answer for short words."""
+
+    def __init__(self, rule: Callable[[str], T]) -> None:
+        self.rule = rule
+
+    def __missing__(self, word: str) -> T:
+        if len(self) >= MEMO_SIZE:
+            self.clear()
+        answer = self.rule(word)
+        if len(word) <= 100:
+            self[word] = answer
+        return answer
+
+
+class Lookup:
+    """Finds a word among known ones: as spelt, or else by its key if that is unambiguous."""
+
+    def __init__(self, known: Iterable[str]) -> None:
+        self.words = list(known)
+        self._exact = dict(zip(self.words, range(len(self.words)), strict=True))
+        self._by_key: dict[str | Decimal, int] | None = None
+        self._loose = Memo(self._find_by_key)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __reduce__(self) -> tuple[type, tuple[list[str]]]:
+        return Lookup, (self.words,)
+
+    def __call__(self, word: str) -> int:
+        """Its place, or −1."""
+        return self._exact[word] if word in self._exact else self._loose[word]
+
+    def places(self, words: Sequence[str]) -> np.ndarray:
+        places = np.fromiter(map(self._exact.get, words, repeat(-1)), np.int32, len(words))
+        if (unknown := places < 0).any():
+            places[unknown] = list(map(self._loose.__getitem__, compress(words, unknown.tolist())))
+        return places
+
+    def _find_by_key(self, word: str) -> int:
+        if self._by_key is None:
+            by_key: dict[str | Decimal, int] = {}
+            for known, place in self._exact.items():
+                key = key_of(known)
+                by_key[key] = -1 if key in by_key else place
+            self._by_key = by_key
+        return self._by_key.get(key_of(word), -1)

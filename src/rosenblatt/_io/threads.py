@@ -1,0 +1,26 @@
+"""Work on the next few blocks while the caller uses the last."""
+
+import functools
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+THREADS = 2  # blocks in work at once; memory grows with it
+
+
+def in_order(jobs: Iterable[Callable[[], T]], threads: int = THREADS) -> Iterator[T]:
+    """The jobs' results, in the jobs' order."""
+    running: deque[Future[T]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for job in jobs:
+            running.append(pool.submit(job))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def map_in_order(function: Callable[[Any], T], values: Iterable[Any]) -> Iterator[T]:
+    return in_order(functools.partial(function, value) for value in values)

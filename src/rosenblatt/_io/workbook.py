@@ -1,0 +1,106 @@
+"""A sheet of an xlsx workbook."""
+
+import functools
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from .._models.matrices import slices
+from .._options import FileOptions
+from .._text import listed, quoted
+from .header import Row, find_layout, number_columns
+from .limits import MAX_SHEET_CELLS, MAX_UNPACKED
+from .spelling import choose_decimal
+from .table import SAMPLE_CELLS, SAMPLE_ROWS, Block, Table, block_of
+
+_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*?\s)?r=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
+
+
+class Workbook(Table):
+    unit = "row"
+
+    def __init__(self, path: str, options: FileOptions, expected: Sequence[str]) -> None:
+        try:
+            _check_size(path)
+            with open(path, "rb") as file:
+                name, cells = _choose_sheet(CalamineWorkbook.from_filelike(file), options.sheet)
+        except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+            raise ValueError(f"it is not a readable xlsx workbook ({error}).") from None
+        skip = options.skip_rows or 0
+        texts = (
+            (at, [_text(cell, options.decimal) for cell in row]) for at, row in enumerate(cells, 1)
+        )
+        rows = [(at, row) for at, row in texts if at > skip and any(row)]
+        most = min(SAMPLE_ROWS, 10 + SAMPLE_CELLS // len(rows[0][1])) if rows else 0
+        self.names, self.has_header, first, self.sample, found = find_layout(
+            rows[:most], options, expected
+        )
+        self.rows: list[Row] = [row for row in rows if row[0] >= first]
+        self.decimal = options.decimal
+        if not self.decimal:
+            numbers = (cell for j in number_columns(self.sample) for cell in self.sample[j][:300])
+            self.decimal = choose_decimal(numbers, "")
+            if self.decimal == ",":  # numbers kept as text; the true ones must be spelt alike
+                self.rows = [
+                    (at, [_text(cell, ",") for cell in cells[at - 1]]) for at, _ in self.rows
+                ]
+        self.decisions = [
+            f"sheet {quoted(name)} (`sheet=`)",
+            *(d.replace("line", "row") for d in found),
+        ]
+
+    def blocks(self, numeric: Collection[int]) -> Iterator[Callable[[], Block]]:
+        for part in slices(len(self.rows), 2**19 // len(self.names)):
+            lines, rows = zip(*self.rows[part], strict=True)
+            yield functools.partial(block_of, rows, lines, len(self.names))
+
+
+def _text(cell: Any, decimal: str | None) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", decimal or ".")
+    return str(cell).upper() if isinstance(cell, bool) else str(cell).strip()
+
+
+def _choose_sheet(book: Any, wanted: str | None) -> tuple[str, list[list[Any]]]:
+    """The one asked for, or else the first visible one with more than one row and column."""
+    names = book.sheet_names
+    if wanted is None:
+        shown = [
+            s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible
+        ] or names
+        sheets = (book.get_sheet_by_name(name) for name in shown)
+        wanted = next((s.name for s in sheets if min(s.height, s.width) > 1), shown[0])
+    elif wanted not in names and wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        wanted = names[int(wanted) - 1]
+    if wanted not in names:
+        raise ValueError(f"it has no sheet {quoted(wanted)}. Its sheets are {listed(names)}.")
+    return wanted, book.get_sheet_by_name(wanted).to_python(skip_empty_area=False)
+
+
+def _check_size(path: str) -> None:
+    """A sheet is loaded as a full rectangle, so one far-off cell can ask for all the memory."""
+    with zipfile.ZipFile(path) as archive:
+        if (size := sum(item.file_size for item in archive.infolist())) > MAX_UNPACKED:
+            raise ValueError(
+                f"it unpacks to {size:,} bytes, and the limit is {MAX_UNPACKED:,}. Save it as CSV."
+            )
+        for name in (name for name in archive.namelist() if "/worksheets/" in name):
+            height, width, tail = 0, 0, b""
+            with archive.open(name) as sheet:
+                while piece := sheet.read(2**22):
+                    places = _FILLED_CELL.findall(tail + piece)
+                    tail = piece[-200:]
+                    for letters in {letters for letters, _ in places}:
+                        width = max(
+                            width, functools.reduce(lambda n, c: 26 * n + c - 64, letters, 0)
+                        )
+                    height = max(height, *(int(row) for _, row in places), 0)
+            if height * width > MAX_SHEET_CELLS:
+                raise ValueError(
+                    f"a sheet spans {height:,} rows and {width:,} columns, and the limit is "
+                    f"{MAX_SHEET_CELLS:,} cells. Clear any stray far-off cell, or save it as CSV."
+                )

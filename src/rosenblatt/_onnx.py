@@ -1,0 +1,61 @@
+"""Building an ONNX graph, node by node."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+
+class Graph:
+    """The inputs, nodes and constants so far."""
+
+    def __init__(self) -> None:
+        try:
+            import onnx
+        except ImportError:
+            raise ImportError(
+                'Export needs the onnx extra. In rosenblatt\'s folder, run: pip install ".[onnx]"'
+            ) from None
+        self.onnx = onnx
+        self.missing: Sequence[str] = ()  # the spellings of a missing category
+        self.inputs: dict[str, Any] = {}
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def port(self, name: str, dtype: Any, shape: list[Any]) -> Any:
+        kind = self.onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        return self.onnx.helper.make_tensor_value_info(name, kind, shape)
+
+    def input(self, name: str, dtype: Any, width: int = 1) -> str:
+        self.inputs[name] = self.port(name, dtype, ["rows", width])
+        return name
+
+    def op(self, kind: str, *operands: Any, out: str = "", **attributes: Any) -> str:
+        """Add a node. An operand is the name of a value, or a constant."""
+        names = []
+        for operand in operands:
+            if not isinstance(operand, str):
+                name = f"rosenblatt/constant{len(self.constants)}"
+                self.constants.append(self.onnx.numpy_helper.from_array(np.asarray(operand), name))
+                operand = name
+            names.append(operand)
+        out = out or f"rosenblatt/{kind}{len(self.nodes)}"
+        self.nodes.append(self.onnx.helper.make_node(kind, names, [out], **attributes))
+        return out
+
+    def double(self, value: str) -> str:
+        return self.op("Cast", value, to=self.onnx.TensorProto.DOUBLE)
+
+    def category(self, column: str, categories: Sequence[str]) -> str:
+        """The place of a string input's cell among the categories, or −1."""
+        codes = {word: code for code, word in enumerate(categories)}
+        if "" in codes:
+            codes |= dict.fromkeys(self.missing, codes[""])
+        return self.op(
+            "LabelEncoder",
+            self.input(column, object),
+            domain="ai.onnx.ml",
+            keys_strings=list(codes),
+            values_int64s=list(codes.values()),
+            default_int64=-1,
+        )

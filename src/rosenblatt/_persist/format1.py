@@ -1,0 +1,80 @@
+"""Reading format 1, by rewriting its description as that of format 2.
+
+In format 1 every JSON object has a "type": the name of the class that it mirrored.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .._state import State, Tree
+from .tensors import scattered
+
+_FORMS = {"LinearModel": "linear", "PocketModel": "pocket", "KernelModel": "dual"}
+_FORMS["VotedModel"] = "voted"
+
+
+def upgrade(description: Any, tensors: dict[str, np.ndarray]) -> Tree:
+    old = State(_unpack(description, tensors))
+    names = old.child("feature_names").get("values", list) if old.has("feature_names") else None
+    return {
+        "algorithm": old.tree["algorithm"],
+        "settings": _as_object(old.child("settings")),
+        "model": _model(old.child("model")),
+        "encoding": _encoding(old.child("encoding")) if old.has("encoding") else None,
+        "feature_names": names,
+        "fingerprint": old.tree["fingerprint"],
+    }
+
+
+def _unpack(tree: Any, tensors: dict[str, np.ndarray]) -> Any:
+    if isinstance(tree, list):
+        return [_unpack(part, tensors) for part in tree]
+    if not isinstance(tree, dict):
+        return tree
+    if tree["type"] == "tensor":
+        return tensors[tree["name"]]
+    if tree["type"] == "scattered":
+        return scattered(tree["name"], tree["shape"], tensors)
+    return {key: _unpack(part, tensors) for key, part in tree.items()}
+
+
+def _as_object(pairs: State) -> Tree:
+    return dict(zip(pairs.strings("keys"), pairs.get("values", list), strict=True))
+
+
+def _model(old: State) -> Tree:
+    record = old.child("record")
+    new = old.tree | {
+        "form": _FORMS[old.choice("type", _FORMS)],
+        "record": record.tree | {"history": _as_object(record.child("history"))},
+    }
+    if new["form"] == "pocket":
+        new["path"] = _as_object(old.child("path"))
+    if new["form"] == "voted":
+        planes = zip(old.get("updates", list), old.get("born", list), strict=True)
+        new["planes"] = [{"runs": runs, "born": born} for runs, born in planes]
+    return new
+
+
+def _encoding(old: State) -> Tree:
+    schema = old.child("schema")
+    groups = {kind: schema.strings(kind) for kind in ("numeric", "categorical", "text")}
+    kinds = {name: kind for kind, names in groups.items() for name in names}
+    numbers = {key: old.get(key, np.ndarray) for key in ("means", "offsets", "scales")}
+    categories = [{"categories": words} for words in old.get("categories", list)]
+    encoders: list[Tree] = [
+        {"name": "numeric", "columns": groups["numeric"], **numbers},
+        {"name": "categorical", "columns": groups["categorical"], "by_column": categories},
+        {"name": "hashed text", "columns": groups["text"]},
+    ]
+    encoders = [encoder for encoder in encoders if encoder["columns"]]
+    if old.has("indices"):
+        encoders = [{"name": "indices", "columns": [], "indices": old.tree["indices"]}]
+    unscaled = len(numbers["means"]) and not numbers["offsets"].any()
+    return {
+        "schema": schema.tree | {"features": list(kinds), "kinds": list(kinds.values())},
+        "options": {"scale": not (unscaled and (numbers["scales"] == 1).all())},
+        "encoders": encoders,
+        "labels": old.tree["labels"],
+    }

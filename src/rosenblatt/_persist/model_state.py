@@ -1,0 +1,234 @@
+"""Format 2's description of a model: its classes, its weights and the record of its training."""
+
+from typing import Any
+
+import numpy as np
+
+from .._algorithms.base import Algorithm
+from .._models.base import STOP_REASONS, Model, Progress, Record
+from .._models.kernel import Kernel, KernelModel
+from .._models.linear import LinearModel, PocketModel
+from .._models.matrices import Matrix, check_structure, csr, is_sparse
+from .._models.voted import Updates, VotedModel
+from .._models.weights import Weights
+from .._state import State, Tree
+
+FLOATS = "float32 float64"
+_PATH_KEYS = ("draw", "errors", "record", "plane")
+
+
+def describe_model(model: Model) -> Tree:
+    classes = model.classes
+    state = {
+        "classes": classes,
+        "n_features": model.n_features,
+        "zero_is_positive": model.zero_is_positive,
+        "weights": _describe_weights(model.weights),
+        "record": _describe_record(model.record),
+    }
+    if classes.dtype.kind in "UO":
+        state["classes"] = {"dtype": classes.dtype.kind, "values": classes.tolist()}
+    match model:
+        case PocketModel():
+            own = {"form": "pocket", "cut": model.cut, "n_errors": model.n_errors}
+            return state | own | {"path": model.path}
+        case LinearModel():
+            return state | {"form": "linear", "cut": model.cut}
+        case KernelModel():
+            return state | {"form": "dual"} | _describe_kernel(model)
+        case VotedModel():
+            return state | {"form": "voted"} | _describe_votes(model)
+    raise TypeError(type(model))
+
+
+def restore_model(state: State, algorithm: Algorithm) -> Model:
+    form = state.choice("form", [algorithm.form])
+    classes, n_features = _restore_classes(state), state.count("n_features")
+    planes = len(classes) if len(classes) > 2 else 1
+    own = _restore_kernel(state, n_features) if form == "dual" else {}
+    width = len(own["support"]) if own else n_features
+    own |= {
+        "classes": classes,
+        "n_features": n_features,
+        "zero_is_positive": state.get("zero_is_positive", bool),
+        "weights": _restore_weights(state.child("weights"), planes, width),
+        "record": _restore_record(
+            state.child("record"), 1 if algorithm.multi_class == "joint" else planes
+        ),
+    }
+    if form == "dual":
+        return KernelModel(**own)
+    if form == "voted":
+        return VotedModel(**own, **_restore_votes(state, planes, n_features))
+    if form == "pocket":
+        path = _restore_series(state.child("path"), _PATH_KEYS)
+        return PocketModel(**own, n_errors=state.count("n_errors"), path=path)
+    return LinearModel(**own, cut=state.number("cut"))
+
+
+def _restore_classes(state: State) -> np.ndarray:
+    classes = state.tree.get("classes")
+    if not isinstance(classes, np.ndarray):
+        own = state.child("classes")
+        values, dtype = own.get("values", list), own.choice("dtype", "UO")
+        if not set(map(type, values)) <= ({str} if dtype == "U" else {str, int, float, bool}):
+            own.refuse("values", "a list of labels")
+        classes = np.array(values, str if dtype == "U" else object)
+    if classes.ndim != 1 or not len(classes) or not (classes[:-1] < classes[1:]).all():
+        state.refuse("classes", "a sorted list of labels")
+    return classes
+
+
+def _describe_weights(weights: Weights) -> Tree:
+    return {
+        "w": weights.w,
+        "b": weights.b,
+        "unit": weights.unit,
+        "w_sums": weights.w_sums,
+        "b_sums": weights.b_sums,
+        "received": weights.received,
+        "owed": weights.owed,
+        "norms": weights.norms,
+        "seen": weights.seen,
+        "epochs": weights.epochs,
+        "seed": weights.seed,
+    }
+
+
+def _restore_weights(state: State, planes: int, width: int) -> Weights:
+    weights = Weights(
+        w=state.array("w", FLOATS, planes, width),
+        b=state.array("b", "float64", planes),
+        seed=state.count("seed"),
+        unit=state.number("unit"),
+        owed=state.number("owed"),
+        norms=state.number("norms"),
+        seen=state.count("seen"),
+        epochs=state.count("epochs"),
+    )
+    if weights.unit <= 0:
+        state.refuse("unit", "positive")
+    if state.has("w_sums") or state.has("b_sums"):
+        weights.w_sums = state.array("w_sums", "float64", planes, width)
+        weights.b_sums = state.array("b_sums", "float64", planes)
+    if state.has("received"):
+        weights.received = state.array("received", "float64", planes, width)
+    return weights
+
+
+def _describe_record(record: Record) -> Tree:
+    progress = record.progress
+    return {
+        "history": record.history,
+        "n_updates": record.n_updates,
+        "converged": record.converged,
+        "stop_reason": record.stop_reason,
+        "progress": progress
+        and {
+            "active": progress.active,
+            "best": progress.best,
+            "stale": progress.stale,
+            "last_updates": progress.last_updates,
+            "tally": progress.tally,
+            "batch": progress.batch,
+        },
+    }
+
+
+def _restore_record(state: State, subproblems: int) -> Record:
+    record = Record(
+        history=_restore_series(state.child("history"), ("updates", "loss")),
+        n_updates=state.count("n_updates"),
+        converged=state.get("converged", bool),
+        stop_reason=state.choice("stop_reason", STOP_REASONS),
+    )
+    if state.has("progress"):
+        own = state.child("progress")
+        record.progress = Progress(
+            active=own.array("active", "bool", subproblems),
+            best=own.array("best", "float64", subproblems, finite=False),
+            stale=own.array("stale", "int64", subproblems),
+            last_updates=own.array("last_updates", "float64", subproblems),
+            tally=own.array("tally", "float64", 1, subproblems, 3, finite=False),
+            batch=own.count("batch"),
+        )
+    return record
+
+
+def _restore_series(state: State, required: tuple[str, ...]) -> dict[str, np.ndarray]:
+    """Arrays of one length, by name."""
+    length = len(state.array(required[0], "int32 int64", None))
+    keys = dict.fromkeys([*required, *state.tree])
+    return {key: state.array(key, "int32 int64 float64", length, finite=False) for key in keys}
+
+
+def _describe_matrix(X: Matrix) -> Any:
+    if is_sparse(X):
+        return {"shape": X.shape, "data": X.data, "indices": X.indices, "indptr": X.indptr}
+    return X
+
+
+def _restore_matrix(state: State, key: str, rows: int | None, width: int) -> Matrix:
+    if not isinstance(state.tree.get(key), dict):
+        return state.array(key, FLOATS, rows, width)
+    own = state.child(key)
+    starts = own.indices("indptr", 2**63, None if rows is None else rows + 1)
+    arrays = own.array("data", FLOATS, None), own.indices("indices", width, None), starts
+    X = csr(arrays, shape=(len(starts) - 1, width))
+    check_structure(X)
+    return X
+
+
+def _describe_kernel(model: KernelModel) -> Tree:
+    kernel = model.kernel
+    return {
+        "kernel": {
+            "name": kernel.name,
+            "gamma": kernel.gamma,
+            "degree": kernel.degree,
+            "coef0": kernel.coef0,
+        },
+        "vectors": _describe_matrix(model.vectors),
+        "support": model.support,
+        "n_rows": model.n_rows,
+    }
+
+
+def _restore_kernel(state: State, n_features: int) -> dict[str, Any]:
+    own, n_rows = state.child("kernel"), state.count("n_rows")
+    name = own.choice("name", ("linear", "poly", "rbf", "precomputed"))
+    support = state.indices("support", n_features if name == "precomputed" else n_rows, None)
+    width = 0 if name == "precomputed" else n_features
+    return {
+        "kernel": Kernel(name, own.number("gamma"), own.count("degree"), own.number("coef0")),
+        "vectors": _restore_matrix(state, "vectors", len(support), width),
+        "support": support,
+        "n_rows": n_rows,
+    }
+
+
+def _describe_votes(model: VotedModel) -> Tree:
+    def describe(run: Updates) -> Tree:
+        vectors = _describe_matrix(run.vectors)
+        return {"times": run.times, "steps": run.steps, "rows": run.rows, "vectors": vectors}
+
+    planes = zip(model.updates, model.born, strict=True)
+    return {
+        "planes": [{"runs": list(map(describe, runs)), "born": born} for runs, born in planes],
+        "constant": model.constant,
+    }
+
+
+def _restore_votes(state: State, count: int, n_features: int) -> dict[str, Any]:
+    def restore(run: State) -> Updates:
+        times = run.indices("times", 2**63, None)
+        vectors = _restore_matrix(run, "vectors", None, n_features)
+        rows = run.indices("rows", vectors.shape[0], len(times))
+        return Updates(times, run.array("steps", "float64", len(times)), rows, vectors)
+
+    planes = state.children("planes", count)
+    return {
+        "updates": [list(map(restore, plane.children("runs"))) for plane in planes],
+        "born": [plane.count("born") for plane in planes],
+        "constant": state.number("constant"),
+    }

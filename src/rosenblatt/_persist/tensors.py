@@ -1,0 +1,55 @@
+"""Moving the arrays and long lists of strings out of a tree of state, so that the rest is JSON."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+LONG = 256  # entries, from which a list or a mostly zero array is worth a compact form
+
+
+def pack(value: Any, name: str, tensors: dict[str, np.ndarray]) -> Any:
+    """JSON for `value`. What goes into `tensors` is named by its path in the tree."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, dict):
+        return {key: pack(x, f"{name}.{key}".lstrip("."), tensors) for key, x in value.items()}
+    if isinstance(value, list | tuple):
+        if len(value) > LONG and set(map(type, value)) == {str}:
+            text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+            tensors[name] = np.frombuffer(text.encode(errors="surrogatepass"), np.uint8)
+            return {"$strings": name}
+        return [pack(part, f"{name}.{at}", tensors) for at, part in enumerate(value)]
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if not isinstance(value, np.ndarray) or value.dtype.kind not in "biuf":
+        raise ValueError(f"{name} cannot be saved: a model file holds numbers and strings only.")
+    if value.size > LONG and 2 * np.count_nonzero(value) < value.size:
+        places = np.flatnonzero(value != 0)
+        small = places.astype(np.uint32 if value.size <= 2**32 else np.int64)
+        if small.itemsize * len(small) < value.itemsize * (value.size - len(small)):
+            tensors[f"{name}.places"], tensors[name] = small, value.flat[places]
+            return {"$scattered": name, "shape": value.shape}
+    tensors[name] = np.ascontiguousarray(value)
+    return {"$tensor": name}
+
+
+def unpack(tree: Any, tensors: dict[str, np.ndarray]) -> Any:
+    if isinstance(tree, list):
+        return [unpack(part, tensors) for part in tree]
+    if not isinstance(tree, dict):
+        return tree
+    if "$tensor" in tree:
+        return tensors[tree["$tensor"]]
+    if "$strings" in tree:
+        return json.loads(tensors[tree["$strings"]].tobytes())
+    if "$scattered" in tree:
+        return scattered(tree["$scattered"], tree["shape"], tensors)
+    return {key: unpack(part, tensors) for key, part in tree.items()}
+
+
+def scattered(name: str, shape: list[int], tensors: dict[str, np.ndarray]) -> np.ndarray:
+    """A mostly zero array, from its other values and their flat positions."""
+    array = np.zeros(shape, tensors[name].dtype)
+    array.reshape(-1)[tensors[f"{name}.places"]] = tensors[name]
+    return array

@@ -1,0 +1,191 @@
+"""Training data after its one parse: its encoding, and its rows in memory or on disk."""
+
+import bisect
+import functools
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from .._algorithms.base import Algorithm
+from .._features.base import Unmatched
+from .._features.encoding import Encoding, Rows
+from .._features.survey import Survey
+from .._io.cells import Words
+from .._io.reader import Reader
+from .._io.threads import in_order
+from .._models.base import Model
+from .._models.batch import Batch
+from .._models.matrices import stack_as_they_come
+from .._training.monitor import Monitor
+from .evaluation import Evaluation, evaluate
+from .memory import require_room
+from .plan import Plan
+from .spill import Queue, Spill
+
+
+class Dataset:
+    """What training needs of its data. Subclasses keep the rows in different places."""
+
+    place: str  # "memory", "stream" or "cluster"
+    plan: Plan
+    encoding: Encoding
+    classes: np.ndarray
+    counts: np.ndarray  # training rows by class
+    rows: int
+    held_rows: int
+    fingerprint: int
+
+    def fit(self, algorithm: Algorithm, model: Model | None, monitor: Monitor) -> Model:
+        """Train a new model, or go on with this one."""
+        from .._training.epochs import run_epochs
+        from .._training.fitting import new_model
+        from .._training.start import class_weights_of
+
+        model = model or new_model(algorithm, self.classes, np.empty((0, self.encoding.width)))
+        class_weights = class_weights_of(algorithm, self.classes, self.counts)
+        run_epochs(algorithm, model, self.source(algorithm, class_weights, monitor), monitor)
+        return model
+
+    def source(self, algorithm: Algorithm, class_weights: np.ndarray, monitor: Monitor) -> Any:
+        """The rows as a source of epochs."""
+        raise NotImplementedError
+
+    def evaluate(self, model: Model, sample_size: int) -> tuple[Evaluation, Evaluation | None]:
+        """On the training rows, and on those held out."""
+        raise NotImplementedError
+
+
+class LocalDataset(Dataset):
+    """Rows that this process reads. They wait in `kept` until the encoders have seen them all."""
+
+    def __init__(self, reader: Reader, plan: Plan, monitor: Monitor, kept: Any, held: Any) -> None:
+        self.plan, self.held, self.held_rows = plan, held, 0
+        self.files: list[tuple[int, str]] = []  # the first row of each batch, and its file
+        survey = functools.cache(lambda: Survey(plan.encoding_for(reader.schema)))
+        for piece in plan.pieces(reader, lambda: survey().encoding):
+            self.fingerprint = piece.fingerprint
+            if piece.kept:
+                self.files.append((survey().rows, piece.file))
+                survey().add(piece.kept)
+                kept.append(piece.kept)
+            if piece.held:
+                self.held_rows += len(piece.held)
+                held.append(piece.held)
+            self._account(sum(rows.nbytes for rows in piece[:2] if rows), reader.progress)
+            monitor.advance(reader.progress or 0, reader.progress and 1)
+        self.unit, self.in_folder = reader.unit, len(reader.parts) > 1
+        self.encoding, self.classes = plan.conclude(survey() if self.files else None, reader.notify)
+        self.rows, self.counts = survey().rows, survey().class_counts(self.encoding)
+        self.row_bytes = 8 * self.encoding.width if self.encoding.is_dense else 0
+        unmatched = Unmatched()
+        self._encode(kept, unmatched)
+        unmatched.report(reader.notify)
+
+    def _account(self, added: int, progress: float | None) -> None:
+        """Take note that so many more bytes are waiting."""
+
+    def _encode(self, kept: Any, unmatched: Unmatched) -> None:
+        raise NotImplementedError
+
+    def _encoded(
+        self, batches: Iterable[Rows], unmatched: Unmatched, out: np.ndarray | None = None
+    ) -> Iterator[tuple[Rows, Batch]]:
+        """Each batch with its features, which are written into `out` if that is given."""
+
+        def encode(rows: Rows, part: slice) -> tuple[Rows, Batch, Unmatched]:
+            own = Unmatched()
+            return rows, self.encoding.batch(rows, own, None if out is None else out[part]), own
+
+        def jobs() -> Iterator[Callable[[], tuple[Rows, Batch, Unmatched]]]:
+            done = 0
+            for rows in batches:
+                yield functools.partial(encode, rows, slice(done, done := done + len(rows)))
+
+        for rows, batch, own in in_order(jobs()):
+            unmatched.merge(own)
+            yield rows, batch
+
+    def batches(self, epoch: int = 0, first: int = 0) -> Iterator[Batch]:
+        raise NotImplementedError
+
+    def evaluate(self, model: Model, sample_size: int) -> tuple[Evaluation, Evaluation | None]:
+        own = Evaluation(self.encoding, sample_size)
+        for batch in self.batches():
+            own.add(model, batch.X, batch.targets)
+        if not self.held_rows:
+            return own, None
+        return own, evaluate(model, self.encoding, self.held, sample_size, Unmatched())
+
+
+class MemoryDataset(LocalDataset):
+    """All the features in one `batch`."""
+
+    place = "memory"
+
+    def __init__(self, reader: Reader, plan: Plan, monitor: Monitor) -> None:
+        self.waiting = 0
+        super().__init__(reader, plan, monitor, [], [])
+
+    def _account(self, added: int, progress: float | None) -> None:
+        self.waiting += added  # the features will take about as much again
+        needed = 2 * self.waiting / (progress or 1) - self.waiting
+        require_room(needed, "Holding this data", self.plan.way_out)
+
+    def _encode(self, kept: list[Rows], unmatched: Unmatched) -> None:
+        require_room(self.rows * self.row_bytes, "Holding this data", self.plan.way_out)
+        X: Any = np.zeros((self.rows, self.encoding.width)) if self.encoding.is_dense else None
+        self.lines, targets = np.empty(self.rows, np.int64), np.empty(self.rows, np.int32)
+        self.written: list[tuple[int, list[Words]]] = []
+
+        def blocks() -> Iterator[Any]:
+            done, leaving = 0, (kept.pop(0) for _ in range(len(kept)))  # frees each batch's cells
+            for rows, batch in self._encoded(leaving, unmatched, X):
+                part = slice(done, done := done + len(rows))
+                self.lines[part], targets[part] = rows.lines, batch.targets
+                self.written.append((part.start, rows.written))
+                yield batch.X
+
+        if X is None:
+            X = stack_as_they_come(blocks(), self.rows)
+        else:
+            for _ in blocks():
+                pass
+        self.batch = Batch(X, targets)
+
+    def batches(self, epoch: int = 0, first: int = 0) -> Iterator[Batch]:
+        yield self.batch
+
+    def fit(self, algorithm: Algorithm, model: Model | None, monitor: Monitor) -> Model:
+        from .._training.fitting import new_model, train
+
+        model = model or new_model(algorithm, self.classes, self.batch.X)
+        return train(algorithm, model, self.batch, monitor)
+
+    def line_of(self, row: int) -> str:
+        """A row's line and, in a folder, its file."""
+        file = self.files[bisect.bisect(self.files, row, key=lambda part: part[0]) - 1][1]
+        return f"{self.lines[row]} of {file}" if self.in_folder else str(self.lines[row])
+
+
+class StreamedDataset(LocalDataset):
+    """The features in a temporary file, so that memory does not grow with the rows."""
+
+    place = "stream"
+
+    def __init__(self, reader: Reader, plan: Plan, monitor: Monitor) -> None:
+        super().__init__(reader, plan, monitor, Queue(), Queue())
+
+    def _encode(self, kept: Queue, unmatched: Unmatched) -> None:
+        self.spill = Spill(self.plan.seed if self.plan.shuffle else None, self.row_bytes)
+        for rows, batch in self._encoded(kept, unmatched):
+            self.spill.append(batch, rows.nbytes // len(rows))
+        kept.close()
+
+    def batches(self, epoch: int = 0, first: int = 0) -> Iterator[Batch]:
+        return self.spill.batches(epoch, first)
+
+    def source(self, algorithm: Algorithm, class_weights: np.ndarray, monitor: Monitor) -> Any:
+        from .._training.linear import Streamed
+
+        return Streamed(algorithm, class_weights, self.rows, self.batches, monitor)

@@ -1,0 +1,114 @@
+"""How rows become training data, wherever they are kept."""
+
+import functools
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from .._features.encoding import Encoding, Rows
+from .._features.hashed_text import HashedText
+from .._features.kinds import check_options, file_schema
+from .._features.survey import Survey
+from .._io import arrow
+from .._io.cells import Cells
+from .._io.reader import Reader
+from .._io.schema import Schema
+from .._io.threads import in_order
+from .._options import FeatureOptions, FileOptions
+from .._text import Notify
+from .evaluation import evenly
+
+
+class Piece(NamedTuple):
+    """A batch from the reader, prepared and split."""
+
+    kept: Rows | None
+    held: Rows | None
+    fingerprint: int  # of all the cells up to here, if the plan asks for it
+    file: str
+
+
+@dataclass
+class Plan:
+    features: FeatureOptions = field(default_factory=FeatureOptions)
+    merge_labels: bool = True
+    holdout: float = 0.0
+    seed: int = 0
+    shuffle: bool = True
+    stream: bool = False
+    earlier: Encoding | None = None  # of a model that goes on training
+    classes: np.ndarray | None = None  # that model's, or those of labels that have a type
+    hash_text: bool = False  # as certificates of version 1 did
+    fingerprint: bool = False
+    way_out: str = "Use a sample of the rows."  # when memory is short
+
+    def reader(
+        self, path: str, file: FileOptions, notify: Notify, keep_digits: bool = False
+    ) -> Reader:
+        choose = functools.partial(file_schema, file=file, options=self.features, notify=notify)
+        schema = self.earlier.schema if self.earlier else choose
+        return Reader(path, schema, file, notify=notify, keep_digits=keep_digits)
+
+    def encoding_for(self, schema: Schema) -> Encoding:
+        """The earlier model's, or one that has yet to observe the rows."""
+        check_options(schema, self.features)
+        encoding = self.earlier or Encoding.unfitted(schema, self.features)
+        if self.hash_text and (text := encoding.encoder("text")):
+            encoding.encoders[encoding.encoders.index(text)] = HashedText(
+                text.columns, text.options
+            )
+        return encoding
+
+    def pieces(self, reader: Reader, encoding: Callable[[], Encoding]) -> Iterator[Piece]:
+        """`encoding` is first called once the reader has its schema."""
+
+        def prepare(encoding: Encoding, cells: Cells, first: int, *rest: int | str) -> Piece:
+            parts = [cells, None]
+            if self.holdout:
+                held = evenly(first, len(cells), self.seed) < self.holdout
+                parts = [cells.take(~held), cells.take(held)]
+            return Piece(*(encoding.prepare(part) if part else None for part in parts), *rest)
+
+        def jobs() -> Iterator[Callable[[], Piece]]:
+            read = checksum = 0
+            for cells in reader:
+                if self.fingerprint:
+                    checksum = fingerprint(cells, encoding(), checksum)
+                yield functools.partial(prepare, encoding(), cells, read, checksum, reader.part)
+                read += len(cells)
+
+        return in_order(jobs())
+
+    def conclude(self, survey: Survey | None, notify: Notify) -> tuple[Encoding, np.ndarray]:
+        """The finished encoding and the classes."""
+        if survey is None or not survey.rows:
+            raise ValueError("There is no row with a label to train on.")
+        if self.classes is not None and self.earlier is None:
+            classes, labels = self.classes, list(map(str, self.classes.tolist()))
+        else:
+            classes, labels = survey.classes(self.merge_labels, notify, self.classes)
+        return survey.finish(labels, notify), classes
+
+
+def fingerprint(cells: Cells, encoding: Encoding, so_far: int) -> int:
+    """A checksum that tells a checkpoint's data from other data. Old checkpoints depend on it."""
+    arrays, sparse = [cells.numbers], cells.entries
+    if hashed := encoding.encoder(HashedText.name):
+        sparse = hashed.transform(hashed.prepare(cells), None)
+    else:
+        arrays += [_bytes_of(arrow.joined(texts.array, "\0")) for texts in cells.texts.values()]
+    if sparse is not None:
+        arrays += [sparse.data, sparse.indices, sparse.indptr]
+    for column in (*cells.words.values(), cells.labels):
+        assert column is not None
+        arrays += [column.codes, _bytes_of("\0".join(column.words))]
+    for array in arrays:
+        so_far = zlib.crc32(np.ascontiguousarray(array).reshape(-1).data, so_far)
+    return so_far
+
+
+def _bytes_of(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode(), np.uint8)

@@ -1,0 +1,185 @@
+"""Separability asked of a file: which classes against which, and the answer in plain words."""
+
+import bisect
+import contextlib
+import itertools
+import math
+import time
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from .._algorithms.primal import Primal
+from .._geometry.margins import bound_of, widest_of
+from .._geometry.points import Points
+from .._geometry.results import MaxMargin, NovikoffBound, Separability
+from .._geometry.separability import decide
+from .._geometry.verify import holds
+from .._models.base import Record
+from .._models.linear import LinearModel
+from .._models.matrices import Matrix
+from .._models.weights import Weights
+from .._persist.certificates import Claim
+from .._persist.saved import Saved
+from .._text import quoted
+from .dataset import MemoryDataset
+
+SHOWN_LINES = 60
+
+
+@dataclass
+class Question:
+    """Is class `positive` separable from class `negative`, or from all the rest if that is None?"""
+
+    dataset: MemoryDataset
+    positive: int
+    negative: int | None
+
+    def __post_init__(self) -> None:
+        self._X, targets, _ = self.dataset.batch
+        everyone = self.negative is None or len(self.dataset.classes) == 2
+        self.rows = np.flatnonzero(everyone | np.isin(targets, (self.positive, self.negative or 0)))
+        self.y = targets[self.rows] == self.positive
+
+    @property
+    def X(self) -> Matrix:
+        return self._X if len(self.rows) == self.dataset.rows else self._X[self.rows]
+
+    @property
+    def names(self) -> tuple[str | None, str]:
+        labels = self.dataset.encoding.labels
+        return None if self.negative is None else labels[self.negative], labels[self.positive]
+
+    @property
+    def title(self) -> str:
+        negative, positive = self.names
+        return f"{quoted(positive)} against {'the rest' if negative is None else quoted(negative)}"
+
+    def written(self, i: int) -> dict[int, Decimal]:
+        """Row i's numbers as the file spells them, which may be more digits than a float holds."""
+        row, blocks = int(self.rows[i]), self.dataset.written
+        first, columns = blocks[bisect.bisect(blocks, row, key=lambda block: block[0]) - 1]
+        cells = [column.words[column.codes[row - first]] for column in columns]
+        if (sparse := self.dataset.encoding.encoder("indices")) is None:
+            return {j: Decimal(cell) for j, cell in enumerate(cells) if cell}
+        entries = (token.split(":") for token in cells[0].split())
+        return {int(np.searchsorted(sparse.indices, int(j))): Decimal(x) for j, x in entries}
+
+
+def questions(dataset: MemoryDataset, pairs: bool) -> list[Question]:
+    count = len(dataset.classes)
+    if count == 2 or (pairs and count > 2):
+        return [Question(dataset, b, a) for a, b in itertools.combinations(range(count), 2)]
+    return [Question(dataset, k, None) for k in range(count)]
+
+
+@dataclass
+class Answer:
+    question: Question
+    verdict: Separability
+    widest: MaxMargin | None = None
+    novikoff: NovikoffBound | None = None
+
+    @property
+    def witness_lines(self) -> list[int] | None:
+        if self.verdict.separable is not False:
+            return None
+        return self.question.dataset.lines[self.question.rows[self.verdict.witness]].tolist()
+
+    def claim(self) -> Claim:
+        (negative, positive), width = self.question.names, self.question.dataset.encoding.width
+        return Claim(positive, negative, len(self.question.rows), width, self.verdict)
+
+    def figures(self) -> dict[str, Any]:
+        negative, positive = self.question.names
+        return {
+            "positive": positive,
+            "negative": negative,
+            "rows": len(self.question.rows),
+            "separable": self.verdict.separable,
+            "exact": self.verdict.exact,
+            "margin": self.widest and self.widest.margin,
+            "radius": self.novikoff and self.novikoff.radius,
+            "novikoff_margin": self.novikoff and self.novikoff.margin,
+            "bound": self.novikoff and self.novikoff.bound,
+            "witness_lines": self.witness_lines,
+            "margin_bound": self.verdict.margin_bound,
+        }
+
+    def sentences(self, titled: bool) -> list[str]:
+        """The verdict, then its details."""
+        verdict, details = self.verdict, []
+        if self.widest:
+            details.append(f"The widest margin is {self.widest.margin:.6g}.")
+        if bound := self.novikoff:
+            most = (
+                f"{math.floor(bound.bound):,}"
+                if bound.bound < 1e15
+                else f"{bound.bound * 1.001:.4g}"
+            )
+            details.append(
+                f"From zero, the perceptron makes at most {most} updates "
+                f"(R = {bound.radius:.6g}, γ = {bound.margin:.6g})."
+            )
+        if lines := self.witness_lines:
+            shown = ", ".join(
+                map(
+                    self.question.dataset.line_of, self.question.rows[verdict.witness][:SHOWN_LINES]
+                )
+            )
+            if len(lines) > SHOWN_LINES:
+                shown += f" and {len(lines) - SHOWN_LINES} more (the JSON has them all)"
+            verb = "conflict" if verdict.exact else "come closest"
+            details.append(f"The {self.question.dataset.unit}s that {verb}: {shown}.")
+        if titled:
+            return [f"{self.question.title}: {verdict}", *(f"  {line}" for line in details)]
+        return [str(verdict), *details]
+
+
+def answer(question: Question, fit_intercept: bool, time_limit: float | None) -> Answer:
+    deadline = math.inf if time_limit is None else time.monotonic() + time_limit
+    points = Points(question.X, question.y, fit_intercept, True, question.written)
+    result = Answer(question, decide(points, deadline))
+    if result.verdict.separable:
+        with contextlib.suppress(ArithmeticError):  # time ran out: the verdict stands alone
+            if len(points.classes) == 2:
+                result.widest = widest_of(points, deadline)
+            result.novikoff = bound_of(points, deadline)
+    return result
+
+
+def check(claim: Claim, dataset: MemoryDataset) -> tuple[str, bool]:
+    """A certificate's claim in words, and whether it holds for this data."""
+    labels, (positive, negative, *_) = dataset.encoding.labels, claim
+    if positive not in labels or negative not in [None, *labels] or positive == negative:
+        return "the proof is about classes that this file does not have.", False
+    question = Question(
+        dataset, labels.index(positive), None if negative is None else labels.index(negative)
+    )
+    verified = holds(claim.verdict, question.X, question.y, question.written)
+    return f"{question.title}: {claim.verdict}", verified
+
+
+def separating_model(dataset: MemoryDataset, answers: list[Answer]) -> Saved:
+    """The widest hyperplanes, or else the certificates, if in float64 they get every row right."""
+    if not all(answer.verdict.separable for answer in answers):
+        raise ValueError("No model was saved: there is no separating one to save.")
+    X, targets, _ = dataset.batch
+    planes: list[Any]
+    for planes in ([a.widest or a.verdict for a in answers], [a.verdict for a in answers]):
+        w, b = np.array([p.coef for p in planes]), np.array([p.intercept for p in planes])
+        history = {"updates": np.zeros(0, np.int64), "loss": np.zeros(0)}
+        record = Record(history, 0, True, "converged")
+        model = LinearModel(
+            classes=dataset.classes, n_features=X.shape[1], weights=Weights(w, b, 0), record=record
+        )
+        with contextlib.suppress(ValueError):  # the scores overflow
+            if (model.decide(model.scores(X)) == targets).all():
+                algorithm = Primal(fit_intercept=answers[0].verdict.fit_intercept)
+                return Saved(algorithm, model, dataset.encoding)
+    raise ValueError(
+        "No model was saved: the gap is too narrow for float64, so it would get a row wrong. "
+        "`certificate=` writes the exact hyperplane."
+    )

@@ -1,0 +1,1 @@
+"""Recording a run update by update, and showing it as a table."""
