@@ -18,6 +18,7 @@ PACKAGES = [
     "river",
     "mlpack",
     "vowpalwabbit",
+    "fasttext-wheel",
     "dask",
     "dask-ml",
 ]

@@ -16,6 +16,7 @@ GROUPS = {
     "linear": ["dense", "fashion", "sparse", "sonar", "one_row", "scaling"],
     "algorithms": ["pocket", "kernel", "separability", "pairs"],
     "commands": ["csv", "svmlight", "start", "streaming"],
+    "tables": ["text", "categories", "many_classes"],
     "cluster": ["in_memory", "beyond_memory"],
 }
 

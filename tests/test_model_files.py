@@ -1,3 +1,4 @@
+import contextlib
 import json
 import pickle
 import shutil
@@ -20,6 +21,7 @@ import rosenblatt as rb
 from rosenblatt._persist import model_file
 
 RELEASED = Path(__file__).parent / "models"
+OLD_FILES = sorted(p.name for p in RELEASED.glob("v1/*") if p.suffix in (".model", ".checkpoint"))
 
 
 @pytest.mark.parametrize("estimator", EVERY, ids=repr)
@@ -158,3 +160,49 @@ def test_a_checkpoint_of_format_1_resumes(cli, tmp_path):
     assert "after 3" in cli("train", RELEASED / "v1" / "checkpoint.csv", *flags).stderr
     scores = rb.load(tmp_path / "resumed").decision_function(expected["rows"])
     assert_allclose(scores, expected["after_6_epochs"], atol=1e-9)
+
+
+@pytest.mark.parametrize("name", OLD_FILES)
+def test_one_model_always_gives_the_same_bytes(tmp_path, name):
+    model = rb.load(RELEASED / "v1" / name)
+    rb.save(model, tmp_path / "first")
+    for copy in (model, model, rb.load(tmp_path / "first")):
+        rb.save(copy, tmp_path / "again")
+        assert (tmp_path / "again").read_bytes() == (tmp_path / "first").read_bytes()
+
+
+def wrong_versions(tree):
+    """Copies of a JSON tree in which one value is of a wrong kind."""
+    for key in tree if isinstance(tree, dict) else range(min(len(tree), 2)):
+        wrong = [None, "many", [], -1, 10**30]
+        if isinstance(tree[key], dict | list):
+            wrong += wrong_versions(tree[key])
+        for value in wrong:
+            changed = tree.copy()
+            changed[key] = value
+            yield changed
+
+
+@pytest.mark.parametrize("version", ["1", "2"])
+@pytest.mark.parametrize("name", ["kernel", "voted", "pocket", "checkpoint", "svmlight", "table"])
+def test_wrong_contents_under_a_right_checksum_are_refused_or_harmless(tmp_path, name, version):
+    expected = json.loads((RELEASED / "v1" / "expected.json").read_text("utf-8"))[name]
+    rows = expected["rows"] if isinstance(expected["rows"], dict) else np.array(expected["rows"])
+    path, refused = RELEASED / "v1" / f"{name}.model", 0
+    if version == "2":
+        model_file.write_model(model_file.read_model(path), path := tmp_path / "new")
+    metadata, tensors = model_file._open(str(path))
+    for tree in wrong_versions(json.loads(metadata["description"])):
+        metadata["description"] = json.dumps(tree)
+        metadata["checksum"] = model_file._checksum(metadata, tensors)
+        safetensors.numpy.save_file(tensors, tmp_path / "wrong", metadata)
+        try:
+            model = rb.load(tmp_path / "wrong")
+        except ValueError as error:
+            assert "do not fit together" in str(error)
+            refused += 1
+        else:
+            with contextlib.suppress(ValueError):  # as when a column was renamed
+                usable = isinstance(model, rb.TableModel) or not isinstance(rows, dict)
+                assert not usable or len(model.predict(rows)) == len(expected["labels"])
+    assert refused > 100

@@ -46,11 +46,10 @@ class Graph:
     def double(self, value: str) -> str:
         return self.op("Cast", value, to=self.onnx.TensorProto.DOUBLE)
 
-    def category(self, column: str, categories: Sequence[str]) -> str:
-        """The place of a string input's cell among the categories, or −1."""
-        codes = {word: code for code, word in enumerate(categories)}
+    def category(self, column: str, codes: dict[str, int]) -> str:
+        """The code of a string input's cell, or −1."""
         if "" in codes:
-            codes |= dict.fromkeys(self.missing, codes[""])
+            codes = codes | dict.fromkeys(self.missing, codes[""])
         return self.op(
             "LabelEncoder",
             self.input(column, object),

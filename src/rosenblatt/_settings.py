@@ -5,7 +5,6 @@ module imports nothing heavy, because `--help` needs it.
 """
 
 import copy
-import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
@@ -92,15 +91,19 @@ def _implied_by(annotation: Any) -> list[Values | str | None]:
     return [BOOLEAN] if annotation is bool else []
 
 
-@functools.cache
-def settings_of(kind: Any) -> dict[str, Setting]:
+_FOUND: dict[type, dict[str, Setting]] = {}
+
+
+def settings_of(kind: type) -> dict[str, Setting]:
     """The settings of a class that is decorated with `@settings`, by name."""
+    if kind in _FOUND:
+        return _FOUND[kind]
     found = {}
     for item in fields(kind):
         annotation, declared = get_args(item.type)
         found[item.name] = setting = copy.copy(declared)
         setting.allowed = [*_implied_by(annotation), *declared.allowed]
-    return found
+    return _FOUND.setdefault(kind, found)
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))

@@ -52,7 +52,7 @@ def fit(estimator: Any, X: Any, y: Any, client: Any = None) -> Any:
             f"{type(estimator).__name__} cannot be distributed: it is not one of rosenblatt's."
         )
     is_table = isinstance(estimator, TableModel)
-    algorithm = estimator._configured()[1] if is_table else estimator._configured()
+    algorithm = estimator._configured()
     algorithm.require("mix")
     if isinstance(y, str) and not is_table:
         raise TypeError("Only a TableModel takes the name of a column as y.")

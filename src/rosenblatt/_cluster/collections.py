@@ -114,7 +114,7 @@ def _reader(schema: Schema, classes: np.ndarray, part: _Part) -> Reader:
 
 
 def fit_table(model: Any, client: Any, parts: list[Any], classes: np.ndarray, y: Any) -> None:
-    options = model._configured()[2]
+    options = model._options()
     label = (
         y
         if isinstance(y, str)

@@ -45,7 +45,7 @@ def _parse(job: tuple[OpenPart, Plan, Schema], part: Any) -> Parsed:
     open_part, plan, schema = job
     reader, survey = open_part(part), Survey(plan.encoding_for(schema))
     pieces = list(plan.pieces(reader, lambda: survey.encoding))
-    kept, held = ([piece[at] for piece in pieces if piece[at]] for at in (0, 1))
+    kept, held = [p.kept for p in pieces if p.kept], [p.held for p in pieces if p.held]
     for rows in kept:
         survey.add(rows)
     return Parsed(kept, held, survey, pieces[-1].fingerprint if pieces else 0, reader.dropped)

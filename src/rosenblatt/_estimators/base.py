@@ -4,7 +4,7 @@ import contextlib
 import warnings
 from collections.abc import Iterator
 from operator import attrgetter, is_
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -164,10 +164,10 @@ class Hyperplanes(Classifier):
         return planes
 
     @property
-    def coef_(self) -> Any:
+    def coef_(self) -> np.ndarray:
         """w: shape (1, features) for two classes, else (classes, features)."""
         w = self._hyperplanes()[0]
-        return csr_matrix(w) if "_sparse_coef" in self.__dict__ else w
+        return cast(np.ndarray, csr_matrix(w)) if "_sparse_coef" in self.__dict__ else w
 
     @coef_.setter
     def coef_(self, value: Any) -> None:

@@ -16,7 +16,7 @@ def as_matrix(X: Any, estimator: Any = None) -> Matrix:
     if type(X) is np.ndarray:
         if X.ndim == 2 and X.dtype in FLOATS and X.size and X.flags.c_contiguous:
             return X
-    elif issparse(X):
+    elif bool(issparse(X)):
         check_structure(X)
         if X.ndim == 2 and X.dtype.kind in "biuf" and 0 not in X.shape:
             return canonical(X)

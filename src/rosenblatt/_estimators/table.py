@@ -1,6 +1,7 @@
 """A classifier for tables: the encoders and an estimator, over the same code as `train`."""
 
 import contextlib
+import copy
 import logging
 import warnings
 from collections.abc import Iterator
@@ -36,7 +37,11 @@ class _Arguments(FeatureOptions):
 
 
 class TableModel(
-    ClassifierMixin, TransformerMixin, BaseEstimator, _Arguments, auto_wrap_output_keys=None
+    ClassifierMixin,
+    TransformerMixin,
+    BaseEstimator,
+    _Arguments,
+    auto_wrap_output_keys=None,  # type: ignore[call-arg]
 ):
     """A perceptron for a table with numeric, categorical and text columns.
 
@@ -103,23 +108,28 @@ class TableModel(
         """The labels, sorted. From a file they are integers if all are whole, else strings."""
         return self._fitted.classes_
 
-    def _configured(self) -> tuple[Classifier, Algorithm, FeatureOptions]:
-        """A fresh estimator, its algorithm, and a checked copy of the options."""
+    def _fresh_estimator(self) -> Classifier:
         if not isinstance(self.estimator, Classifier | None):
             raise TypeError(
                 f"estimator must be one of rosenblatt's, not {type(self.estimator).__name__}."
             )
-        estimator = AveragedPerceptron() if self.estimator is None else clone(self.estimator)
-        options = FeatureOptions(**values_of(self, FeatureOptions))
+        return AveragedPerceptron() if self.estimator is None else clone(self.estimator)
+
+    def _configured(self) -> Algorithm:
+        return self._fresh_estimator()._configured()
+
+    def _options(self) -> FeatureOptions:
+        """A checked copy, which later changes to this model's arguments do not reach."""
+        options = FeatureOptions(**copy.deepcopy(values_of(self, FeatureOptions)))
         check_settings(options)
-        return estimator, estimator._configured(), options
+        return options
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn the encoding and the weights. `y` holds the labels, or names their column in X.
 
         If the call fails, the model is as it was.
         """
-        *_, options = self._configured()
+        options, _ = self._options(), self._configured()
         with python_errors():
             source = as_source(X, self)
             classes, targets = table_labels(source, y, self)
@@ -131,7 +141,7 @@ class TableModel(
         return self
 
     def _train(self, dataset: Dataset) -> None:
-        estimator, algorithm, _ = self._configured()
+        estimator, algorithm = self._fresh_estimator(), self._configured()
         with Monitor(delay=0 if algorithm.verbose else None) as monitor:
             saved = train_on(dataset, algorithm, monitor)
         self._adopt(estimator, saved)

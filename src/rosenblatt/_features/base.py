@@ -62,7 +62,7 @@ class Encoder(Generic[Part]):
 
     Training calls `prepare` and `observe` on each batch, `merge` on the copies that other workers
     filled, and then `finish`. After that, `prepare` and `transform` give the features. An encoder
-    that learns nothing from the data needs only `prepare`, `transform`, `width` and `feature_names`.
+    that learns nothing needs only `prepare`, `transform`, `width` and `feature_names`.
     """
 
     name: ClassVar[str]  # in model files; for a kind of column, its name in `ColumnOptions`

@@ -1,11 +1,13 @@
 """Categorical columns: one feature for each category."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from typing import Self
 
 import numpy as np
 
-from .._io.cells import Cells, Words
+from .._io import arrow
+from .._io.cells import Cells, Coded
 from .._io.limits import MAX_CATEGORIES
 from .._io.spelling import Lookup
 from .._onnx import Graph
@@ -13,12 +15,33 @@ from .._options import FeatureOptions
 from .._state import State, Tree
 from .._text import Notify, quoted
 from .base import Encoder, Features, OneHot, Unmatched
-from .vocabulary import WordCounts, merge_spellings
+from .vocabulary import Vocabulary, WordCounts, merge_spellings
 
 MANY = 1000  # categories in a column, from which the user is told
 
 
-class Categories(Encoder[list[Words]]):
+class CategoryList(Vocabulary):
+    """A column's categories. Another spelling of one, such as RED for red, also finds it."""
+
+    @functools.cached_property
+    def lookup(self) -> Lookup:
+        return Lookup(self.words)
+
+    def find(self, words: arrow.Array) -> np.ndarray:
+        places = super().find(words)
+        if (unknown := places < 0).any():
+            others = arrow.to_strings(arrow.take(words, unknown))
+            places[unknown] = list(map(self.lookup.loosely.__getitem__, others))
+        return places
+
+    def spellings(self) -> dict[str, int]:
+        """The place of each spelling that an exported model must know, as it cannot fold case."""
+        cases = (str.lower, str.upper, str.capitalize) if len(self) <= MANY else ()
+        others = (case(word) for word in self.words for case in cases)
+        return self.places | {word: at for word in others if (at := self.lookup(word)) >= 0}
+
+
+class Categories(Encoder[list[Coded]]):
     """A missing cell is the category "". A category unseen in training has no feature."""
 
     name = "categorical"
@@ -27,12 +50,12 @@ class Categories(Encoder[list[Words]]):
     def __init__(self, columns: Sequence[str], options: FeatureOptions) -> None:
         super().__init__(columns, options)
         self.seen = [WordCounts() for _ in columns]
-        self.categories: list[Lookup] = []
+        self.categories: list[CategoryList] = []
 
-    def prepare(self, cells: Cells) -> list[Words]:
+    def prepare(self, cells: Cells) -> list[Coded]:
         return [cells.words[name] for name in self.columns]
 
-    def observe(self, part: list[Words]) -> None:
+    def observe(self, part: list[Coded]) -> None:
         for seen, column in zip(self.seen, part, strict=True):
             seen.add(column.words, column.counts())
         self._check_limit()
@@ -44,16 +67,18 @@ class Categories(Encoder[list[Words]]):
 
     def _check_limit(self) -> None:
         for name, seen in zip(self.columns, self.seen, strict=True):
-            if len(seen) > MAX_CATEGORIES:
+            if seen.at_least > MAX_CATEGORIES:
                 raise ValueError(
                     f"The column {quoted(name)} has more than {MAX_CATEGORIES:,} categories, which "
                     "is the limit. Use `text=` to keep its commonest words, or `ignore=`."
                 )
 
     def finish(self, notify: Notify) -> None:
-        for name, seen in zip(self.columns, self.seen, strict=True):
-            words = sorted(merge_spellings(seen.seen(), numbers=False)[0])
-            self.categories.append(Lookup(words))
+        counts = [seen.seen() for seen in self.seen]
+        self._check_limit()
+        for name, own in zip(self.columns, counts, strict=True):
+            words = sorted(merge_spellings(own, numbers=False)[0])
+            self.categories.append(CategoryList(words))
             if len(words) > MANY:
                 notify(
                     f"The column {quoted(name)} has {len(words):,} categories, each a feature. "
@@ -61,15 +86,17 @@ class Categories(Encoder[list[Words]]):
                 )
         self.seen = []
 
-    def transform(self, part: list[Words], unmatched: Unmatched) -> Features:
+    def transform(self, part: list[Coded], unmatched: Unmatched) -> Features:
         places, first = np.empty((len(part), len(part[0].codes)), np.int32), 0
         for name, known, column, own in zip(
             self.columns, self.categories, part, places, strict=True
         ):
-            found, missing = known.places(column.words), column.is_missing()
+            found, is_empty = known.find(column.words), arrow.lengths(column.words) == 0
             np.where(found < 0, -1, first + found).take(column.codes, out=own, mode="clip")
-            unmatched.missing[name] += int(np.count_nonzero(missing))
-            unmatched.unseen[name] += int(np.count_nonzero((own < 0) & ~missing))
+            if is_empty.any() or (found < 0).any():
+                counts = column.counts()
+                unmatched.missing[name] += int(counts[is_empty].sum())
+                unmatched.unseen[name] += int(counts[(found < 0) & ~is_empty].sum())
             first += len(known)
         return OneHot(places.T)
 
@@ -88,11 +115,14 @@ class Categories(Encoder[list[Words]]):
 
     def restore(self, state: State) -> None:
         columns = state.children("by_column", len(self.columns))
-        self.seen, self.categories = [], [Lookup(own.strings("categories")) for own in columns]
+        self.seen, self.categories = (
+            [],
+            [CategoryList(own.strings("categories")) for own in columns],
+        )
 
     def onnx(self, graph: Graph) -> str:
         blocks = [
-            graph.op("Equal", graph.category(name, known.words), np.arange(len(known)))
+            graph.op("Equal", graph.category(name, known.spellings()), np.arange(len(known)))
             for name, known in zip(self.columns, self.categories, strict=True)
         ]
         return graph.double(graph.op("Concat", *blocks, axis=1))

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from .._io.cells import Cells, Words
 from .._io.schema import INDEXED, Schema
 from .._io.spelling import Lookup
 from .._models.batch import Batch
-from .._models.matrices import Csr, Matrix, csr_of, is_sparse, side_by_side
+from .._models.matrices import Csr, Matrix, csr_of, side_by_side
 from .._options import KINDS, FeatureOptions
 from .base import Encoder, Features, OneHot, Unmatched
 
@@ -101,7 +101,7 @@ class Encoding:
     def targets(self, labels: Words | None) -> np.ndarray:
         """Each row's class, or −1 for a label that is not one."""
         assert labels is not None
-        return self._classes.places(labels.words)[labels.codes]
+        return np.fromiter(map(self._classes, labels.words), np.int32)[labels.codes]
 
     def prepare(self, cells: Cells) -> Rows:
         parts = [encoder.prepare(cells) for encoder in self.encoders]
@@ -115,7 +115,7 @@ class Encoding:
         pairs = zip(self.encoders, rows.parts, strict=True)
         blocks = [(encoder.transform(part, unmatched), encoder.width) for encoder, part in pairs]
         if not self.is_dense:
-            return side_by_side([_as_sparse(*block) for block in blocks])
+            return _as_sparse(blocks)
         return _as_dense(blocks, np.zeros((len(rows), self.width)) if out is None else out)
 
     def batch(
@@ -136,12 +136,25 @@ def _as_dense(blocks: Sequence[tuple[Features, int]], X: np.ndarray) -> np.ndarr
     return X
 
 
-def _as_sparse(block: Features, width: int) -> Csr:
-    if isinstance(block, OneHot):
-        columns, values = block.places, np.ones(block.places.size)
-    elif is_sparse(block):
-        return block
-    else:
-        columns, values = np.where(block != 0, np.arange(width, dtype=np.int32), -1), block.ravel()
-    starts = np.arange(len(columns) + 1) * columns.shape[1]
-    return csr_of(values, columns.ravel(), starts, width)
+def _as_sparse(blocks: Sequence[tuple[Any, int]]) -> Csr:
+    matrices: list[Csr] = []
+    for even, group in groupby(blocks, lambda pair: isinstance(pair[0], OneHot | np.ndarray)):
+        run = list(group)
+        matrices += [_even_rows(run)] if even else [block for block, _ in run]
+    return side_by_side(matrices)
+
+
+def _even_rows(blocks: Sequence[tuple[OneHot | np.ndarray, int]]) -> Csr:
+    """Blocks that give every row the same number of entries, joined in one pass."""
+    arrays = [block.places if isinstance(block, OneHot) else block for block, _ in blocks]
+    shape = len(arrays[0]), sum(array.shape[1] for array in arrays)
+    values, columns, at, first = np.ones(shape), np.empty(shape, np.int32), 0, 0
+    for array, (block, width) in zip(arrays, blocks, strict=True):
+        part = slice(at, at := at + array.shape[1])
+        if isinstance(block, OneHot):
+            columns[:, part] = np.where(array < 0, -1, first + array)
+        else:
+            values[:, part] = array
+            columns[:, part] = np.where(array == 0, -1, np.arange(first, first + width))
+        first += width
+    return csr_of(values.ravel(), columns.ravel(), np.arange(shape[0] + 1) * shape[1], first)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from .._io import arrow
 from .._io.cells import Cells
 from .._io.schema import Schema
 from .._models.matrices import csr_of, side_by_side
@@ -28,9 +29,9 @@ class HashedText(Encoder[list[Bags]]):
         hasher, bags = FeatureHasher(BUCKETS, input_type="string", alternate_sign=False), []
         for name in self.columns:
             found = tokenize(cells.texts[name].array)
-            words = found.words or [""]  # it refuses to hash nothing
+            words = arrow.to_strings(found.words) or [""]  # it refuses to hash nothing
             buckets = hasher.transform([word] for word in words).indices
-            bags.append(Bags.of(found._replace(codes=buckets[found.codes], words=())))
+            bags.append(Bags.of(found._replace(codes=buckets[found.codes], words=None)))
         return bags
 
     def transform(self, part: list[Bags], unmatched: Unmatched) -> Features:

@@ -88,7 +88,7 @@ def check_options(schema: Schema, options: ColumnOptions) -> None:
     for j, kind in _given_kinds(options, schema.names, None).items():
         if schema.kinds.get(schema.names[j], "ignore") != kind:
             raise ValueError(
-                f"`{kind}=`: the kind of the column {quoted(schema.names[j])} is fixed by the model."
+                f"`{kind}=`: the model has fixed the kind of {quoted(schema.names[j])}."
             )
 
 

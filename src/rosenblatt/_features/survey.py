@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._io import arrow
 from .._io.cells import Words
 from .._io.limits import MAX_CLASSES
 from .._io.spelling import Lookup, key_of
@@ -27,7 +28,7 @@ class Survey:
         self.rows += len(rows)
         for encoder, part in zip(self.learning, rows.parts, strict=False):
             encoder.observe(part)
-        self.labels.add(rows.labels.words, rows.labels.counts())
+        self.labels.add(arrow.from_strings(rows.labels.words), rows.labels.counts())
         self._check_limit()
 
     def merge(self, other: "Survey") -> Self:

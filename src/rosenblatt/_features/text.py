@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from .._io import arrow
 from .._io.cells import Cells
 from .._models.matrices import csr_of, side_by_side
 from .._onnx import Graph
@@ -13,10 +14,10 @@ from .._state import State, Tree
 from .._text import Notify, listed, quoted
 from .base import Encoder, Features, Unmatched
 from .tokens import Bags, tokenize
-from .vocabulary import WordCounts, numbered, places_in
+from .vocabulary import Vocabulary, WordCounts
 
-MAX_WORDS = 2**18  # of a column; twice as many are counted before the rarest are dropped
-LONGEST = 100  # characters in a word that is worth a feature
+MAX_WORDS = 2**18  # of a column
+LONGEST = 100  # bytes in a word that is worth a feature
 
 
 class Text(Encoder[list[Bags]]):
@@ -28,18 +29,16 @@ class Text(Encoder[list[Bags]]):
     def __init__(self, columns: Sequence[str], options: FeatureOptions) -> None:
         super().__init__(columns, options)
         self.seen = [WordCounts() for _ in columns]
-        self.vocabularies: list[dict[str, int]] = []
+        self.vocabularies: list[Vocabulary] = []
 
     def prepare(self, cells: Cells) -> list[Bags]:
         return [Bags.of(tokenize(cells.texts[name].array)) for name in self.columns]
 
     def observe(self, part: list[Bags]) -> None:
         for seen, bags in zip(self.seen, part, strict=True):
-            words, counts = bags.words, np.bincount(bags.codes, minlength=len(bags.words))
-            if max(map(len, words), default=0) > LONGEST:
-                short = [at for at, word in enumerate(words) if len(word) <= LONGEST]
-                words, counts = [words[at] for at in short], counts[short]
-            seen.add(words, counts)
+            short = arrow.lengths(bags.words) <= LONGEST
+            counts = np.bincount(bags.codes, minlength=len(short))
+            seen.add(arrow.take(bags.words, short), counts[short])
         self._stay_bounded()
 
     def merge(self, other: Self) -> None:
@@ -49,7 +48,7 @@ class Text(Encoder[list[Bags]]):
 
     def _stay_bounded(self) -> None:
         for seen in self.seen:
-            if len(seen) > 2 * MAX_WORDS:
+            if seen.at_least > 2 * MAX_WORDS:
                 seen.keep_commonest(MAX_WORDS)
 
     def finish(self, notify: Notify) -> None:
@@ -57,7 +56,7 @@ class Text(Encoder[list[Bags]]):
             if len(seen) >= MAX_WORDS:
                 notify(f"The column {quoted(name)} keeps its {MAX_WORDS:,} commonest words.")
             seen.keep_commonest(MAX_WORDS)
-            self.vocabularies.append(numbered(sorted(seen.places)))
+            self.vocabularies.append(Vocabulary(sorted(seen.seen())))
         self.seen = []
 
     def transform(self, part: list[Bags], unmatched: Unmatched) -> Features:
@@ -65,7 +64,7 @@ class Text(Encoder[list[Bags]]):
             [
                 csr_of(
                     bags.unit_values(),
-                    places_in(vocabulary, bags.words)[bags.codes],
+                    vocabulary.find(bags.words)[bags.codes],
                     bags.starts,
                     len(vocabulary),
                 )
@@ -79,14 +78,14 @@ class Text(Encoder[list[Bags]]):
 
     def feature_names(self) -> Iterable[str]:
         for name, vocabulary in zip(self.columns, self.vocabularies, strict=True):
-            yield from (f"{name}: {word}" for word in vocabulary)
+            yield from (f"{name}: {word}" for word in vocabulary.words)
 
     def state(self) -> Tree:
-        return {"by_column": [{"words": list(vocabulary)} for vocabulary in self.vocabularies]}
+        return {"by_column": [{"words": vocabulary.words} for vocabulary in self.vocabularies]}
 
     def restore(self, state: State) -> None:
         columns = state.children("by_column", len(self.columns))
-        self.seen, self.vocabularies = [], [numbered(own.strings("words")) for own in columns]
+        self.seen, self.vocabularies = [], [Vocabulary(own.strings("words")) for own in columns]
 
     def onnx(self, graph: Graph) -> str:
         raise cannot_export(self.columns)

@@ -5,10 +5,10 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._io import arrow
@@ -42,12 +42,13 @@ class Tokens(NamedTuple):
 
     codes: np.ndarray
     starts: np.ndarray
-    words: Sequence[str]
+    words: arrow.Array
 
     def take(self, chosen: np.ndarray) -> "Tokens":
-        sizes = np.diff(self.starts)[chosen]
-        starts = starts_of(sizes)
-        return Tokens(self.codes[ranges(self.starts[chosen], sizes, starts)], starts, self.words)
+        starts, codes = arrow.from_numbers(self.starts), arrow.from_numbers(self.codes)
+        taken = pa.LargeListArray.from_arrays(starts, codes).take(arrow.from_numbers(chosen))
+        codes = arrow.to_numbers(taken.values, np.int32)
+        return Tokens(codes, arrow.to_numbers(taken.offsets, np.int64), self.words)
 
 
 def starts_of(sizes: np.ndarray) -> np.ndarray:
@@ -57,9 +58,9 @@ def starts_of(sizes: np.ndarray) -> np.ndarray:
     return starts
 
 
-def ranges(firsts: np.ndarray, sizes: np.ndarray, starts: np.ndarray | None = None) -> np.ndarray:
-    """range(first, first + size) for each pair, end to end. `starts` is `starts_of(sizes)`."""
-    starts = starts_of(sizes) if starts is None else starts
+def ranges(firsts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """range(first, first + size) for each pair, end to end."""
+    starts = starts_of(sizes)
     return np.repeat(firsts - starts[:-1], sizes) + np.arange(starts[-1])
 
 
@@ -90,7 +91,7 @@ def _tokenize_pieces(pieces: arrow.Array) -> Tokens:
 def _types_of(points: np.ndarray) -> np.ndarray:
     for point in np.unique(points[_types[points] == UNKNOWN]).tolist():
         match = _TYPE.match(chr(point))
-        _types[point] = match.lastindex if match else GAP
+        _types[point] = (match and match.lastindex) or GAP
     return _types[points]
 
 
@@ -109,7 +110,7 @@ def coded(strings: arrow.Array, starts: np.ndarray) -> Tokens:
     order = pc.array_sort_indices(encoded.dictionary)
     ranks = np.empty(len(order), np.int32)
     ranks[arrow.to_numbers(order, np.int64)] = np.arange(len(order))
-    words = arrow.to_strings(encoded.dictionary.take(order))
+    words = encoded.dictionary.take(order)
     return Tokens(ranks[arrow.to_numbers(encoded.indices, np.int32)], starts, words)
 
 
@@ -118,7 +119,7 @@ class Bags(NamedTuple):
 
     codes: np.ndarray
     starts: np.ndarray
-    words: Sequence[str]
+    words: arrow.Array
 
     @staticmethod
     def of(found: Tokens) -> "Bags":

@@ -1,58 +1,107 @@
-"""Counting words, and telling a word's rare spellings from its usual one."""
+"""Counting words, looking them up, and telling a word's rare spellings from its usual one.
 
+Words stay in Arrow arrays: a Python dict of many strings takes ten times as long to search.
+"""
+
+import functools
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
-from itertools import compress, count, repeat
+from itertools import compress
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from .._io import arrow
 from .._io.spelling import key_of
 
 
-def places_in(places: Mapping[str, int], words: Sequence[str]) -> np.ndarray:
-    """Each word's place, or −1."""
-    return np.fromiter(map(places.get, words, repeat(-1)), np.int32, len(words))
+class Vocabulary:
+    """Different words, each with its place."""
 
+    def __init__(self, words: list[str]) -> None:
+        self.words = words
 
-def numbered(words: Iterable[str], first: int = 0) -> dict[str, int]:
-    return dict(zip(words, count(first)))
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __reduce__(self) -> tuple[type, tuple[list[str]]]:
+        return type(self), (self.words,)
+
+    @functools.cached_property
+    def places(self) -> dict[str, int]:
+        return dict(zip(self.words, range(len(self)), strict=True))
+
+    @functools.cached_property
+    def _index(self) -> tuple[arrow.Array, np.ndarray, np.ndarray]:
+        """The words, their sorted hashes, and the place of each of those.
+
+        Arrow's own search would hash all the words again for every batch.
+        """
+        array = arrow.from_strings(self.words)
+        order = np.argsort(hashes := arrow.hashes(array)).astype(np.int32)
+        return array, hashes[order], order
+
+    def find(self, words: arrow.Array) -> np.ndarray:
+        """Each word's place, or −1."""
+        places = np.full(len(words), -1, np.int32)
+        if not (len(self) and len(words)):
+            return places
+        (array, known, order), hashes = self._index, arrow.hashes(words)
+        rising = np.argsort(hashes)  # a search in this order stays in the cache
+        at = np.minimum(np.searchsorted(known, hashes[rising]), len(self) - 1)
+        places[rising] = order[at]
+        differs = ~arrow.to_mask(pc.equal(array.take(arrow.from_numbers(places)), words))
+        places[differs] = -1
+        for j in rising[(known[at] == hashes[rising]) & differs[rising]].tolist():
+            places[j] = self.places.get(words[j].as_py(), -1)  # two words share a hash
+        return places
 
 
 class WordCounts:
-    """How often each word has been seen."""
+    """How often each word has been seen. New counts wait until they are worth adding up."""
 
     def __init__(self) -> None:
-        self.places: dict[str, int] = {}
-        self.counts = np.zeros(0, np.int64)
+        self._words = [arrow.from_strings([])]
+        self._counts: list[np.ndarray] = [np.zeros(0)]
+        self._waiting = 0
 
-    def __len__(self) -> int:
-        return len(self.places)
-
-    def add(self, words: Sequence[str], counts: np.ndarray) -> None:
-        places = places_in(self.places, words)
-        if (is_new := places < 0).any():
-            new = list(compress(words, is_new.tolist()))
-            self.places |= numbered(dict.fromkeys(new), len(self))
-            places[is_new] = places_in(self.places, new)
-            if len(self) > len(self.counts):
-                self.counts = np.pad(self.counts, (0, 2 * len(self) - len(self.counts)))
-        np.add.at(self.counts, places, counts)
+    def add(self, words: arrow.Array, counts: np.ndarray) -> None:
+        self._words.append(words)
+        self._counts.append(counts)
+        self._waiting += len(words)
+        if self._waiting > 2 * self.at_least or len(self._words) > 1000:
+            self._add_up()
 
     def merge(self, other: "WordCounts") -> None:
-        self.add(list(other.places), other.counts[: len(other)])
+        self.add(*other._add_up())
+
+    @property
+    def at_least(self) -> int:
+        """The number of different words when they were last added up."""
+        return len(self._words[0])
+
+    def _add_up(self) -> tuple[arrow.Array, np.ndarray]:
+        if len(self._words) > 1:
+            encoded = pa.concat_arrays(self._words).dictionary_encode()
+            codes = arrow.to_numbers(encoded.indices, np.int32)
+            self._counts = [np.bincount(codes, np.concatenate(self._counts))]
+            self._words, self._waiting = [encoded.dictionary], 0
+        return self._words[0], self._counts[0]
+
+    def __len__(self) -> int:
+        return len(self._add_up()[0])
 
     def keep_commonest(self, most: int) -> None:
         """Forget the other words. Of equally common words, those that came first stay."""
-        if len(self) > most:
-            kept = np.zeros(len(self), bool)
-            kept[np.argsort(-self.counts[: len(self)], kind="stable")[:most]] = True
-            self.counts = self.counts[: len(self)][kept]
-            self.places = numbered(compress(self.places, kept.tolist()))
+        words, counts = self._add_up()
+        kept = np.sort(np.argsort(-counts, kind="stable")[:most])
+        self._words, self._counts = [arrow.take(words, kept)], [counts[kept]]
 
     def seen(self) -> dict[str, int]:
-        counts = self.counts[: len(self)].tolist()
-        return dict(compress(zip(self.places, counts, strict=True), counts))
+        words, counts = self._add_up()
+        sizes = counts.astype(np.int64).tolist()
+        return dict(compress(zip(arrow.to_strings(words), sizes, strict=True), sizes))
 
 
 def merge_spellings(counts: dict[str, int], numbers: bool) -> tuple[list[str], dict[str, str]]:

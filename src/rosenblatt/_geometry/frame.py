@@ -29,7 +29,7 @@ class Frame:
         sample = X[:: 1 + points.count // SAMPLE][:, self.columns].astype(np.float64)
         self.centre = np.zeros(len(low))
         if movable:
-            self.centre = np.clip((sample / len(sample)).sum(axis=0), low, high)
+            self.centre = np.clip((sample / sample.shape[0]).sum(axis=0), low, high)
         with np.errstate(over="ignore"):
             self.centre[~np.isfinite(high - low)] = 0
         spreads = np.maximum(high - self.centre, self.centre - low)

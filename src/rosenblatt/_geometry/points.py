@@ -31,7 +31,7 @@ class Points:
     def __init__(
         self, X: Any, y: Any, fit_intercept: bool, decimals: bool, written: Written | None = None
     ) -> None:
-        if issparse(X):
+        if bool(issparse(X)):
             check_structure(X)
             X = X.tocsr(copy=X.format == "csr" and not X.has_canonical_format)
             X.sum_duplicates()
@@ -82,6 +82,7 @@ class Points:
 
     def row(self, i: int) -> dict[int, Fraction]:
         """Row i's non-zero values, exactly."""
+        columns: np.ndarray
         if is_sparse(self.source):
             part = slice(*self.source.indptr[i : i + 2])
             columns, values = self.source.indices[part], self.source.data[part]

@@ -8,6 +8,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it spreads a number's bits
 
 Array = Any  # a `pyarrow.Array`; PyArrow ships no type information
 
@@ -49,8 +52,6 @@ def to_mask(array: Array) -> np.ndarray:
 
 def joined(array: Array, separator: str) -> str:
     """The strings, none of them missing, as one."""
-    import pyarrow.compute as pc
-
     whole = pa.ListArray.from_arrays(from_numbers(np.array([0, len(array)], np.int32)), array)
     return pc.binary_join(whole, from_strings([separator])[0])[0].as_py()
 
@@ -59,3 +60,32 @@ def to_strings(array: Array) -> list[str]:
     """As `to_pylist`, in a third of the time."""
     words = joined(array, "\0").split("\0")
     return words if len(words) == len(array) else array.to_pylist()
+
+
+def hashes(words: Array, most: int = 256) -> np.ndarray:
+    """A 64-bit hash of each string's length and of its first `most` bytes, eight at a time."""
+    _, offsets, data = words.buffers()
+    bounds = np.frombuffer(offsets, np.int32)[words.offset : words.offset + len(words) + 1]
+    padded = np.append(np.frombuffer(data or b"", np.uint8), np.zeros(8, np.uint8))
+    eights = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))  # one from every byte on
+    sizes = np.diff(bounds)
+    found, rows = sizes.astype(np.uint64), np.arange(len(sizes))
+    for at in range(0, min(most, sizes.max(initial=0)), 8):
+        rows = rows[sizes[rows] > at]
+        surplus = 8 * np.maximum(8 - (sizes[rows] - at), 0).astype(np.uint64)
+        mixed = (found[rows] ^ (eights[bounds[rows] + at] << surplus)) * _ODD
+        found[rows] = mixed ^ (mixed >> np.uint64(29))
+    return found
+
+
+def take(array: Array, chosen: Any) -> Array:
+    """`chosen` is anything that could index a NumPy array."""
+    return array.take(from_numbers(np.arange(len(array))[chosen]))
+
+
+def lengths(array: Array) -> np.ndarray:
+    """In bytes, and 0 for a missing string."""
+    return to_numbers(pc.binary_length(array), np.int32, 0)
+
+
+EMPTY = from_strings([""])[0]

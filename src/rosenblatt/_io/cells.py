@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Words(NamedTuple):
-    """A column of few different values: row i holds words[codes[i]]. A missing cell is ""."""
+    """Labels, or cells to pass through. Row i holds words[codes[i]]. A missing cell is ""."""
 
     codes: np.ndarray
     words: Sequence[str]
@@ -32,6 +32,19 @@ class Words(NamedTuple):
     def tolist(self) -> list[str]:
         return list(map(self.words.__getitem__, self.codes.tolist()))
 
+
+class Coded(NamedTuple):
+    """A column of categories. As `Words`, with the words in an Arrow array, as they may be many."""
+
+    codes: np.ndarray
+    words: arrow.Array
+
+    def take(self, chosen: Any) -> "Coded":
+        return Coded(self.codes[chosen], self.words)
+
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.words))
+
     @property
     def nbytes(self) -> int:
         return self.codes.nbytes
@@ -43,8 +56,7 @@ class Texts(NamedTuple):
     array: arrow.Array
 
     def take(self, chosen: Any) -> "Texts":
-        rows = np.arange(len(self.array))[chosen]
-        return Texts(self.array.take(arrow.from_numbers(rows)))
+        return Texts(arrow.take(self.array, chosen))
 
 
 @dataclass(eq=False)
@@ -55,7 +67,7 @@ class Cells:
     labels: Words | None = None
     number_names: Sequence[str] = ()
     numbers: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))  # NaN where missing
-    words: dict[str, Words] = field(default_factory=dict)
+    words: dict[str, Coded] = field(default_factory=dict)
     texts: dict[str, Texts] = field(default_factory=dict)
     entries: "Csr | None" = None  # column j holds index j
     kept: list[Words] = field(default_factory=list)  # columns that `predict` passes through

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from .._text import quoted
 from . import arrow
-from .cells import Cells, Texts, Words
+from .cells import Cells, Coded, Texts, Words
 from .schema import Schema
 from .spelling import MISSING, MISSING_NUMBER, Memo, is_number, plain_number
 from .table import NESTED, Block, Table
@@ -33,6 +33,7 @@ class Converter:
         self.number_names = schema.read_as("numbers")
         self.missing = {"", *(MISSING if missing is None else missing)}
         self.missing_number = {"", *(MISSING_NUMBER if missing is None else missing)}
+        self.missing_array = arrow.from_strings(sorted(self.missing))
         self.cleaned, self.trimmed = Memo(self._clean), Memo(_trim)
         self.plain = Memo(self._plain)
         # The parser may read numbers itself, unless their spelling matters.
@@ -70,7 +71,7 @@ class Converter:
         for name in schema.read_as("words"):
             cells.words[name] = self._category(name, columns[name]).take(rows)
         for name in schema.read_as("text"):
-            texts = self._texts(name, columns[name])
+            texts = Texts(self._trimmed(name, columns[name]))
             cells.texts[name] = texts.take(rows) if rows is wanted else texts
         cells.kept = [_words(block.columns[j], self.trimmed).take(rows) for j in self.kept]
         return cells, dropped
@@ -88,19 +89,21 @@ class Converter:
                     "both are data, use `header=False`."
                 )
 
-    def _category(self, name: str, column: arrow.Array) -> Words:
-        words = _words(column, self.cleaned)
-        if NESTED in words.words:
-            raise _nested(name)
-        return words
+    def _category(self, name: str, column: arrow.Array) -> Coded:
+        encoded = column.dictionary_encode(null_encoding="encode")
+        words = self._trimmed(name, encoded.dictionary)
+        if not unicodedata.is_normalized("NFC", arrow.joined(words, "\n")):
+            words = arrow.from_strings(list(map(_trim, arrow.to_strings(words))))
+        return Coded(arrow.to_numbers(encoded.indices, np.int32), words)
 
-    def _texts(self, name: str, column: arrow.Array) -> Texts:
-        if len(column) and column[0].as_py() == NESTED:
-            raise _nested(name)
-        nothing = arrow.from_strings([""])[0]
-        trimmed = pc.coalesce(pc.utf8_trim_whitespace(column), nothing)
-        absent = pc.is_in(trimmed, value_set=arrow.from_strings(sorted(self.missing)))
-        return Texts(pc.if_else(absent, nothing, trimmed) if absent.true_count else trimmed)
+    def _trimmed(self, name: str, cells: arrow.Array) -> arrow.Array:
+        """Without padding, and with "" for each missing cell."""
+        if len(cells) and cells[0].as_py() == NESTED:
+            raise ValueError(f"the column {quoted(name)} holds lists or records.")
+        trimmed = pc.utf8_trim_whitespace(cells)
+        absent = pc.is_in(trimmed, value_set=self.missing_array)
+        trimmed = pc.if_else(absent, arrow.EMPTY, trimmed) if absent.true_count else trimmed
+        return pc.coalesce(trimmed, arrow.EMPTY) if trimmed.null_count else trimmed
 
     def _numbers(
         self, name: str, column: arrow.Array, rows: Any, lines: np.ndarray
@@ -135,10 +138,6 @@ class Converter:
         return ValueError(f"{self.table.unit} {line}, column {quoted(name)}: {problem}")
 
 
-def _nested(name: str) -> ValueError:
-    return ValueError(f"the column {quoted(name)} holds lists or records.")
-
-
 def _trim(cell: str) -> str:
     return unicodedata.normalize("NFC", cell.strip())
 
@@ -146,7 +145,7 @@ def _trim(cell: str) -> str:
 def _words(column: arrow.Array, clean: Memo[str] | None = None) -> Words:
     """The column's different values, each cleaned once."""
     encoded = column.dictionary_encode(null_encoding="encode")
-    words = arrow.to_strings(pc.coalesce(encoded.dictionary, arrow.from_strings([""])[0]))
+    words = arrow.to_strings(pc.coalesce(encoded.dictionary, arrow.EMPTY))
     codes = arrow.to_numbers(encoded.indices, np.int32)
     return Words(codes, words if clean is None else list(map(clean.__getitem__, words)))
 
@@ -158,8 +157,7 @@ def _filled(block: Block) -> np.ndarray:
         if column.type == pa.float64():
             filled |= arrow.to_mask(column.is_valid())
         else:
-            lengths = pc.binary_length(pc.utf8_trim_whitespace(column))
-            filled |= arrow.to_numbers(lengths, np.int32, 0) > 0
+            filled |= arrow.lengths(pc.utf8_trim_whitespace(column)) > 0
         if filled.all():
             break
     return filled

@@ -149,6 +149,8 @@ class Delimited(Table):
 
     def blocks(self, numeric: Collection[int]) -> Iterator[Callable[[], Block]]:
         for line, text in self.file.pieces(self.first_line, self._cut):
+            if self.file.at_end:  # `_cut` has checked the other pieces
+                self._check_quotes(line, text)
             yield functools.partial(self._parse, line, text, numeric)
 
     def _check_quotes(self, line: int, text: str) -> None:
@@ -168,8 +170,7 @@ class Delimited(Table):
                     raise ValueError(f"line {at}: {unclear_decimal(cell)}")
 
     def _parse(self, line: int, text: str, numeric: Collection[int]) -> Block:
-        if has_quotes := self.quotes and '"' in text:
-            self._check_quotes(line, text)
+        has_quotes = self.quotes and '"' in text
         # With semicolons and no decimal mark seen so far, 1.234 may be a thousand and more.
         if self.sep == ";" and not self.decimal and _DOTTED.search(text):
             self._refuse_dotted(line, text)

@@ -86,6 +86,8 @@ def open_frame(X: Any, optional: Sequence[str] = ()) -> Frame | None:
         raise TypeError(
             "X must be a table in memory. Read the file first, or use the command line."
         )
+    if hasattr(X, "tocsr"):  # SciPy's DOK format is also a dict
+        return None
     if (records := records_in(X)) is not None:
         keys = list(dict.fromkeys(chain.from_iterable(records)))
         if (given := set(map(str, keys))).intersection(optional):

@@ -2,12 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from decimal import Decimal
-from itertools import compress, repeat
 from typing import TypeVar
-
-import numpy as np
 
 from .._text import quoted
 
@@ -121,23 +118,14 @@ class Lookup:
         self.words = list(known)
         self._exact = dict(zip(self.words, range(len(self.words)), strict=True))
         self._by_key: dict[str | Decimal, int] | None = None
-        self._loose = Memo(self._find_by_key)
-
-    def __len__(self) -> int:
-        return len(self.words)
+        self.loosely = Memo(self._find_by_key)
 
     def __reduce__(self) -> tuple[type, tuple[list[str]]]:
         return Lookup, (self.words,)
 
     def __call__(self, word: str) -> int:
         """Its place, or −1."""
-        return self._exact[word] if word in self._exact else self._loose[word]
-
-    def places(self, words: Sequence[str]) -> np.ndarray:
-        places = np.fromiter(map(self._exact.get, words, repeat(-1)), np.int32, len(words))
-        if (unknown := places < 0).any():
-            places[unknown] = list(map(self._loose.__getitem__, compress(words, unknown.tolist())))
-        return places
+        return self._exact[word] if word in self._exact else self.loosely[word]
 
     def _find_by_key(self, word: str) -> int:
         if self._by_key is None:

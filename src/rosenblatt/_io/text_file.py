@@ -18,7 +18,7 @@ HEAD_LINES = 20
 
 class TextFile:
     def __init__(self, path: str, encoding: str) -> None:
-        self.encoding = encoding
+        self.encoding, self.at_end = encoding, False
         self._raw = sys.stdin.buffer if path == "-" else open(path, "rb")  # noqa: SIM115
         self._size = os.path.getsize(path) if path != "-" and os.path.isfile(path) else 0
         try:
@@ -78,6 +78,7 @@ class TextFile:
         pending, line = self.head, 1
         while pending:
             more = self._read()
+            self.at_end = not more
             while line < first_line and (end := pending.find("\n")) >= 0:
                 pending, line = pending[end + 1 :], line + 1
             if not more and line >= first_line and (pending := pending.rstrip("\x1a")):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .base import Model
-from .matrices import Matrix, dense, is_sparse, require_finite, slices, squared_norms
+from .matrices import Matrix, csr, dense, is_sparse, require_finite, slices, squared_norms
 
 BLOCK = 2**23  # kernel values held at a time while predicting
 WIDE = 256  # from this many dense features on, a kernel's time goes to its matrix product
@@ -67,7 +67,7 @@ class Kernel:
         return evaluate
 
     def _sparse_rbf(self, Y: Matrix) -> Callable[[Matrix], np.ndarray]:
-        transposed, norms = Y.T.tocsr(), squared_norms(Y)
+        transposed, norms = csr(Y.T), squared_norms(Y)
 
         def evaluate(X: Matrix) -> np.ndarray:
             distances = squared_norms(X)[:, None] + norms - 2 * dense(X @ transposed)

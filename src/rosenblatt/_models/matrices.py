@@ -20,8 +20,9 @@ def is_sparse(X: Matrix) -> "TypeIs[Csr]":
     return not isinstance(X, np.ndarray)
 
 
-def dense(X: Matrix) -> np.ndarray:
-    return X.toarray() if is_sparse(X) else X
+def dense(X: Any) -> np.ndarray:
+    """An array as it is, or any kind of sparse matrix as an array."""
+    return X if isinstance(X, np.ndarray) else X.toarray()
 
 
 def csr(*arguments: Any, **options: Any) -> Csr:
@@ -58,7 +59,7 @@ def stack(blocks: Sequence[Matrix]) -> Matrix:
     if len(blocks) == 1:
         return blocks[0]
     if not any(map(is_sparse, blocks)):
-        return np.concatenate(blocks)
+        return np.concatenate(list(map(dense, blocks)))
     from scipy.sparse import vstack
 
     return vstack([csr(block) for block in blocks], format="csr")
@@ -86,7 +87,7 @@ def _extended(array: np.ndarray, length: int) -> np.ndarray:
     return longer
 
 
-def squared_norms(X: Matrix) -> np.ndarray:
+def squared_norms(X: Any) -> np.ndarray:
     if is_sparse(X):
         return np.asarray(X.multiply(X).sum(axis=1)).ravel()
     return np.einsum("ij,ij->i", X, X)
@@ -97,7 +98,7 @@ def slices(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def check_structure(X: Matrix) -> None:
+def check_structure(X: Any) -> None:
     """Refuse a sparse matrix whose indices would lead compiled code out of bounds."""
     if X.format == "coo":
         axes = list(zip(X.coords, X.shape, strict=True))
@@ -119,7 +120,7 @@ def check_structure(X: Matrix) -> None:
             raise ValueError(f"The sparse matrix X has an index outside its shape {X.shape}.")
 
 
-def canonical(X: Matrix) -> Matrix:
+def canonical(X: Any) -> Csr:
     """A checked sparse matrix as float CSR without duplicates. The caller's is never altered."""
     X = X.tocsr()
     if X.dtype not in FLOATS:
@@ -134,10 +135,10 @@ def canonical(X: Matrix) -> Matrix:
 def require_finite(X: Matrix) -> None:
     for part in slices(X.shape[0], 2**22 // max(1, X.size // max(1, X.shape[0]))):
         block = X[part]
-        bad = ~np.isfinite(block.data if is_sparse(X) else block)
+        bad = ~np.isfinite(block.data if is_sparse(block) else block)
         if bad.any():
             at = int(bad.argmax())
-            if is_sparse(X):
+            if is_sparse(block):
                 row, value = np.searchsorted(block.indptr, at, "right") - 1, block.data[at]
             else:
                 row, value = at // X.shape[1], block.flat[at]

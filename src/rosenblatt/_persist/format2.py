@@ -91,10 +91,9 @@ def _describe_encoding(encoding: Encoding) -> Tree:
 
 def _restore_encoding(state: State, n_classes: int) -> Encoding:
     schema = _restore_schema(state.child("schema"))
-    given = state.child("options").tree
-    options = FeatureOptions(
-        **{k: tuple(x) if isinstance(x, list) else x for k, x in given.items()}
-    )
+    given = state.child("options").tree.items()
+    values: dict[str, Any] = {k: tuple(x) if isinstance(x, list) else x for k, x in given}
+    options = FeatureOptions(**values)
     check_settings(options)
     encoders = [_restore_encoder(own, schema, options) for own in state.children("encoders")]
     return Encoding(schema, options, encoders, state.strings("labels", n_classes))

@@ -198,6 +198,8 @@ def _restore_kernel(state: State, n_features: int) -> dict[str, Any]:
     own, n_rows = state.child("kernel"), state.count("n_rows")
     name = own.choice("name", ("linear", "poly", "rbf", "precomputed"))
     support = state.indices("support", n_features if name == "precomputed" else n_rows, None)
+    if own.number("gamma") < 0:
+        own.refuse("gamma", "positive")
     width = 0 if name == "precomputed" else n_features
     return {
         "kernel": Kernel(name, own.number("gamma"), own.count("degree"), own.number("coef0")),

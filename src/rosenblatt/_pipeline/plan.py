@@ -65,12 +65,15 @@ class Plan:
     def pieces(self, reader: Reader, encoding: Callable[[], Encoding]) -> Iterator[Piece]:
         """`encoding` is first called once the reader has its schema."""
 
-        def prepare(encoding: Encoding, cells: Cells, first: int, *rest: int | str) -> Piece:
-            parts = [cells, None]
-            if self.holdout:
-                held = evenly(first, len(cells), self.seed) < self.holdout
-                parts = [cells.take(~held), cells.take(held)]
-            return Piece(*(encoding.prepare(part) if part else None for part in parts), *rest)
+        def prepare(
+            encoding: Encoding, cells: Cells, first: int, checksum: int, file: str
+        ) -> Piece:
+            if not self.holdout:
+                return Piece(encoding.prepare(cells), None, checksum, file)
+            is_held = evenly(first, len(cells), self.seed) < self.holdout
+            parts = cells.take(~is_held), cells.take(is_held)
+            kept, held = (encoding.prepare(part) if part else None for part in parts)
+            return Piece(kept, held, checksum, file)
 
         def jobs() -> Iterator[Callable[[], Piece]]:
             read = checksum = 0
@@ -102,9 +105,10 @@ def fingerprint(cells: Cells, encoding: Encoding, so_far: int) -> int:
         arrays += [_bytes_of(arrow.joined(texts.array, "\0")) for texts in cells.texts.values()]
     if sparse is not None:
         arrays += [sparse.data, sparse.indices, sparse.indptr]
-    for column in (*cells.words.values(), cells.labels):
-        assert column is not None
-        arrays += [column.codes, _bytes_of("\0".join(column.words))]
+    for column in cells.words.values():
+        arrays += [column.codes, _bytes_of(arrow.joined(column.words, "\0"))]
+    assert cells.labels is not None
+    arrays += [cells.labels.codes, _bytes_of("\0".join(cells.labels.words))]
     for array in arrays:
         so_far = zlib.crc32(np.ascontiguousarray(array).reshape(-1).data, so_far)
     return so_far

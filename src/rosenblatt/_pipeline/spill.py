@@ -46,7 +46,7 @@ class _Chunk(NamedTuple):
 class _Run(NamedTuple):
     places: dict[str, int]
     first: int
-    count: int
+    size: int
 
 
 class Spill:
@@ -101,7 +101,7 @@ class Spill:
         return in_order((functools.partial(read, part) for part in parts), threads=1)
 
     def _read(self, runs: list[_Run], name: str, dtype: Any, width: int = 1) -> np.ndarray:
-        array, done = np.empty(sum(run.count for run in runs) * width, dtype), 0
+        array, done = np.empty(sum(run.size for run in runs) * width, dtype), 0
         for places, first, count in runs:
             self.file.seek(places[name] + first * width * array.itemsize)
             self.file.readinto(array[done : (done := done + count * width)].data)
@@ -112,9 +112,7 @@ class Spill:
         if not self.as_csr:
             values = self._read(runs, "values", float, self.width)
             return Batch(values.reshape(-1, self.width), targets)
-        bounds = [
-            self._read([run._replace(count=run.count + 1)], "starts", np.int64) for run in runs
-        ]
+        bounds = [self._read([run._replace(size=run.size + 1)], "starts", np.int64) for run in runs]
         entries = [
             _Run(run.places, int(own[0]), int(own[-1] - own[0]))
             for run, own in zip(runs, bounds, strict=True)

@@ -189,10 +189,10 @@ def rows_of(X: Matrix) -> Dense | Sparse:
         unsigned = f"u{X.indices.itemsize}"
         parts = X.data.view(), X.indices.view(unsigned), X.indptr.view(f"u{X.indptr.itemsize}")
         for part in parts:
-            part.setflags(False)
+            part.setflags(False)  # type: ignore[call-arg]  # the keyword is slower
         return Sparse(*parts)
     values = X.ravel()
-    values.setflags(False)
+    values.setflags(False)  # type: ignore[call-arg]  # the keyword is slower
     lead = 0 if X.nbytes < CACHED_BYTES else min(1 + LEAD_BYTES // X[0].nbytes, 32)
     return Dense(values, X.shape[1], lead)
 

@@ -9,6 +9,7 @@ from .._compiled.compiler import with_fixed_types
 from .._compiled.epoch import UPDATES
 from .._models.base import Model, Record
 from .._models.batch import Batch
+from .._models.matrices import is_sparse
 from .._models.voted import VotedModel
 from .._models.weights import PER_FEATURE
 from .engine import Engine
@@ -41,7 +42,7 @@ class Session:
         engine, model, (X, targets, _) = self.engine, self.model, batch
         weights, count = model.weights, len(targets)
         clock = weights.seen, weights.owed, weights.norms
-        if engine.sparse and not engine.penalty and X.nnz < model.n_features:
+        if is_sparse(X) and not engine.penalty and X.nnz < model.n_features:
             touched = (slice(None), X.indices[: X.nnz])
             saved = [array[touched] for array in self.wide] + [b.copy() for b in self.narrow]
         else:

@@ -97,7 +97,7 @@ def _support(model: Model, X: Matrix) -> Any:
         return []
     if _precomputed(model):
         return model.support
-    probe = np.random.default_rng(0).random(X.shape[1])
+    probe = np.random.default_rng(0).random((X.shape[1], 1))
     return model.support if np.allclose(X[model.support] @ probe, model.vectors @ probe) else []
 
 

@@ -1,0 +1,109 @@
+"""Whole processes on tables of text and of categories."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import inputs
+from commands import train
+from timing import ROSENBLATT, check, command, printed_accuracy, python, race, versus
+
+TEXT_TRAIN = """
+import json, sys, joblib, pandas
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.linear_model import SGDClassifier
+frame = pandas.read_csv(sys.argv[1])
+hasher = HashingVectorizer(n_features=2**18, alternate_sign=False, binary=True)
+X = hasher.transform(frame["text"])
+model = SGDClassifier(max_iter=10, tol=None).fit(X, frame["label"])
+joblib.dump((hasher, model), sys.argv[2])
+print(json.dumps({"train_accuracy": model.score(X, frame["label"])}))
+"""
+TEXT_PREDICT = """
+import sys, joblib, pandas
+hasher, model = joblib.load(sys.argv[1])
+labels = model.predict(hasher.transform(pandas.read_csv(sys.argv[2])["text"]))
+pandas.DataFrame({"prediction": labels}).to_csv(sys.stdout, index=False)
+"""
+FASTTEXT = """
+import sys, fasttext
+fasttext.train_supervised(sys.argv[1], epoch=10, thread=2, verbose=0).save_model(sys.argv[2])
+print("{}")
+"""
+CATEGORIES_TRAIN = """
+import json, sys, joblib, pandas
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import SGDClassifier
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+X = pandas.read_csv(sys.argv[1], engine=sys.argv[3])
+y = X.pop("label")
+numbers = list(X.select_dtypes("number"))
+encoder = make_column_transformer(
+    (StandardScaler(), numbers), remainder=OneHotEncoder(handle_unknown="ignore")
+)
+X = encoder.fit_transform(X)
+model = SGDClassifier(max_iter=10, tol=None).fit(X, y)
+joblib.dump((encoder, model), sys.argv[2])
+print(json.dumps({"train_accuracy": model.score(X, y)}))
+"""
+
+
+def text():
+    with tempfile.TemporaryDirectory() as name:
+        data, lines, ours, theirs, vectors = (Path(name, file) for file in "abcde")
+        frame = inputs.texts(200_000)
+        frame.to_csv(data, index=False)
+        lines.write_text("".join("__label__" + frame["label"] + " " + frame["text"] + "\n"))
+        peer = "pandas + `HashingVectorizer` + `SGDClassifier`"
+        contenders = {
+            "rosenblatt": lambda: train(data, ours),
+            peer: lambda: python(TEXT_TRAIN, data, theirs),
+            "fastText, two threads": lambda: python(FASTTEXT, lines, vectors),
+        }
+        own, hashing, fasttext = race(contenders, 3, printed_accuracy)
+        yield versus("`rosenblatt train`, 200,000 texts of 40 words", [own, hashing], 3)
+        yield versus("The same", [own, fasttext], 3)
+        contenders = {
+            "rosenblatt": lambda: command(ROSENBLATT, "predict", ours, data),
+            peer: lambda: python(TEXT_PREDICT, theirs, data),
+        }
+        yield versus("`rosenblatt predict`, those texts", race(contenders, 3), 3)
+
+
+def categories():
+    with tempfile.TemporaryDirectory() as name:
+        data, ours, theirs = (Path(name, file) for file in ("a.csv", "ours", "theirs"))
+        inputs.write_categories(data, 2_000_000)
+        peer = "pandas ({} parser) + `OneHotEncoder` + `SGDClassifier`"
+        contenders = {
+            "rosenblatt": lambda: train(data, ours),
+            "streamed": lambda: train(data, ours, "--stream"),
+            peer.format("Arrow"): lambda: python(CATEGORIES_TRAIN, data, theirs, "pyarrow"),
+            peer.format("C"): lambda: python(CATEGORIES_TRAIN, data, theirs, "c"),
+        }
+        own, streamed, *peers = race(contenders, 3, printed_accuracy)
+    peers.sort(key=lambda result: result.seconds)
+    case = "`rosenblatt train`, 2,000,000 rows of 16 categories and 6 numbers"
+    yield versus(case, [own, *peers], 4)
+    ratio = streamed.seconds / own.seconds
+    yield check(
+        "`train --stream` over `train`, on those 2,000,000 rows",
+        f"{ratio:.2f}× the time, in {streamed.memory:,.0f} MB",
+        "at most 1.6×",
+        ratio <= 1.6,
+    )
+
+
+def many_classes():
+    if not (folder := os.environ.get("ROSENBLATT_DATA")):
+        return
+    with tempfile.TemporaryDirectory() as name:
+        data, model = Path(folder, "banking77_train.csv"), Path(name, "model")
+        peaks = [train(data, model).peak for _ in range(2)][1:]  # the first may have to compile
+        peaks.append(command(ROSENBLATT, "inspect", model).peak)
+    yield check(
+        "Peak memory of `train` and of `inspect` on Banking77",
+        f"{peaks[0]:.0f} MB and {peaks[1]:.0f} MB",
+        "400 MB and 200 MB",
+        peaks[0] <= 400 and peaks[1] <= 200,
+    )
