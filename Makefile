@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-fast test-oldest lint bench
 
 demo: $(VENV)/has-base
 	mkdir -p build/demo
@@ -14,6 +14,15 @@ demo: $(VENV)/has-base
 
 test: $(VENV)/has-test
 	$(BIN)/python -m pytest -n auto --dist loadfile
+
+test-fast: $(VENV)/has-test
+	$(BIN)/python -m pytest -n auto --dist loadfile -m "not slow"
+
+# The fast tests on the lowest versions that pyproject.toml allows, in an environment of their own.
+test-oldest:
+	mkdir -p build
+	sed -nE '/^(dependencies|dask|onnx| )/s/.*"([a-z0-9-]+)(\[[a-z,]*\])?>=([0-9.]+)".*/\1==\3/p' pyproject.toml > build/oldest.txt
+	PIP_CONSTRAINT=$(CURDIR)/build/oldest.txt $(MAKE) test-fast VENV=.venv-oldest
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .

@@ -4,11 +4,13 @@ With no argument it runs them all and rewrites the tables and chart of docs/benc
 names, such as `linear.dense`, it prints just those.
 """
 
-import importlib
+import compileall
+import importlib.util
 import multiprocessing
 import sys
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import page
 
@@ -16,7 +18,7 @@ GROUPS = {
     "linear": ["dense", "fashion", "sparse", "sonar", "one_row", "scaling"],
     "algorithms": ["pocket", "kernel", "separability", "pairs"],
     "commands": ["csv", "svmlight", "start", "streaming"],
-    "tables": ["text", "categories", "many_classes"],
+    "tables": ["text", "categories", "many_classes", "formats"],
     "cluster": ["in_memory", "beyond_memory"],
 }
 
@@ -30,6 +32,8 @@ def measure(name):
 
 
 def main(names):
+    # As pip does on installing, and has done for the peers.
+    compileall.compile_dir(Path(importlib.util.find_spec("rosenblatt").origin).parent, quiet=1)
     rows = []
     for name in names or [f"{module}.{case}" for module, cases in GROUPS.items() for case in cases]:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

@@ -1,10 +1,13 @@
 """Whole processes on tables of text and of categories."""
 
+import functools
 import os
 import tempfile
 from pathlib import Path
 
 import inputs
+import numpy as np
+import pandas as pd
 from commands import train
 from timing import ROSENBLATT, check, command, printed_accuracy, python, race, versus
 
@@ -46,6 +49,14 @@ model = SGDClassifier(max_iter=10, tol=None).fit(X, y)
 joblib.dump((encoder, model), sys.argv[2])
 print(json.dumps({"train_accuracy": model.score(X, y)}))
 """
+FORMAT_TRAIN = """
+import json, sys, numpy, pandas, scipy.io.arff
+from sklearn.linear_model import Perceptron
+from sklearn.preprocessing import scale
+frame = pandas.DataFrame(eval(sys.argv[1])(sys.argv[2]))
+X, y = scale(frame.iloc[:, :-1]), frame.iloc[:, -1]
+print(json.dumps({"train_accuracy": Perceptron(max_iter=10, tol=None).fit(X, y).score(X, y)}))
+"""
 
 
 def text():
@@ -59,10 +70,12 @@ def text():
             "rosenblatt": lambda: train(data, ours),
             peer: lambda: python(TEXT_TRAIN, data, theirs),
             "fastText, two threads": lambda: python(FASTTEXT, lines, vectors),
+            "rosenblatt, fastText's format": lambda: train(lines, vectors),
         }
-        own, hashing, fasttext = race(contenders, 3, printed_accuracy)
+        own, hashing, fasttext, own_lines = race(contenders, 3, printed_accuracy)
         yield versus("`rosenblatt train`, 200,000 texts of 40 words", [own, hashing], 3)
         yield versus("The same", [own, fasttext], 3)
+        yield versus("The same, from fastText's format", [own_lines, fasttext], 1)
         contenders = {
             "rosenblatt": lambda: command(ROSENBLATT, "predict", ours, data),
             peer: lambda: python(TEXT_PREDICT, theirs, data),
@@ -107,3 +120,40 @@ def many_classes():
         "400 MB and 200 MB",
         peaks[0] <= 400 and peaks[1] <= 200,
     )
+
+
+def _write_arff(frame, path):
+    head = "".join(f"@attribute {name} numeric\n" for name in frame)
+    path.write_text(f"@relation a\n{head}@data\n{frame.to_csv(index=False, header=False)}")
+
+
+# By suffix: the rows, how to write them, and the peer's fastest way to read them.
+FORMATS = {
+    "parquet": (200_000, lambda frame, path: frame.to_parquet(path), "pandas.read_parquet"),
+    "npy": (200_000, lambda frame, path: np.save(path, frame.to_numpy()), "numpy.load"),
+    "jsonl": (
+        200_000,
+        lambda frame, path: frame.to_json(path, orient="records", lines=True),
+        "lambda path: pandas.read_json(path, lines=True, engine='pyarrow')",
+    ),
+    "arff": (200_000, _write_arff, "lambda path: scipy.io.arff.loadarff(path)[0]"),
+    "xlsx": (
+        20_000,
+        lambda frame, path: frame.to_excel(path, index=False),
+        "lambda path: pandas.read_excel(path, engine='calamine')",
+    ),
+}
+
+
+def formats():
+    for suffix, (rows, write, read) in FORMATS.items():
+        X, y = inputs.dense(rows, 30)
+        with tempfile.TemporaryDirectory() as name:
+            data, model = Path(name, f"a.{suffix}"), Path(name, "model")
+            write(pd.DataFrame(X.round(4)).add_prefix("x").assign(label=y), data)
+            contenders = {
+                "rosenblatt": functools.partial(train, data, model),
+                "pandas + scikit-learn": functools.partial(python, FORMAT_TRAIN, read, data),
+            }
+            results = race(contenders, 3, printed_accuracy)
+        yield versus(f"`rosenblatt train`, `.{suffix}` of {rows:,} × 30", results, 1)

@@ -122,3 +122,38 @@ def separable(X, sign, fit_intercept=True):
         sums = {tuple(map(sum, zip(a, b, strict=True))) for a in above for b in below}
         rows = {row[1:] for row in rows if row[0] == 0} | sums
     return not rows  # any that is left says 0 > 0
+
+
+def _solved(A, b):
+    """The one x with A·x = b, in fractions; or None."""
+    rows = [[*map(Fraction, row), Fraction(value)] for row, value in zip(A, b, strict=True)]
+    for j in range(len(rows)):
+        if (at := next((i for i in range(j, len(rows)) if rows[i][j]), None)) is None:
+            return None
+        rows[j], rows[at] = rows[at], rows[j]
+        pivot = [x / rows[j][j] for x in rows[j]]
+        rows = [[x - row[j] * p for x, p in zip(row, pivot, strict=True)] for row in rows]
+        rows[j] = pivot
+    return [row[-1] for row in rows]
+
+
+def least_squared_norm(X, sign, free_intercept):
+    """min ‖w‖² with y·(w·x + b) ≥ 1 on rows of Python integers, or None if there is no such w.
+
+    Some rows hold the optimum at exactly 1, so try every set of them. b is 0 unless it is free.
+    """
+    Z, found = [[s * x for x in row] for row, s in zip(X, sign, strict=True)], []
+    for size in range(1, len(Z[0]) + 2):
+        for rows in itertools.combinations(range(len(Z)), size):
+            y = [sign[i] * free_intercept for i in rows]
+            A = [[_dot(Z[i], Z[j]) for j in rows] + [s] for i, s in zip(rows, y, strict=True)]
+            if solution := _solved([*A, [*y, int(not free_intercept)]], [1] * size + [0]):
+                *lam, b = solution
+                w = [_dot(lam, column) for column in zip(*(Z[i] for i in rows), strict=True)]
+                if all(_dot(z, w) + s * b >= 1 for z, s in zip(Z, sign, strict=True)):
+                    found.append(_dot(w, w))
+    return min(found, default=None)
+
+
+def _dot(u, v):
+    return sum(a * b for a, b in zip(u, v, strict=True))

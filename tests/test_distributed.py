@@ -25,6 +25,8 @@ import rosenblatt as rb
 from rosenblatt import distributed
 from rosenblatt._cluster.connect import connect
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def three():
@@ -223,3 +225,19 @@ def test_no_scheduler_or_no_dask(cli, folder, tmp_path):
     )
     assert done.returncode == 2
     assert 'pip install ".[dask]"' in done.stderr
+
+
+@pytest.mark.parametrize(
+    "prepare",
+    [lambda d: d, lambda d: d[d["u"] > -1], lambda d: d.sort_values("v"), lambda d: d.shuffle("w")],
+    ids=["files", "filter", "sort", "shuffle"],
+)
+def test_frames_that_come_from_files(three, tmp_path, prepare):
+    X, y = rb.datasets.separable(800, 3, margin=0.3)
+    frame = pd.DataFrame(X, columns=list("uvw")).assign(y=y, **{f"pad{j}": 0 for j in range(8)})
+    dd.from_pandas(frame, npartitions=8).to_parquet(tmp_path, compute_kwargs={"scheduler": "sync"})
+    with three.as_current():
+        d = prepare(dd.read_parquet(tmp_path))
+        for estimator in (rb.AveragedPerceptron(max_iter=3), rb.TableModel(rb.Perceptron())):
+            model = distributed.fit(estimator, d[list("uvw")], d["y"], three)
+            assert model.score(frame[list("uvw")], y) > 0.98

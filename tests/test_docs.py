@@ -15,6 +15,8 @@ import pytest
 
 import rosenblatt
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
 MODULES = ["rosenblatt"] + [

@@ -11,7 +11,7 @@ import clarabel
 import numpy as np
 import pytest
 import reference
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from problems import noisy, problems
@@ -278,3 +278,56 @@ def test_updates_never_exceed_the_bound(problem, intercept, seed):
     model = rb.Perceptron(random_state=seed, fit_intercept=intercept, max_iter=10**6).fit(*problem)
     assert model.converged_
     assert model.n_updates_ <= novikoff_bound(*problem, intercept).bound
+
+
+def equals_brute_force(X, y, layout, intercept=True):
+    """X is rows of Python integers, and y is ±1."""
+    given, hats = layout(np.array(X, np.int64)), [[*row, int(intercept)] for row in X]
+    norm = reference.least_squared_norm(hats, y, False)
+    assert verdict(given, y, fit_intercept=intercept) is (norm is not None)
+    if norm is None:
+        for measure in (max_margin, novikoff_bound):
+            with pytest.raises(rb.NotSeparableError):
+                measure(given, y, intercept)
+        return
+    bound = norm * max(sum(x * x for x in row) for row in hats)
+    assert novikoff_bound(given, y, intercept).bound == pytest.approx(float(bound), rel=1e-9)
+    widest = reference.least_squared_norm(X, y, intercept) ** -0.5
+    assert max_margin(given, y, intercept).margin == pytest.approx(widest, rel=1e-9, abs=0)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+def test_offsets_and_mixed_scales_end_with_the_exact_answer(layout):
+    generator = np.random.default_rng(0)
+    for _ in range(4 * settings().max_examples):
+        rows, width = generator.integers(2, 7), generator.integers(1, 4)
+        offsets = generator.choice([0, 0, 10**6, 10**10, -(2**53), 2**60], width)
+        scales = generator.choice([1, 1, 100, 10**7, 10**13, 10**14], width)
+        if generator.random() < 0.3:
+            offsets[:], scales[:] = offsets[0], 1
+        X = generator.integers(-2, 3, (rows, width)) * scales + offsets
+        y = generator.permutation([1, -1, *generator.choice([1, -1], rows - 2)])
+        equals_brute_force(X.tolist(), y.tolist(), layout, generator.random() < 0.8)
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("X", "y"),
+    [
+        ([[10**10 + x] for x in (0, 1, 0, 2, 2, 2)], [-1, 1, 1, 1, 1, 1]),
+        (
+            np.add([[1, 2, 2], [-1, 0, -2], [-2, 1, -2], [1, 2, -2], [1, -1, 2], [2, 0, 0]], 10**6),
+            [-1, 1, 1, -1, 1, 1],
+        ),
+        (
+            np.multiply(
+                [[1, -2, 0], [-2, -2, 1], [2, -1, 1], [1, 1, -1], [2, -1, 0], [-1, 2, -1]],
+                [10**13, 1, 100],
+            ),
+            [-1, 1, 1, -1, -1, 1],
+        ),
+    ],
+)
+def test_problems_on_which_floats_creep(X, y, layout):
+    equals_brute_force(np.array(X).tolist(), y, layout)

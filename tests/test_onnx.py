@@ -107,3 +107,12 @@ def test_a_kernel_that_is_a_function_is_refused():
     model = rb.DualPerceptron(kernel=lambda a, b: a @ b.T).fit(*rb.datasets.textbook())
     with pytest.raises(ValueError, match="Only the linear, poly and rbf"):
         rb.to_onnx(model)
+
+
+def test_categories_spelt_as_they_were_in_training():
+    cells = ["  red", "red ", "red", "red", "Red. ", "\ttan", " ?  ", "N/A", "cafe\u0301"]
+    model = rb.TableModel().fit({"c": cells}, [0, 0, 0, 0, 0, 1, 2, 2, 1])
+    rb.save(model, "m")
+    run("export m -o m.onnx")
+    scores = answers({"c": np.array(cells, object)[:, None]})[1]
+    np.testing.assert_allclose(scores, model.decision_function({"c": cells}))

@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reading import cells_of, features, read
 
+from rosenblatt import _memory as memory
 from rosenblatt._features import categories
 from rosenblatt._features.base import Unmatched
 from rosenblatt._features.tokens import tokens
@@ -21,7 +22,6 @@ from rosenblatt._io import text_file, workbook
 from rosenblatt._io.limits import MAX_COLUMNS
 from rosenblatt._io.reader import Reader
 from rosenblatt._options import FileOptions
-from rosenblatt._pipeline import memory
 
 HEAD = "mass,depth,shade,fate\n"
 BODY = "1.5,2,red,in\n2.5,3,tan,in\n3.5,1.25,red,in\n-4.5,7,tan,out\n5.5,8,red,out\n6.5,9,tan,out\n"
@@ -99,7 +99,7 @@ REFUSALS = [
     (CLEAN.replace("3,tan", '3,"tan'), "line 3 opens a quote.*--no-quotes"),
     (CLEAN.replace("red", "红").encode("gbk"), "--encoding"),
     (CLEAN.encode("utf-16"), "--encoding"),
-    (gzip.compress(CLEAN.encode())[:-12], "gzip data is damaged"),
+    (gzip.compress(CLEAN.encode())[:-12], "compressed data is damaged"),
     ("a,b,y\nr,s,p\ng,s,q\na,b,y\nr,t,p\ng,t,q\n", "line 4 repeats the header"),
     ("2019,2020,kind\n1,2,a\n2,3,b\n3,1,a\n4,7,b\n", "--header or --no-header"),
     ("x;y\n1,234;a\n2,345;b\n", "--decimal"),
@@ -307,7 +307,7 @@ def test_parquet_files_and_folders(tmp_path):
     frame.astype({"shade": "category"}).to_parquet(tmp_path / "one.parquet")
     assert_clean(read(tmp_path / "one.parquet"))
     frame.to_parquet(tmp_path / "by-fate", partition_cols=["fate"], index=False)
-    assert_clean(read(tmp_path / "by-fate"))
+    assert_clean(read(tmp_path / "by-fate", label="fate"))
     (tmp_path / "parts").mkdir()
     frame[:2].to_parquet(tmp_path / "parts/part-2.parquet")
     frame[2:].to_parquet(tmp_path / "parts/part-10.parquet")
@@ -320,7 +320,7 @@ def test_parquet_files_and_folders(tmp_path):
     [
         ("a.xlsx", "not a readable xlsx"),
         ("a.parquet", "not a readable Parquet"),
-        ("a.jsonl", "CSV"),
+        ("a.xlsb", "CSV"),
     ],
 )
 def test_other_formats_are_refused(write, name, message):

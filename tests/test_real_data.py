@@ -5,6 +5,8 @@ from sklearn.preprocessing import scale
 
 import rosenblatt as rb
 
+pytestmark = pytest.mark.slow
+
 needs_fashion = pytest.mark.skipif(
     not FASHION.exists(), reason="install Debian's dataset-fashion-mnist"
 )

@@ -10,6 +10,8 @@ from rosenblatt import datasets
 from rosenblatt._report import trace_report
 from rosenblatt._report.page import percent
 
+pytestmark = pytest.mark.slow
+
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",

@@ -15,6 +15,8 @@ from problems import noisy
 
 import rosenblatt as rb
 
+pytestmark = pytest.mark.slow
+
 FIT = """
 import logging, rosenblatt as rb
 logging.basicConfig(level=logging.INFO)
@@ -101,3 +103,22 @@ finally:
 def test_importing_the_package_loads_nothing_heavy():
     script = "import sys, rosenblatt; print({'numpy', 'numba', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_another_processor_gets_its_own_code(installed):
+    _, run = installed
+    assert [run(), run(NUMBA_CPU_NAME="generic"), run()] == [(7, True), (7, True), (7, False)]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "del caching.FunctionCache",
+        "del caching.Cache._load_overload, caching.IndexDataCacheFile.save",
+        "caching.Cache.__init__ = lambda self, more, arguments: None",
+    ],
+)
+def test_a_change_in_numbas_cache_only_costs_a_compilation(tmp_path, change):
+    script = f"import numba; from numba.core import caching; {change}{FIT}"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment) == b"7\n"

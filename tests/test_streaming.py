@@ -17,7 +17,7 @@ from rosenblatt import load
 from rosenblatt._io import text_file
 from rosenblatt._pipeline import spill
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends signals")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="sends signals")]
 
 # The real program with small batches, which is killed just before or after its nth save.
 DOOMED = """

@@ -48,8 +48,6 @@ class Graph:
 
     def category(self, column: str, codes: dict[str, int]) -> str:
         """The code of a string input's cell, or −1."""
-        if "" in codes:
-            codes = codes | dict.fromkeys(self.missing, codes[""])
         return self.op(
             "LabelEncoder",
             self.input(column, object),

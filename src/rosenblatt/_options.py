@@ -10,7 +10,19 @@ from typing import Annotated, Any, Literal
 
 from ._settings import Setting, Values, settings, settings_of
 
-FORMATS = ("csv", "whitespace", "xlsx", "parquet", "svmlight")
+FORMATS = (
+    "csv",
+    "whitespace",
+    "jsonl",
+    "arff",
+    "svmlight",
+    "fasttext",
+    "xlsx",
+    "xls",
+    "ods",
+    "parquet",
+    "npy",
+)
 
 CellType = Literal["numbers", "words", "text"]  # what the reader makes of a column's cells
 Columns = Sequence[str | int] | str

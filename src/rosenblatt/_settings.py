@@ -5,7 +5,7 @@ module imports nothing heavy, because `--help` needs it.
 """
 
 import copy
-import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
@@ -37,7 +37,7 @@ def numbers(name: str, kind: type, test: Callable[[Any], bool]) -> Values:
         if not isinstance(value, kind):
             return False
         number: Any = value
-        return (kind is Integral or math.isfinite(number)) and test(number)
+        return (kind is Integral or abs(number) <= sys.float_info.max) and test(number)
 
     return Values(name, contains, int if kind is Integral else float)
 

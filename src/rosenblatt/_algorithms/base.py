@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self
 
-from .._settings import check_settings, values_of
+from .._settings import check_settings, settings_of, values_of
 from .shared import Settings
 
 if TYPE_CHECKING:
@@ -22,6 +22,13 @@ _LACKS: dict[Ability, str] = {
     "export": "A {} model cannot be exported: it is neither linear nor a kernel sum.",
     "start": "The {} perceptron always starts from zero.",
 }
+
+
+def cannot_change(name: str, value: Any) -> ValueError:
+    return ValueError(
+        f"`{name}=` is fixed by the model, which was trained with {value!r}. To change it, train "
+        "a new model."
+    )
 
 
 class Rule(Protocol):
@@ -116,6 +123,12 @@ class Algorithm(Settings):
     def require(self, ability: Ability) -> None:
         if reason := self.obstacle(ability):
             raise ValueError(reason)
+
+    def check_change(self, earlier: Self) -> None:
+        """Refuse settings that cannot take effect on a model that was trained with `earlier`."""
+        for name, setting in settings_of(type(self)).items():
+            if setting.fixed and getattr(self, name) != getattr(earlier, name):
+                raise cannot_change(name, getattr(earlier, name))
 
     def values(self) -> dict[str, Any]:
         return values_of(self)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self, Union
 
 from .._settings import COUNT, FUNCTION, POSITIVE, Setting, Values, settings
-from .base import Algorithm, Rule
+from .base import Algorithm, Rule, cannot_change
 from .shared import EpochSettings, Eta, Init
 
 if TYPE_CHECKING:
@@ -141,6 +141,11 @@ class ErrorCorrection(ErrorCorrectionSettings, Algorithm):
             return lambda n, count: np.interp(np.arange(n, n + count), *ends)
         rates = np.array([self.eta] if isinstance(given, str) else given, float)
         return lambda n, count: rates[min(n, len(rates) - 1) : n + count]
+
+    def check_change(self, earlier: Self) -> None:
+        super().check_change(earlier)
+        if self.rule == "absolute" and earlier.eta != 1:  # the weights are in multiples of that η
+            raise cannot_change("rule", earlier.rule)
 
     def checked(self) -> Self:
         super().checked()

@@ -1,10 +1,10 @@
 """Li Hang's primal form, and Freund and Schapire's averaged and voted perceptrons."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple, Self
 
 from .._settings import COUNT, FRACTION, NOT_NEGATIVE, SHARE, Setting, settings
-from .base import Ability, Algorithm, Rule, StoppingRule
+from .base import Ability, Algorithm, Rule, StoppingRule, cannot_change
 from .shared import Epochs, EpochSettings, Init, Jobs, Margin, MultiClass
 
 if TYPE_CHECKING:
@@ -63,6 +63,11 @@ class WithMargin(Algorithm):
     @property
     def rule_varies(self) -> bool:
         return self.margin == "auto"
+
+    def check_change(self, earlier: Self) -> None:
+        super().check_change(earlier)
+        if self.margin == "auto" != earlier.margin:  # it needs the norms of all the rows so far
+            raise cannot_change("margin", earlier.margin)
 
 
 @settings
@@ -166,3 +171,8 @@ class Voted(VotedSettings, WithMargin):
     @property
     def runs_all_epochs(self) -> bool:
         return True
+
+    def check_change(self, earlier: Self) -> None:
+        super().check_change(earlier)
+        if self.fit_intercept != earlier.fit_intercept:  # the earlier votes depend on it
+            raise cannot_change("fit_intercept", earlier.fit_intercept)

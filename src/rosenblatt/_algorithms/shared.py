@@ -52,7 +52,7 @@ class Settings:
     """What every algorithm takes."""
 
     eta0: Eta = 1.0
-    fit_intercept: Annotated[bool, Setting("Learn the intercept b.", fixed=True)] = True
+    fit_intercept: Annotated[bool, Setting("Learn the intercept b.")] = True
     random_state: Annotated[
         Union[int, "Generator", "RandomState", None],
         Setting(

@@ -74,7 +74,8 @@ def main() -> None:
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except MemoryError:
-        _fail("Out of memory. For training, try --stream.")
+        can_stream = "train" in sys.argv[1:2] and "--stream" not in sys.argv
+        _fail(f"Out of memory. {'Try --stream.' if can_stream else 'Use fewer rows or columns.'}")
     except (ValueError, ImportError) as error:
         _fail(str(error))
     finally:

@@ -3,7 +3,8 @@
 from .._options import FileOptions
 from .._text import counted
 from .flags import Data, Json, ModelPath, Report, with_flags
-from .output import check_outputs, say, say_json, say_table
+from .output import say, say_json, say_table
+from .overwriting import check_outputs
 
 WIDEST = 30  # labels in a printed confusion matrix
 
@@ -25,7 +26,7 @@ def evaluate(
     if as_json:
         figures = {"rows": result.rows, "accuracy": result.accuracy, "baseline": result.baseline}
         by_class = {"classes": result.labels, "per_class": result.per_class()}
-        say_json(figures | by_class | {"confusion": result.confusion.tolist()})
+        say_json(figures | by_class | {"confusion": result.confusion()})
         return
     say(
         f"Accuracy: {result.accuracy:.4f} on {counted(result.rows, 'row')} "
@@ -41,5 +42,5 @@ def evaluate(
     if len(result.labels) > WIDEST:
         say("The confusion matrix is too wide to print; --json has it.")
         return
-    lines = zip(result.labels, result.confusion.tolist(), strict=True)
+    lines = zip(result.labels, result.confusion(), strict=True)
     say_table([["true \\ predicted", *result.labels], *([label, *row] for label, row in lines)])

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from .._text import listed
 from .flags import Json, ModelPath, output_option, with_flags
-from .output import check_outputs, say, say_json
+from .output import say, say_json
+from .overwriting import check_outputs
 
 
 @with_flags

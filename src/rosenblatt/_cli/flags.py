@@ -130,6 +130,8 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
             command(**values)
         except ValueError as error:
             raise ValueError(as_flags(str(error))) from error
+        except OverflowError as error:
+            raise ValueError(f"A number in a flag or a file is too large ({error}).") from error
 
     parameters = [p for name, p in own.items() if name not in groups]
     parameters += [p for flags, _ in groups.values() for p in flags]

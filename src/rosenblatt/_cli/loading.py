@@ -7,7 +7,6 @@ from .._features.encoding import Encoding, Rows
 from .._features.numbers import RawNumbers
 from .._io.reader import Reader
 from .._io.schema import INDEXED, Schema
-from .._io.threads import map_in_order
 from .._options import KINDS, FeatureOptions, FileOptions
 from .._persist.model_file import read_model
 from .._persist.saved import Saved
@@ -15,6 +14,7 @@ from .._pipeline.dataset import MemoryDataset
 from .._pipeline.evaluation import Evaluation, evaluate
 from .._pipeline.plan import Plan
 from .._text import listed, quoted
+from .._threads import map_in_order
 from .._training.monitor import Monitor
 from .output import PROGRESS_AFTER, note
 

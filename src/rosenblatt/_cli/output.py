@@ -3,7 +3,6 @@
 import contextlib
 import json
 import math
-import os
 import re
 import sys
 import unicodedata
@@ -44,8 +43,26 @@ def say(*lines: str) -> None:
     print(*map(printable, lines), sep="\n")
 
 
-def say_json(value: Any) -> None:
-    print(json.dumps(_finite(value), allow_nan=False))
+def say_json(value: dict[str, Any]) -> None:
+    """An iterator among the object's values is written item by item, as a list."""
+    write = sys.stdout.write
+    for at, (key, part) in enumerate(value.items()):
+        write(f"{', ' if at else '{'}{json.dumps(key)}: ")
+        if isinstance(part, Iterator):
+            write("[")
+            for count, item in enumerate(part):
+                write(f"{', ' if count else ''}{_dumps(item)}")
+            write("]")
+        else:
+            write(_dumps(part))
+    write("}\n")
+
+
+def _dumps(value: Any) -> str:
+    try:
+        return json.dumps(value, allow_nan=False)
+    except ValueError:
+        return json.dumps(_finite(value))
 
 
 def _finite(value: Any) -> Any:
@@ -81,18 +98,3 @@ def destination(path: str | None) -> Iterator[IO[str]]:
     else:
         with replacing(str(path), text=True) as file:
             yield file
-
-
-def check_outputs(inputs: Sequence[str | None], outputs: Sequence[str | None]) -> None:
-    """Refuse, before any work, an output that cannot be written or that would destroy an input."""
-    taken = {os.path.realpath(path) for path in inputs if path and path != "-"}
-    for path in outputs:
-        if not path or path == "-":
-            continue
-        if (real := os.path.realpath(path)) in taken and not real.startswith("/dev/"):
-            raise ValueError(
-                f"{path} is named twice, and would be overwritten. Choose another name."
-            )
-        if os.path.isdir(real) or not os.path.isdir(os.path.dirname(real)):
-            raise ValueError(f"Cannot write {path}: it is a folder, or its folder does not exist.")
-        taken.add(real)

@@ -9,7 +9,8 @@ import typer
 from .._options import FileOptions
 from .._text import for_spreadsheet, printable
 from .flags import Data, Json, ModelPath, output_option, with_flags
-from .output import check_outputs, destination, note
+from .output import destination, note
+from .overwriting import check_outputs
 
 
 @with_flags
@@ -29,8 +30,9 @@ def predict(
     file: FileOptions,
 ) -> None:
     """Write a prediction for each row, in order, as CSV."""
-    check_outputs([model, data], [output])
+    check_outputs([model, data], table=output)
     from .._features.base import Unmatched
+    from .._io.cells import Words
     from .._io.reader import Reader
     from .loading import open_model, prepared
 
@@ -42,16 +44,19 @@ def predict(
         names += [f"score_{label}" for label in labels] if len(labels) > 2 else ["score"]
     with destination(output) as out:
         writer = (_JsonObject if as_json else _JsonLines if jsonl else _Csv)(out)
+        texts = list(map(writer.text, labels))
         for rows in prepared(reader, encoding, "Predicting"):
             if clash := set(reader.kept_names) & set(names):
                 raise ValueError(f"--keep: the output has its own column {clash.pop()!r}.")
-            values = saved.model.scores(encoding.matrix(rows, unmatched))
-            words = [*rows.kept, (saved.model.decide(values), labels)]
-            texts = [(codes.tolist(), list(map(writer.text, known))) for codes, known in words]
-            columns = [list(map(known.__getitem__, codes)) for codes, known in texts]
-            writer.write(
-                [*reader.kept_names, *names], columns + (values.T.tolist() if scores else [])
-            )
+            X, head = encoding.matrix(rows, unmatched), [*reader.kept_names, *names]
+            kept = [Words(own.codes, list(map(writer.text, own.words))) for own in rows.kept]
+            for part, values in saved.model.in_parts(X):
+                words = [own.take(part) for own in kept] + [
+                    Words(saved.model.decide(values), texts)
+                ]
+                writer.write(
+                    head, [own.tolist() for own in words] + (values.T.tolist() if scores else [])
+                )
         writer.finish([*reader.kept_names, *names])
     unmatched.report(note)
 

@@ -8,6 +8,7 @@ import typer
 from .._text import quoted
 from .flags import output_option
 from .output import destination
+from .overwriting import check_outputs
 
 GATES = ("and", "or", "nand", "nor", "xor", "xnor")
 DRAWN = ("double-moon", "two-gaussians", "separable")
@@ -37,7 +38,10 @@ def sample(
     ):
         if value is not None and name not in users:
             raise ValueError(f"{flag} applies only to {', '.join(users)}.")
+        if isinstance(value, float) and not abs(value) < 1e300:
+            raise ValueError(f"{flag} must be a finite number.")
         options |= {} if value is None else {argument: value}
+    check_outputs([], table=output)
     head, X, y = _load(name, options)
     with destination(output) as file:
         writer = csv.writer(file, lineterminator="\n")
@@ -54,6 +58,8 @@ def _load(name: str, options: dict[str, Any]) -> tuple[list[str], Any, Any]:
         data = getattr(sklearn.datasets, f"load_{function}")()
         return [*data.feature_names, "label"], data.data, data.target_names[data.target]
     from .. import datasets
+    from .._memory import require_room
 
+    require_room(200 * min(options.get("n_samples", 0), 10**30), "That sample", "Lower --rows.")
     X, y = datasets.logic_gate(name) if name in GATES else getattr(datasets, function)(**options)
     return [*(f"x{j + 1}" for j in range(X.shape[1])), "label"], X, y

@@ -7,7 +7,8 @@ import typer
 
 from .._options import FeatureOptions, FileOptions
 from .flags import Data, Json, MergeLabels, Report, output_option, with_flags
-from .output import PROGRESS_AFTER, check_outputs, note, say, say_json
+from .output import PROGRESS_AFTER, note, say, say_json
+from .overwriting import check_outputs
 
 
 @with_flags
@@ -41,6 +42,8 @@ def separable(
         raise ValueError(
             "--verify only checks a proof: it cannot go with -o, --certificate or --report."
         )
+    if time_limit is not None and not time_limit >= 0:
+        raise ValueError("--time-limit must be a number of seconds.")
     if output and pairs:
         raise ValueError("-o saves one hyperplane per class, so it cannot go with --pairs.")
     check_outputs([data, verify], [output, certificate, report])
@@ -57,7 +60,7 @@ def separable(
     dataset = read_dataset(data, file, plan, keep_digits=True)
     if proofs:
         claims = proofs.claims(dataset.encoding.width)
-        _show_checks([separability.check(claim, dataset) for claim in claims], as_json)
+        _show_checks(separability.check(claims, dataset), as_json)
         return
     asked, answers = separability.questions(dataset, pairs), []
     with Monitor("Deciding", PROGRESS_AFTER) as monitor:

@@ -18,7 +18,8 @@ from .flags import (
     output_option,
     with_flags,
 )
-from .output import check_outputs, destination, note, say_json
+from .output import destination, note, say_json
+from .overwriting import check_outputs
 
 STYLES = ("text", "markdown", "latex", "csv")
 
@@ -52,7 +53,7 @@ def trace(
     """Print every update of a two-class run: unscaled and in file order, as worked by hand."""
     if style not in STYLES:
         raise ValueError(f"--style must be one of {', '.join(STYLES)}.")
-    check_outputs([data], [output, animate, report])
+    check_outputs([data], [animate, report], table=output)
     configured = algorithm_of(algorithm, given, {"shuffle": False})
     import numpy as np
 
@@ -62,6 +63,7 @@ def trace(
     from .loading import read_dataset
 
     dataset = read_dataset(data, file, Plan(replace(columns, scale=scale), merge_labels))
+    dataset.require_two_classes()
     encoding, rows = dataset.encoding, None
     if order is not None:
         rows = np.array(_numbers(order.lower().replace("x", ""), int, "--order")) - 1
@@ -91,11 +93,14 @@ def trace(
             "stop_reason": run.stop_reason,
             "truncated": run.truncated,
         }
-        steps = [_fields(step, run._columns().values()) for step in run.steps]
-        say_json({"classes": encoding.labels, "updates": len(steps), **ending, "steps": steps})
+        steps = (_fields(step, run._columns().values()) for step in run.steps)
+        say_json({"classes": encoding.labels, "updates": len(run), **ending, "steps": steps})
     if output or not as_json:
         with destination(output) as out:
-            out.write(f"{run}\n" if style == "text" else getattr(run, f"to_{style}")())
+            if style == "csv":  # a column for each weight can be too much to hold
+                run._write_csv(out)
+            else:
+                out.write(f"{run}\n" if style == "text" else getattr(run, f"to_{style}")())
     if run.truncated:
         note(
             "The trace was cut short. Raise --max-steps, or ask `rosenblatt separable` if it can "

@@ -17,7 +17,8 @@ from .flags import (
     output_option,
     with_flags,
 )
-from .output import check_outputs, note, say, say_json
+from .output import note, say, say_json
+from .overwriting import check_outputs
 
 
 @with_flags
@@ -47,7 +48,7 @@ def train(
         str | None, typer.Option(metavar="MODEL", help="Go on training this model.")
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(min=1, help="Train on a local Dask cluster.")
+        int | None, typer.Option(min=1, max=4096, help="Train on a local Dask cluster.")
     ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Or on a running one.")
@@ -64,6 +65,8 @@ def train(
     """Train a classifier on a file."""
     if holdout is not None and (test or not 0 < holdout < 1):
         raise ValueError("--holdout takes a share between 0 and 1, and cannot go with --test.")
+    if not checkpoint_every >= 0:
+        raise ValueError("--checkpoint-every must be a number of seconds.")
     if resume and not checkpoint:
         raise ValueError("--resume needs --checkpoint FILE.")
     if data == test == "-":
@@ -73,6 +76,7 @@ def train(
             "Choose one of --workers, --scheduler and --stream; workers cannot read standard input."
         )
     check_outputs([data, test], [output, report, checkpoint])
+    check_outputs([from_model], [report, checkpoint])  # only the new model may replace the old
     if test and test != "-":
         os.stat(test)  # a slip in its name should not cost the training
 

@@ -74,7 +74,7 @@ def train_model(
     algorithm = with_typed_labels(algorithm, dataset.encoding, dataset.classes)
     model = checkpoints.begin(algorithm, dataset) if checkpoints else None
     if model is None and earlier:
-        model = continued(earlier.model, dataset.classes)
+        model = continued(earlier, algorithm, dataset.classes)
     delay = 0 if algorithm.verbose else PROGRESS_AFTER
     with Monitor("Training", delay, checkpoints.save if checkpoints else None) as monitor:
         saved = train_on(dataset, algorithm, monitor, model)

@@ -13,6 +13,7 @@ from .._estimators.table_inputs import as_source, table_labels
 from .._io.reader import Reader
 from .._io.schema import Schema
 from .._models.batch import Batch
+from .._models.labels import places_among
 from .._options import FeatureOptions
 from .._pipeline.frames import frame_schema, labelled_reader
 from .._pipeline.plan import Plan
@@ -33,7 +34,7 @@ class _Part(NamedTuple):
     targets: np.ndarray
 
     def targets_among(self, classes: np.ndarray) -> np.ndarray:
-        places = np.searchsorted(classes, self.classes)
+        places = places_among(classes, self.classes)
         return np.append(places, -1).astype(np.int32)[self.targets]
 
 
@@ -72,7 +73,7 @@ def outline_all(client: Any, parts: list[Any]) -> tuple[list[Any], np.ndarray, n
     require_two_classes(classes)
     counts = np.zeros((len(parts), len(classes)), np.int64)
     for row, own, size in zip(counts, present, sizes, strict=True):
-        row[np.searchsorted(classes, own)] = size
+        row[places_among(classes, own)] = size
     return parts, classes, counts, np.result_type(*dtypes)
 
 
@@ -97,7 +98,7 @@ def fit_matrix(
     source = Mixed(client, algorithm, class_weights, shards, int(counts.sum()))
     with Monitor(delay=0 if algorithm.verbose else None) as monitor:
         run_epochs(algorithm, model, source, monitor)
-    estimator._adopt(model).__dict__.pop("feature_names_in_", None)
+    estimator._adopt(model, algorithm).__dict__.pop("feature_names_in_", None)
     if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
         estimator.feature_names_in_ = np.array(X.columns, object)
     warn_if_unconverged(model, stacklevel=4)
@@ -147,7 +148,12 @@ def blocks_of(data: Any) -> list[Any]:
         )
     if hasattr(data, "chunks") and data.ndim == 2:
         data = data.rechunk({1: -1})
-    return list(np.ravel(data.to_delayed()) if hasattr(data, "chunks") else data.to_delayed())
+    # Dask would optimise X and y apart, and may merge the partitions of only one of them.
+    return list(
+        np.ravel(data.to_delayed())
+        if hasattr(data, "chunks")
+        else data.to_delayed(optimize_graph=False)
+    )
 
 
 def partitions_of(X: Any, y: Any) -> list[tuple[Any, Any]]:

@@ -5,6 +5,7 @@ import functools
 import itertools
 import os
 import zlib
+from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -38,7 +39,7 @@ class Parsed(NamedTuple):
     held: list[Rows]
     survey: Survey
     fingerprint: int
-    dropped: int
+    dropped: Counter[str]
 
 
 def _parse(job: tuple[OpenPart, Plan, Schema], part: Any) -> Parsed:
@@ -59,7 +60,7 @@ def _merge(first: Any, second: Any) -> Any:
     return copy.deepcopy(first).merge(second)
 
 
-def _outline(parsed: Parsed) -> tuple[list[int], int, int, int]:
+def _outline(parsed: Parsed) -> tuple[list[int], int, int, Counter[str]]:
     sizes = [rows.nbytes for rows in parsed.kept]
     return sizes, sum(map(len, parsed.held)), parsed.fingerprint, parsed.dropped
 
@@ -127,7 +128,8 @@ class ClusterDataset(Dataset):
             for part, own in zip(parsed, sizes, strict=True)
             for first, last in _runs(own)
         ]
-        note_skipped(sum(dropped), notify)
+        self.dropped = sum(dropped, Counter())
+        note_skipped(self.dropped, notify)
         unmatched = [submit(client, _unmatched, part, self.sent) for part in parsed]
         reduce(client, _merge, unmatched).report(notify)
         if len(self.shards) == 1:

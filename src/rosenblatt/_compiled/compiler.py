@@ -5,12 +5,14 @@ import functools
 import hashlib
 import inspect
 import logging
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, types
+from llvmlite import binding as llvm
+from numba import types
 from numba.extending import overload, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -28,44 +30,58 @@ def _source_of(signature: Any) -> bytes:
     return b"".join(Path(inspect.getfile(kind)).read_bytes() for kind in kinds)
 
 
-class _Cache(caching.FunctionCache):
-    """Numba's cache with one index per signature, named after the source that went into it.
+@functools.cache
+def _processor() -> bytes:
+    """Machines that share a home folder must not share code that only one of them can run."""
+    chosen = [os.environ.get(f"NUMBA_CPU_{part}") for part in ("NAME", "FEATURES")]
+    host = [llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()]
+    return repr([llvm.get_process_triple(), host, chosen, numba.__version__]).encode()
+
+
+def _attach_cache(dispatcher: Any, function: Any) -> None:
+    """Give it Numba's cache with one index per signature, source and processor.
 
     Numba's single index misses edits to other files, and two processes that add signatures to
-    it at once can swap their code. A damaged or unwritable cache only costs a compilation.
+    it at once can swap their code. This uses Numba's private parts, so any failure here, like a
+    damaged or unwritable cache, is only a miss and costs a compilation.
     """
+    from numba.core import caching
 
-    def _select(self, signature: Any) -> None:
-        key = hashlib.sha256(_SOURCE + _source_of(signature) + str(signature).encode()).hexdigest()[
-            :20
-        ]
-        name = f"{self._impl.filename_base}.{key}"
-        self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, source_stamp=key)
+    class Cache(caching.FunctionCache):
+        def _select(self, signature: Any) -> None:
+            parts = _SOURCE, _source_of(signature), _processor(), str(tuple(signature)).encode()
+            key = hashlib.sha256(b"".join(parts)).hexdigest()[:20]
+            name = f"{self._impl.filename_base}.{key}"
+            self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, source_stamp=key)
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        self._select(signature)
-        try:
-            # Numba's public method would first import all that it needs to compile.
-            found = self._load_overload(signature, context)
-        except Exception:  # unpickling a damaged file can raise anything
+        def load_overload(self, signature: Any, *rest: Any, **options: Any) -> Any:
             found = None
-            with contextlib.suppress(OSError):
-                self.flush()
-        if found is None:
-            logging.getLogger("rosenblatt").info("Compiling for this machine; this happens once.")
-        return found
+            try:
+                self._select(signature)
+                # Numba's public method would first import all that it needs to compile.
+                found = self._load_overload(signature, *rest, **options)
+            except Exception:
+                with contextlib.suppress(Exception):
+                    self.flush()
+            if found is None:
+                logging.getLogger("rosenblatt").info(
+                    "Compiling for this machine; this happens once."
+                )
+            return found
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        self._select(tuple(signature))
-        with contextlib.suppress(OSError):
-            super().save_overload(signature, compiled)
+        def save_overload(self, signature: Any, *rest: Any, **options: Any) -> None:
+            with contextlib.suppress(Exception):
+                self._select(signature)
+                super().save_overload(signature, *rest, **options)
+
+    dispatcher._cache = Cache(function)
 
 
 def compiled(function: F) -> F:
     """Compile an entry point that Python calls. It releases the GIL."""
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):  # no folder is writable
-        dispatcher._cache = _Cache(function)
+    with contextlib.suppress(Exception):
+        _attach_cache(dispatcher, function)
     return cast(F, dispatcher)
 
 

@@ -13,6 +13,7 @@ from .compiler import by_type, inline
 from .intrinsics import inner, prefetch
 
 LINE = 64  # bytes in a cache line
+SHORT_ROW = 32  # entries; a longer sparse row already keeps enough loads of its weights in flight
 
 
 @by_type
@@ -178,6 +179,12 @@ class Sparse(NamedTuple):
         fetch_bytes(self.columns, start, size)
         fetch_bytes(self.values, start, size)
         return ahead(order, position + 1)
+
+    def preload(self, upcoming: int, w: ndarray, part: int, parts: int) -> None:
+        start, size = span(self, upcoming)
+        if size <= SHORT_ROW:
+            for p in range(size):
+                fetch_entry(w, self.columns[start + p])
 
     def dot_all(self, i: int, upcoming: int, w: ndarray, chosen: ndarray, out: ndarray) -> None:
         (start, size), (later, later_size) = span(self, i), span(self, upcoming)

@@ -3,6 +3,7 @@
 import contextlib
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from operator import attrgetter, is_
 from typing import Any, ClassVar, Self, cast
 
@@ -13,16 +14,21 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.validation import validate_data
 
 from .._algorithms.base import Algorithm
-from .._models.base import Model
+from .._models.base import Model, Record
 from .._models.batch import Batch
 from .._models.kernel import KernelModel
+from .._models.labels import places_among
+from .._models.linear import PocketModel
 from .._models.matrices import Matrix, dense, is_sparse
+from .._models.sparsified import SparsifiedModel
 from .._settings import values_of
 from .._training.fitting import fit, new_model
 from .._training.monitor import Monitor
 from .._training.online import Session
-from .._training.start import Start, first_weights
+from .._training.start import Start, first_weights, reseeded
 from .inputs import as_labels, as_matrix, as_sample_weight, encode, joined_classes
+
+EDITABLE = (dict, list, np.ndarray)  # settings of these types can change without being assigned
 
 
 def warn_if_unconverged(model: Model, stacklevel: int) -> None:
@@ -42,6 +48,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     _algorithm: ClassVar[type[Algorithm]]
     _model: Model
+    _trained_with: Algorithm
     n_features_in_: int
 
     def __sklearn_tags__(self) -> Any:
@@ -85,7 +92,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     @property
     def stop_reason_(self) -> str:
-        """converged, tol, early_stopping, max_iter, budget or partial_fit."""
+        """converged, tol, early_stopping, max_iter, budget, partial_fit or assigned."""
         return self._fitted.record.stop_reason
 
     @property
@@ -100,12 +107,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _configured(self) -> Algorithm:
         """The algorithm with a checked copy of the settings, which later changes do not reach."""
-        return self._algorithm(**values_of(self, self._algorithm)).checked()
+        values = values_of(self, self._algorithm).items()
+        copies: dict[str, Any] = {
+            name: x.copy() if isinstance(x, EDITABLE) else x for name, x in values
+        }
+        return self._algorithm(**copies).checked()
 
-    def _adopt(self, model: Model) -> Self:
+    def _adopt(self, model: Model, algorithm: Algorithm | None = None) -> Self:
+        """`algorithm` is what trained it, if that is not what trained the last model."""
+        self._trained_with = algorithm or self._trained_with
         self._model, self.n_features_in_ = model, model.n_features
         self.__dict__.pop("_fast_path", None)
-        self.__dict__.pop("_sparse_coef", None)
         return self
 
     @contextlib.contextmanager
@@ -137,7 +149,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         algorithm = self._configured()
         with self._all_or_nothing(), Monitor(delay=0 if algorithm.verbose else None) as monitor:
             classes, batch = self._batch(X, y, sample_weight)
-            self._adopt(fit(algorithm, classes, batch, monitor, self._start(start, classes)))
+            self._adopt(
+                fit(algorithm, classes, batch, monitor, self._start(start, classes)), algorithm
+            )
         warn_if_unconverged(self._model, stacklevel=4)
         return self
 
@@ -166,8 +180,9 @@ class Hyperplanes(Classifier):
     @property
     def coef_(self) -> np.ndarray:
         """w: shape (1, features) for two classes, else (classes, features)."""
-        w = self._hyperplanes()[0]
-        return cast(np.ndarray, csr_matrix(w)) if "_sparse_coef" in self.__dict__ else w
+        if isinstance(model := self._fitted, SparsifiedModel):
+            return cast(np.ndarray, csr_matrix(model.coef * model.weights.unit))
+        return self._hyperplanes()[0]
 
     @coef_.setter
     def coef_(self, value: Any) -> None:
@@ -184,14 +199,16 @@ class Hyperplanes(Classifier):
         self._restart(self._hyperplanes()[0], value)
 
     def _restart(self, w: Any, b: Any) -> None:
-        old = self._fitted
+        old = self._fitted.densified()
         if isinstance(old, KernelModel):
             raise AttributeError("The dual form's weights follow from alpha_ and cannot be set.")
         shape = len(old.classes), old.n_features
         fresh = first_weights(self._configured(), *shape, old.weights.w.dtype, (w, b))
         fresh.seen, fresh.epochs = old.weights.seen, old.weights.epochs
         fresh.seed, fresh.norms = old.weights.seed, old.weights.norms
-        self._adopt(old.with_weights(fresh))
+        history = {key: values[:0] for key, values in old.record.history.items()}
+        model = replace(old, weights=fresh, record=Record(history, stop_reason="assigned"))
+        self._adopt(replace(model, n_errors=None) if isinstance(model, PocketModel) else model)
 
     def distance(self, X: Any) -> np.ndarray:
         """The signed distance s / ‖w‖ from each row to each hyperplane."""
@@ -223,8 +240,12 @@ class Online(Classifier):
                 known = joined_classes(encode(as_labels(classes, None))[0], present)
             if not first:
                 known = joined_classes(self._model.classes, known)
-            targets = np.searchsorted(known, present).astype(np.int32)[targets]
-            model = new_model(algorithm, known, X) if first else self._model
+            targets = places_among(known, present)[targets]
+            if first:
+                model = new_model(algorithm, known, X)
+            else:
+                algorithm.check_change(self._trained_with)
+                model = reseeded(self._model.densified(), self._trained_with, algorithm)
             if len(known) > len(model.classes):
                 model = model.with_classes(known)
             self._learn(
@@ -237,7 +258,7 @@ class Online(Classifier):
         model = model.with_weights(model.weights.copy())
         session = Session(algorithm, model, batch.X)
         session.learn(batch)
-        self._adopt(model)
+        self._adopt(model, algorithm)
         self._fast_path = _FastPath(self, session, batch.X)
 
 
@@ -248,6 +269,8 @@ class _FastPath:
         self.session, self.form = session, (is_sparse(X), X.dtype)
         self.read = attrgetter(*session.algorithm.values())
         self.values = self.read(estimator)
+        pairs = zip(self.values, self.read(session.algorithm), strict=True)
+        self.editable = [(own, copy) for own, copy in pairs if isinstance(own, EDITABLE)]
         self.places = {label: at for at, label in enumerate(session.model.classes.tolist())}
         self.singles = {label: np.array([at], np.int32) for label, at in self.places.items()}
 
@@ -255,6 +278,9 @@ class _FastPath:
         """The checked batch; or None if a setting, a class or the layout is new."""
         if not all(map(is_, self.read(estimator), self.values)):
             return None
+        for own, copy in self.editable:
+            if not (own == copy if isinstance(own, dict) else np.array_equal(own, copy)):
+                return None
         X = estimator._matrix(X)
         count = X.shape[0]
         if (is_sparse(X), X.dtype) != self.form:

@@ -101,7 +101,7 @@ class KernelPerceptron(_Dual, Online, KernelSettings):
     _algorithm = KernelDual
 
     def _learn(self, algorithm: Any, model: Any, batch: Batch) -> None:
-        self._adopt(continue_dual(algorithm, model, batch))
+        self._adopt(continue_dual(algorithm, model, batch), algorithm)
 
 
 def gram_matrix(

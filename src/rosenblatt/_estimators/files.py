@@ -7,7 +7,7 @@ from .._algorithms.base import Algorithm
 from .._persist.model_file import read_model, write_model
 from .._persist.onnx_export import write_onnx
 from .._persist.saved import Saved
-from .._settings import values_of
+from .._settings import settings_of, values_of
 from .base import Classifier
 from .dual import DualPerceptron, KernelPerceptron
 from .linear import (
@@ -44,12 +44,17 @@ def _as_saved(estimator: Any) -> Saved:
         estimator, encoding = estimator._fitted, estimator._encoding
     if not isinstance(estimator, Classifier):
         raise TypeError(f"This needs a rosenblatt estimator, not {type(estimator).__name__}.")
-    model, names = estimator._fitted, getattr(estimator, "feature_names_in_", None)
+    model, names = estimator._fitted.densified(), getattr(estimator, "feature_names_in_", None)
     if encoding and len(model.classes) != len(encoding.labels):
         raise ValueError(
             "The estimator has gained classes that its table does not know. Save `.estimator_`."
         )
-    return Saved(estimator._configured(), model, feature_names=names, encoding=encoding)
+    # A setting that the model has fixed is saved as it was in training, whatever it is now.
+    trained = estimator._trained_with
+    fixed = {n: getattr(trained, n) for n, s in settings_of(type(trained)).items() if s.fixed}
+    return Saved(
+        estimator._configured().replace(**fixed), model, feature_names=names, encoding=encoding
+    )
 
 
 def save(estimator: Any, path: str | os.PathLike[str]) -> None:
@@ -74,7 +79,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     array([1])
     """
     saved = read_model(path)
-    estimator = estimator_for(saved.algorithm)._adopt(saved.model)
+    estimator = estimator_for(saved.algorithm)._adopt(saved.model, saved.algorithm)
     if saved.feature_names is not None:
         estimator.feature_names_in_ = saved.feature_names
     if saved.encoding is None:

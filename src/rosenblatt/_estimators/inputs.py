@@ -76,4 +76,10 @@ def joined_classes(known: np.ndarray, new: np.ndarray) -> np.ndarray:
             f"The labels {new[:3].tolist()} are not of the same type as the model's classes, "
             f"{known[:3].tolist()}."
         )
+    if {known.dtype.kind, new.dtype.kind} == {"i", "u"}:  # NumPy would join them as floats
+        labels = sorted({*known.tolist(), *new.tolist()})
+        if labels[0] < 0 and labels[-1] >= 2**63:
+            raise ValueError(f"No integer type holds both labels {labels[0]} and {labels[-1]}.")
+        dtype = np.uint64 if labels[-1] >= 2**63 else np.int64
+        return known if len(labels) == len(known) else np.array(labels, dtype)
     return known if np.isin(new, known).all() else np.union1d(known, new)

@@ -15,6 +15,7 @@ from .._algorithms.primal import (
     Voted,
     VotedSettings,
 )
+from .._models.sparsified import SparsifiedModel
 from .._training.start import Start
 from .base import Hyperplanes, Online
 
@@ -37,13 +38,15 @@ class LinearClassifier(Hyperplanes, Online):
         return self._fit(X, y, sample_weight, (coef_init, intercept_init))
 
     def sparsify(self) -> Self:
-        """Give `coef_` as a sparse matrix until the next fit."""
-        self._sparse_coef = self._fitted is not None
-        return self
+        """Keep only the weights that are not zero, and give `coef_` as a sparse matrix.
+
+        Training makes them dense again.
+        """
+        return self._adopt(SparsifiedModel.of(self._fitted.densified()))
 
     def densify(self) -> Self:
-        """Give `coef_` as an array again."""
-        return self._adopt(self._fitted)
+        """Keep the weights in arrays again."""
+        return self._adopt(self._fitted.densified())
 
 
 class Perceptron(LinearClassifier, PrimalSettings):
@@ -83,7 +86,7 @@ class Perceptron(LinearClassifier, PrimalSettings):
     random_state : int, generator or None, default=0
     class_weight : dict, "balanced" or None, default=None
     warm_start : bool, default=False
-        Start each `fit` from the last one's weights.
+        Start each `fit` from the last one's weights. Each `fit` shuffles as a first one does.
     n_jobs : int or None, default=None
         The most threads for one-vs-rest on dense data, each with at least eight classes. The
         result does not depend on it, beyond the rounding of an L1 penalty.

@@ -43,6 +43,8 @@ class PocketPerceptron(Hyperplanes, PocketSettings):
     @property
     def n_errors_(self) -> int:
         """The training rows that this model gets wrong."""
+        if self._fitted.n_errors is None:
+            raise AttributeError("n_errors_ is not known for weights that were assigned.")
         return self._fitted.n_errors
 
     @property

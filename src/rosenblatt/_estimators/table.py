@@ -149,7 +149,10 @@ class TableModel(
 
     def _adopt(self, estimator: Classifier, saved: Saved) -> Self:
         assert saved.encoding is not None
-        self.estimator_, self._encoding = estimator._adopt(saved.model), saved.encoding
+        self.estimator_, self._encoding = (
+            estimator._adopt(saved.model, saved.algorithm),
+            saved.encoding,
+        )
         schema = saved.encoding.schema
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)

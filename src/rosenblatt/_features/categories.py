@@ -1,6 +1,7 @@
 """Categorical columns: one feature for each category."""
 
 import functools
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Self
 
@@ -34,11 +35,15 @@ class CategoryList(Vocabulary):
             places[unknown] = list(map(self.lookup.loosely.__getitem__, others))
         return places
 
-    def spellings(self) -> dict[str, int]:
-        """The place of each spelling that an exported model must know, as it cannot fold case."""
-        cases = (str.lower, str.upper, str.capitalize) if len(self) <= MANY else ()
-        others = (case(word) for word in self.words for case in cases)
-        return self.places | {word: at for word in others if (at := self.lookup(word)) >= 0}
+    def codes(self, spellings: list[str], missing: Sequence[str]) -> dict[str, int]:
+        """The place of each spelling that an exported model should know, as it cannot clean one."""
+        likely = (str.lower, str.upper, str.capitalize, " {}".format) if len(self) <= MANY else ()
+        codes = dict(self.places)
+        for cell in [*missing, *spellings, *(form(word) for word in self.words for form in likely)]:
+            word = "" if cell.strip() in missing else unicodedata.normalize("NFC", cell.strip())
+            if (place := self.lookup(word)) >= 0:
+                codes[cell] = place
+        return codes
 
 
 class Categories(Encoder[list[Coded]]):
@@ -51,6 +56,8 @@ class Categories(Encoder[list[Coded]]):
         super().__init__(columns, options)
         self.seen = [WordCounts() for _ in columns]
         self.categories: list[CategoryList] = []
+        self.padded = WordCounts()
+        self.spellings: list[str] = []  # other ways in which the training data wrote a category
 
     def prepare(self, cells: Cells) -> list[Coded]:
         return [cells.words[name] for name in self.columns]
@@ -58,14 +65,19 @@ class Categories(Encoder[list[Coded]]):
     def observe(self, part: list[Coded]) -> None:
         for seen, column in zip(self.seen, part, strict=True):
             seen.add(column.words, column.counts())
+            if len(column.padded):
+                self.padded.add(column.padded, np.ones(len(column.padded)))
         self._check_limit()
 
     def merge(self, other: Self) -> None:
         for own, theirs in zip(self.seen, other.seen, strict=True):
             own.merge(theirs)
+        self.padded.merge(other.padded)
         self._check_limit()
 
     def _check_limit(self) -> None:
+        if self.padded.at_least > 2 * MAX_CATEGORIES:
+            self.padded.keep_commonest(MAX_CATEGORIES)
         for name, seen in zip(self.columns, self.seen, strict=True):
             if seen.at_least > MAX_CATEGORIES:
                 raise ValueError(
@@ -77,14 +89,16 @@ class Categories(Encoder[list[Coded]]):
         counts = [seen.seen() for seen in self.seen]
         self._check_limit()
         for name, own in zip(self.columns, counts, strict=True):
-            words = sorted(merge_spellings(own, numbers=False)[0])
-            self.categories.append(CategoryList(words))
+            words, merged = merge_spellings(own, numbers=False)
+            self.categories.append(CategoryList(sorted(words)))
+            self.spellings += merged
             if len(words) > MANY:
                 notify(
                     f"The column {quoted(name)} has {len(words):,} categories, each a feature. "
                     "See `ignore=`."
                 )
-        self.seen = []
+        self.spellings = sorted({*self.spellings, *self.padded.seen()})
+        self.seen, self.padded = [], WordCounts()
 
     def transform(self, part: list[Coded], unmatched: Unmatched) -> Features:
         places, first = np.empty((len(part), len(part[0].codes)), np.int32), 0
@@ -111,9 +125,11 @@ class Categories(Encoder[list[Coded]]):
             )
 
     def state(self) -> Tree:
-        return {"by_column": [{"categories": known.words} for known in self.categories]}
+        by_column = [{"categories": known.words} for known in self.categories]
+        return {"by_column": by_column, "spellings": self.spellings}
 
     def restore(self, state: State) -> None:
+        self.spellings = state.strings("spellings")
         columns = state.children("by_column", len(self.columns))
         self.seen, self.categories = (
             [],
@@ -122,7 +138,11 @@ class Categories(Encoder[list[Coded]]):
 
     def onnx(self, graph: Graph) -> str:
         blocks = [
-            graph.op("Equal", graph.category(name, known.spellings()), np.arange(len(known)))
+            graph.op(
+                "Equal",
+                graph.category(name, known.codes(self.spellings, graph.missing)),
+                np.arange(len(known)),
+            )
             for name, known in zip(self.columns, self.categories, strict=True)
         ]
         return graph.double(graph.op("Concat", *blocks, axis=1))

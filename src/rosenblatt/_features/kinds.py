@@ -3,6 +3,8 @@
 import re
 from collections import Counter, defaultdict
 
+import numpy as np
+
 from .._io.reader import no_columns
 from .._io.schema import INDEXED, Schema, find_column, find_columns, names_of
 from .._io.spelling import DATE, MISSING_NUMBER, is_number
@@ -12,9 +14,12 @@ from .._text import Notify, listed, quoted
 from .tokens import UNSPACED
 
 _ID_NAME = re.compile(
-    r"(?i:(.*[_. -])?(id|uuid|guid)|index|idx|row[_. ]?(no|num|number)?|no\.?|#|unnamed: \d+"
-    r"|__index_level_\d+__|__null_dask_index__)|.*[a-z](Id|ID)|序号|编号"
+    r"(?i:(.*[_. -])?(id|uuid|guid)|index|idx|row[_. ]?(no|num|number)?|no\.?|#|unnamed: \d+)"
+    r"|.*[a-z](Id|ID)|序号|编号"
 )
+_INDEX_NAME = re.compile(r"(?i:row[_. ]?names?|unnamed: 0|__index_level_\d+__|__null_dask_index__)")
+_CODE = re.compile(r"(?![lIOoS][\d.,]*$)[^\W\d].*\d.*")  # but not l5 or O.3, which are slips
+FEW_ROWS = 20  # in fewer, a measurement may well go 1, 2, 3, …
 _WITH_UNIT = re.compile(r"[+-]?\d[\d.,]* ?([^\W\d]{1,5}|°[CF]?)")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
@@ -26,9 +31,28 @@ def file_schema(table: Table, file: FileOptions, options: ColumnOptions, notify:
     real = _real_columns(table)
     if len(real) < 2:
         raise ValueError("it has one column, and training needs features and a label. Try `sep=`.")
-    named = [j for j in real if not table.names[j].startswith("__")] or real  # a frame's index
-    label = named[-1] if file.label is None else find_column(file.label, names_of(table), "label")
+    names = names_of(table)
+    label = (
+        table.default_label(real) if file.label is None else find_column(file.label, names, "label")
+    )
+    if file.label is None and _is_spill(table, label):
+        filled = [j for j in real if not _is_spill(table, j)]
+        likely = min(
+            reversed(filled),
+            key=lambda j: (len(set(table.sample[j])) < 2, len(set(table.sample[j]))),
+        )
+        raise ValueError(
+            "its last column has no name and is almost empty, so it is not the label. Name the "
+            f"label with `label=`; it is most likely {quoted(names[likely])}."
+        )
     return choose_schema(table, label, options, notify, file.missing)
+
+
+def _is_spill(table: Table, j: int) -> bool:
+    """Whether a column only holds the ends of a few cells that had an unquoted separator."""
+    name, cells = table.names[j], table.sample[j]
+    unnamed = table.has_header and (not name or name.startswith("Unnamed: "))
+    return unnamed and j > 0 and 2 * sum(map(bool, cells)) < len(cells)
 
 
 def _real_columns(table: Table) -> list[int]:
@@ -51,8 +75,8 @@ def choose_schema(
     for j in real:
         if j == label or given.get(j) == "ignore":
             continue
-        is_first = j == real[0] and len(real) - (label is not None) > 1
-        kind = given.get(j) or _guess(table, j, names[j], is_first, missing, notify)
+        place = j == real[0], len(real) - (label is not None) == 1
+        kind = given.get(j) or _guess(table, j, names[j], place, missing, notify)
         if kind in KINDS:
             kinds[names[j]] = kind
         else:
@@ -92,33 +116,58 @@ def check_options(schema: Schema, options: ColumnOptions) -> None:
             )
 
 
-def _holds_ids(name: str, sample: list[str], unnamed: bool, is_first: bool) -> bool:
-    """Of a column in which no cell repeats: named as ids are, or first and counting the rows."""
-    cells = [cell.removesuffix(".0") for cell in sample]
-    if (unnamed and is_first) or _ID_NAME.fullmatch(name):
-        return not any("." in cell and is_number(cell) for cell in cells)
-    counting = ([str(start + i) for i in range(len(cells))] for start in (0, 1))
-    return is_first and len(cells) >= 50 and cells in counting
+def _holds_ids(table: Table, j: int, name: str, is_first: bool, is_alone: bool) -> bool:
+    cells = [cell.removesuffix(".0") for cell in table.sample[j]]
+    filled = [cell for cell in cells if cell not in MISSING_NUMBER]
+    if len(filled) < 2 or any("." in cell and is_number(cell) for cell in filled):
+        return False
+    unique = len(set(filled)) == len(filled)
+    unnamed_first = is_first and not is_alone and table.has_header and not table.names[j]
+    if unnamed_first or _INDEX_NAME.fullmatch(name):  # an index repeats after frames are joined
+        return unique or all(map(str.isdigit, filled))
+    return bool(unique and _ID_NAME.fullmatch(name)) or (not is_alone and _counts_rows(cells))
+
+
+def _counts_rows(cells: list[str]) -> bool:
+    """Whether it goes up by one, with some gaps or restarts. An hour or a month restarts often."""
+    if len(cells) < FEW_ROWS or not all(re.fullmatch("[0-9]{1,18}", cell) for cell in cells):
+        return False
+    numbers = np.array(cells, np.int64)
+    steps = np.diff(numbers)
+    ends = numbers[:-1][steps <= 0]
+    irregular = len(set(ends)) > 1 and len(cells) >= 40 * len(ends)
+    return 2 * int(np.sum(steps == 1)) > len(steps) and (len(ends) <= 2 or irregular)
 
 
 def _guess(
-    table: Table, j: int, name: str, is_first: bool, missing: list[str] | None, notify: Notify
+    table: Table,
+    j: int,
+    name: str,
+    place: tuple[bool, bool],
+    missing: list[str] | None,
+    notify: Notify,
 ) -> str:
-    """A kind of column, or the reason to leave this one out."""
+    """A kind of column, or the reason to leave this one out. `place` is: first, only feature."""
     sample, declared = table.sample[j], table.types[j] if table.types else None
-    if declared in ("category", "date"):
-        return "categorical" if declared == "category" else "dates"
+    if declared in ("category", "text", "date"):
+        return {"category": "categorical", "text": "text", "date": "dates"}[declared]
+    if _is_spill(table, j):
+        return "unnamed and almost empty"
     absent = {*MISSING_NUMBER, *(missing or ())}
     counts = Counter(cell for cell in sample if cell not in absent)
-    total = counts.total()
     if NESTED in counts:
         return "lists or records"
-    unnamed = table.has_header and not table.names[j]
-    if len(counts) == total > 1 and _holds_ids(name, sample, unnamed, is_first):
+    if _holds_ids(table, j, name, *place):
         return "row ids"
     if declared == "number":
         return "numeric"
     if _looks_numeric(counts):
+        if _holds_codes(counts):
+            notify(
+                f"The column {quoted(name)} holds codes, some of them all digits, so they are "
+                "categories. See `numeric=` and `ignore=`."
+            )
+            return "categorical"
         if declared != "string":
             return "numeric"
         if len(counts) > 20:
@@ -135,6 +184,13 @@ def _looks_numeric(counts: Counter[str]) -> bool:
     # A word or two among many different numbers is a slip, not a category.
     few_words = len(numbers) > 4 * (len(counts) - len(numbers))
     return few_words or 2 * sum(counts[cell] for cell in numbers) >= counts.total()
+
+
+def _holds_codes(counts: Counter[str]) -> bool:
+    """Such as ticket numbers: digits alone, and too many like KX 2291 for those to be slips."""
+    others = [cell for cell in counts if not cell.isdigit()]
+    codes = sum(bool(_CODE.fullmatch(cell)) for cell in others)
+    return codes >= max(2, 0.05 * len(counts), 0.8 * len(others))
 
 
 def _kind_of_words(name: str, counts: Counter[str]) -> str:

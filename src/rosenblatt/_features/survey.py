@@ -39,11 +39,16 @@ class Survey:
         self._check_limit()
         return self
 
+    @property
+    def _column(self) -> str:
+        label = self.encoding.schema.label
+        return f" {quoted(label)}" if label else ""
+
     def _check_limit(self) -> None:
         if len(self.labels) > MAX_CLASSES:
             raise ValueError(
                 f"There are more than {MAX_CLASSES:,} different labels, which is the limit. "
-                "Is the right column the label? Name it with `label=`."
+                f"Is the label{self._column} the right column? Name it with `label=`."
             )
 
     def finish(self, labels: list[str], notify: Notify) -> Encoding:
@@ -68,10 +73,12 @@ class Survey:
         if merge:
             _note_spellings(words, keys, merged, notify)
         measured = any(isinstance(key, Decimal) and key != key.to_integral() for key in keys)
-        if len(words) > (10 if measured else 50) and 2 * len(words) > self.rows and not old:
+        mostly_new = len(words) > (10 if measured else 50) and 2 * len(words) > self.rows
+        if not old and (mostly_new or (measured and len(words) == self.rows > 2)):
             raise ValueError(
-                f"The label has {len(words):,} different values in {counted(self.rows, 'row')}, "
-                "so it is an id or a measurement, not a class. Name another column with `label=`."
+                f"The label{self._column} has {len(words):,} different values in "
+                f"{counted(self.rows, 'row')}, so it is an id or a measurement, not a class. "
+                "Name another column with `label=`."
             )
         whole = len(set(keys)) == len(keys) and all(
             isinstance(key, Decimal) and abs(key) < 2**63 and key == int(key) for key in keys

@@ -20,6 +20,7 @@ ENOUGH = 0.05  # of the widest margin, for a verdict: room for a certificate to 
 POOL = 32  # one row in this many, the worst, is watched between two passes over them all
 TURNS = 200  # rows brought in between two looks at the clock
 STALLS = 6  # rounds without progress before floats give up
+ROUNDS, ROUNDS_PER_DIMENSION = 200, 20  # and the most rounds in all, which makes an end certain
 
 
 @dataclass
@@ -41,14 +42,20 @@ def nearest(frame: Frame, enough: float, deadline: float) -> Proposal:
     state = Proposal("late", rows[:0], np.empty(0), np.zeros(dimension), 0.0, 1.0)
     L, record, stalls = np.empty((0, 0)), np.inf, 0
     pool, pooled, watched = rows[:0], None, min(len(signs) // POOL, 2**22 // dimension)
-    while time.monotonic() < deadline:
+    visited: set[int] = set()
+    for _ in range(ROUNDS + ROUNDS_PER_DIMENSION * min(dimension, len(signs))):
+        if time.monotonic() >= deadline:
+            return state
         L = _solve(frame, state, rows, L, deadline)
         size = float(np.linalg.norm(state.w))
         if size < ZERO and len(state.rows) > frame.balanced:
             state.outcome = "meet"
             break
-        stalls = 0 if size < record * (1 - 1e-14) else stalls + 1
+        # In exact arithmetic no set of rows recurs, so a gain on one that does is only rounding.
+        members = hash(frozenset(state.rows.tolist()))
+        stalls = 0 if size < record * (1 - 1e-14) and members not in visited else stalls + 1
         record = min(record, size)
+        visited.add(members)
         floor = state.level * min(enough, 1 - 10 * PRECISION) - 4e-15 * size * (enough == 1)
         if pooled is not None and not stalls:
             margins = pooled @ state.w + state.b * signs[pool]
@@ -67,6 +74,8 @@ def nearest(frame: Frame, enough: float, deadline: float) -> Proposal:
             pooled = frame.rows(pool)
         margins[state.rows] = np.inf
         rows = _lowest(margins, intake, state.level)
+    else:
+        state.outcome = "stalled"
     return state
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -15,8 +16,10 @@ def replacing(path: str | os.PathLike[str], text: bool = False) -> Iterator[IO[A
     options: dict[str, Any] = (
         {"mode": "w", "encoding": "utf-8", "newline": ""} if text else {"mode": "wb"}
     )
-    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
-        with open(path, **options) as file:
+    descriptor = _descriptor_of(path)
+    if descriptor is not None or (os.path.exists(path) and not os.path.isfile(path)):
+        # A pipe, a device or a redirection is written where it stands: >> must go on appending.
+        with open(path if descriptor is None else os.dup(descriptor), **options) as file:
             yield file
         return
     target = Path(path).resolve()
@@ -36,3 +39,13 @@ def replacing(path: str | os.PathLike[str], text: bool = False) -> Iterator[IO[A
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def _descriptor_of(path: str | os.PathLike[str]) -> int | None:
+    """The number of the open file that a name such as /dev/stdout or /dev/fd/3 stands for."""
+    named = re.fullmatch(r"/(?:dev|proc/\w+)/fd/(\d{1,9})", os.path.abspath(path))
+    for descriptor in [int(named[1])] if named else [1, 2]:
+        with contextlib.suppress(OSError):
+            if os.path.samestat(os.stat(path), os.fstat(descriptor)):
+                return descriptor
+    return None

@@ -38,9 +38,10 @@ class Coded(NamedTuple):
 
     codes: np.ndarray
     words: arrow.Array
+    padded: arrow.Array  # the cells whose spelling had to be cleaned, as they were
 
     def take(self, chosen: Any) -> "Coded":
-        return Coded(self.codes[chosen], self.words)
+        return self._replace(codes=self.codes[chosen])
 
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self.words))

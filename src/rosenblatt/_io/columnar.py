@@ -1,7 +1,7 @@
 """A table whose columns come as typed Arrow arrays, as from Parquet or a data frame."""
 
 import functools
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from . import arrow
 from .limits import require_few_columns
-from .table import NESTED, SAMPLE_CELLS, SAMPLE_ROWS, Block, Table
+from .table import NESTED, SAMPLE_CELLS, SAMPLE_ROWS, Block, Table, Wanted
 
 BLOCK_CELLS = 2**19
 
@@ -40,17 +40,17 @@ class Columnar(Table):
     def progress(self) -> float:
         return self.done / max(self.count, 1)
 
-    def blocks(self, numeric: Collection[int]) -> Iterator[Callable[[], Block]]:
+    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
         self.done = 0
         for columns in self.batches(1 + BLOCK_CELLS // len(self.names)):
             first, self.done = self.done, self.done + len(columns[0])
-            yield functools.partial(_block, columns, first, numeric)
+            yield functools.partial(_block, columns, first, wanted)
 
 
-def _block(columns: Sequence[arrow.Array], first: int, numeric: Collection[int]) -> Block:
+def _block(columns: Sequence[arrow.Array], first: int, wanted: Wanted) -> Block:
     columns = [
         column.cast(pa.float64(), safe=False)
-        if j in numeric and _is_number(column.type)
+        if wanted.get(j) == "numbers" and _is_number(column.type)
         else as_text(column)
         for j, column in enumerate(columns)
     ]

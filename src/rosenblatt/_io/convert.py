@@ -1,6 +1,7 @@
 """From a block of text to cells, strictly: what is not a number is an error, never a guess."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,12 +9,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .._options import KINDS
 from .._text import quoted
 from . import arrow
 from .cells import Cells, Coded, Texts, Words
 from .schema import Schema
 from .spelling import MISSING, MISSING_NUMBER, Memo, is_number, plain_number
 from .table import NESTED, Block, Table
+
+_NESTED = arrow.from_strings([NESTED])[0]
 
 
 class Converter:
@@ -38,7 +42,8 @@ class Converter:
         self.plain = Memo(self._plain)
         # The parser may read numbers itself, unless their spelling matters.
         as_text = keep_digits or missing is not None
-        self.numeric = set() if as_text else {places[name] for name in self.number_names} - {*kept}
+        types = {places[name]: KINDS[kind].cells for name, kind in schema.kinds.items()}
+        self.wanted = {} if as_text else {j: own for j, own in types.items() if j not in kept}
 
     def _clean(self, cell: str) -> str:
         return "" if cell.strip() in self.missing else _trim(cell)
@@ -49,17 +54,25 @@ class Converter:
             return ""
         return plain_number(_trim(cell), self.table.decimal)
 
-    def __call__(self, block: Block) -> tuple[Cells, int]:
-        """The cells, and how many rows were dropped for having no label."""
-        schema, dropped = self.schema, 0
+    def __call__(self, block: Block) -> tuple[Cells, Counter[str]]:
+        """The cells; and the rows that were dropped for having no label, by what they had."""
+        schema, dropped = self.schema, Counter[str]()
         columns = {name: block.columns[place] for name, place in self.places.items()}
         wanted = np.ones(len(block.lines), bool) if self.table.unit == "row" else _filled(block)
         labels = None
         if schema.label in columns:
             labels = _words(columns[schema.label], self.cleaned)
+            if NESTED in labels.words:
+                raise ValueError(
+                    f"the label {quoted(schema.label)} holds lists; a row takes one label."
+                )
             self._refuse_second_header(block, labels)
             labelled = ~labels.is_missing()
-            dropped, wanted = int((wanted & ~labelled).sum()), wanted & labelled
+            if (unlabelled := wanted & ~labelled).any():
+                dropped.update(
+                    _words(columns[schema.label], self.trimmed).take(unlabelled).tolist()
+                )
+            wanted &= labelled
         rows: Any = slice(None) if wanted.all() else wanted
         cells = Cells(block.lines[rows], labels and labels.take(rows), self.number_names)
 
@@ -90,15 +103,16 @@ class Converter:
                 )
 
     def _category(self, name: str, column: arrow.Array) -> Coded:
-        encoded = column.dictionary_encode(null_encoding="encode")
+        encoded = _encoded(column)
         words = self._trimmed(name, encoded.dictionary)
         if not unicodedata.is_normalized("NFC", arrow.joined(words, "\n")):
             words = arrow.from_strings(list(map(_trim, arrow.to_strings(words))))
-        return Coded(arrow.to_numbers(encoded.indices, np.int32), words)
+        padded = encoded.dictionary.filter(pc.not_equal(encoded.dictionary, words))
+        return Coded(arrow.to_numbers(encoded.indices, np.int32), words, padded)
 
     def _trimmed(self, name: str, cells: arrow.Array) -> arrow.Array:
         """Without padding, and with "" for each missing cell."""
-        if len(cells) and cells[0].as_py() == NESTED:
+        if pc.equal(cells, _NESTED).true_count:
             raise ValueError(f"the column {quoted(name)} holds lists or records.")
         trimmed = pc.utf8_trim_whitespace(cells)
         absent = pc.is_in(trimmed, value_set=self.missing_array)
@@ -126,6 +140,8 @@ class Converter:
         return numbers, digits
 
     def _not_a_number(self, name: str, line: int, cell: str) -> ValueError:
+        if cell == NESTED:
+            return self._error(name, line, "it holds a list or a record, not a number.")
         if not self.table.decisions:  # a frame, to which the options of a file do not apply
             mend = "Mend it, or see `categorical=` and `ignore=`."
         elif is_number(cell):
@@ -142,9 +158,15 @@ def _trim(cell: str) -> str:
     return unicodedata.normalize("NFC", cell.strip())
 
 
+def _encoded(column: arrow.Array) -> arrow.Array:
+    if pa.types.is_dictionary(column.type):  # the CSV parser has done it
+        return column
+    return column.dictionary_encode(null_encoding="encode")
+
+
 def _words(column: arrow.Array, clean: Memo[str] | None = None) -> Words:
     """The column's different values, each cleaned once."""
-    encoded = column.dictionary_encode(null_encoding="encode")
+    encoded = _encoded(column)
     words = arrow.to_strings(pc.coalesce(encoded.dictionary, arrow.EMPTY))
     codes = arrow.to_numbers(encoded.indices, np.int32)
     return Words(codes, words if clean is None else list(map(clean.__getitem__, words)))
@@ -157,7 +179,7 @@ def _filled(block: Block) -> np.ndarray:
         if column.type == pa.float64():
             filled |= arrow.to_mask(column.is_valid())
         else:
-            filled |= arrow.lengths(pc.utf8_trim_whitespace(column)) > 0
+            filled |= arrow.lengths(pc.utf8_trim_whitespace(column.cast(pa.string()))) > 0
         if filled.all():
             break
     return filled

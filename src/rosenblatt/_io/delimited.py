@@ -4,12 +4,13 @@ Arrow parses a piece in which every line is one well-formed row. Any other piece
 the `csv` module, which is slower but knows each row's line.
 """
 
+import contextlib
 import csv
 import functools
 import io
 import itertools
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,8 @@ from .._text import counted, quoted
 from .header import MOST_TITLES, Row, find_layout, names_all, number_columns, usual_width
 from .limits import MAX_LINE
 from .spelling import choose_decimal, is_number, unclear_decimal
-from .table import SAMPLE_CELLS, SAMPLE_ROWS, Block, Table, block_of
-from .text_file import TextFile, count_lines
+from .table import SAMPLE_CELLS, SAMPLE_ROWS, Block, Request, Wanted, block_of
+from .text_file import TextFile, TextTable, count_lines
 
 WHITESPACE = " "
 NAMES = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", WHITESPACE: "whitespace"}
@@ -62,7 +63,10 @@ def choose_separator(lines: list[str], quotes: bool, expected: Sequence[str]) ->
 
     def has_only_decimal_commas(sep: str) -> bool:
         later = rows[sep][len(rows[sep]) // 2 :]
-        return all(is_number(cell) for _, cells in later for cell in cells if "," in cell)
+        with_comma = (cell for _, cells in later for cell in cells if "," in cell)
+        # In `1, 5, 2` and `1 ,5 ,2` the commas touch a space, and separate.
+        inside = re.compile(r"\d,\d" if sep == WHITESPACE else r",\d")
+        return all(is_number(cell) and inside.search(cell) for cell in with_comma)
 
     if spaced >= max(share, 0.5):
         if share < 0.5 or (best == "," and has_only_decimal_commas(WHITESPACE)):
@@ -105,8 +109,9 @@ def _whole_rows(sep: str) -> re.Pattern[str]:
     return re.compile(rf'(?:[^"\n]*+\n|{field}(?:{s}{field})*+\n)*+')
 
 
-class Delimited(Table):
-    def __init__(self, file: TextFile, options: FileOptions, expected: Sequence[str]) -> None:
+class Delimited(TextTable):
+    def __init__(self, file: TextFile, request: Request) -> None:
+        options, expected, _ = request
         self.file, self.quotes = file, options.quotes
         skip, sep = options.skip_rows or 0, _named_separator(options)
         lines = file.head_lines(skip + SAMPLE_ROWS)[skip:]
@@ -134,24 +139,17 @@ class Delimited(Table):
         if self.decimal == ",":
             self.decisions.append("decimal comma (`decimal=`)")
 
-    @property
-    def progress(self) -> float | None:
-        return self.file.progress
-
-    def close(self) -> None:
-        self.file.close()
-
     def _cut(self, text: str) -> int:
         if not self.quotes or '"' not in text:
             return text.rfind("\n") + 1
         match = self.whole_rows.match(text)
         return match.end() if match else 0
 
-    def blocks(self, numeric: Collection[int]) -> Iterator[Callable[[], Block]]:
+    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
         for line, text in self.file.pieces(self.first_line, self._cut):
             if self.file.at_end:  # `_cut` has checked the other pieces
                 self._check_quotes(line, text)
-            yield functools.partial(self._parse, line, text, numeric)
+            yield functools.partial(self._parse, line, text, wanted)
 
     def _check_quotes(self, line: int, text: str) -> None:
         if self.sep == WHITESPACE:
@@ -169,7 +167,7 @@ class Delimited(Table):
                 if _DOTTED.search(cell):
                     raise ValueError(f"line {at}: {unclear_decimal(cell)}")
 
-    def _parse(self, line: int, text: str, numeric: Collection[int]) -> Block:
+    def _parse(self, line: int, text: str, wanted: Wanted) -> Block:
         has_quotes = self.quotes and '"' in text
         # With semicolons and no decimal mark seen so far, 1.234 may be a thousand and more.
         if self.sep == ";" and not self.decimal and _DOTTED.search(text):
@@ -177,15 +175,11 @@ class Delimited(Table):
         has_comments = self.sep == WHITESPACE and "#" in text
         if self.sep == WHITESPACE:
             text = "\n".join(" ".join(row.split()) for row in text.split("\n"))
-        padded = has_quotes and (f'{self.sep} "' in text or '  "' in text or '\n "' in "\n" + text)
+        padded = has_quotes and re.search(rf'"(?<= ")(?<![^\n {re.escape(self.sep)}] ")', text)
         if not (padded or has_comments):
-            data = text.encode()
-            count = count_lines(data)
-            for typed in [numeric, ()] if numeric else [()]:
-                table = self._by_arrow(data, typed)
-                if table is not None and table.num_rows == count:
-                    columns = [column.chunk(0) for column in table.combine_chunks().columns]
-                    return Block(columns, line + np.arange(count))
+            dialect = self.sep, self.quotes, self.decimal or "."
+            if block := parse_plain(line, text, len(self.names), wanted, *dialect):
+                return block
         rows = list(parse_rows(io.StringIO(text), line, self.sep, self.quotes))
         width = len(self.names)
         if has_comments:
@@ -203,27 +197,37 @@ class Delimited(Table):
                 )
         return block_of([cells[:width] for _, cells in rows], [at for at, _ in rows], width)
 
-    def _by_arrow(self, data: bytes, numeric: Collection[int]) -> Any:
-        names = [str(j) for j in range(len(self.names))]
-        kinds = {
-            name: pa.float64() if j in numeric else pa.string() for j, name in enumerate(names)
-        }
-        try:
-            return pyarrow.csv.read_csv(
+
+def parse_plain(
+    line: int,
+    text: str,
+    width: int,
+    wanted: Wanted,
+    sep: str = ",",
+    quotes: bool = False,
+    decimal: str = ".",
+) -> Block | None:
+    """By Arrow; or None unless every line is one row of this width."""
+    data, names = text.encode(), [str(j) for j in range(width)]
+    types = {"numbers": pa.float64(), "words": pa.dictionary(pa.int32(), pa.string())}
+    for typed in [wanted, {}] if "numbers" in wanted.values() else [wanted]:
+        kinds = {name: types.get(typed.get(j, ""), pa.string()) for j, name in enumerate(names)}
+        with contextlib.suppress(pa.ArrowInvalid):
+            table = pyarrow.csv.read_csv(
                 pa.BufferReader(data),
                 pyarrow.csv.ReadOptions(
                     use_threads=False, block_size=len(data) + 1, column_names=names
                 ),
-                pyarrow.csv.ParseOptions(delimiter=self.sep, quote_char=self.quotes and '"'),
+                pyarrow.csv.ParseOptions(delimiter=sep, quote_char=quotes and '"'),
                 pyarrow.csv.ConvertOptions(
-                    check_utf8=False,
-                    column_types=kinds,
-                    null_values=[""],
-                    decimal_point=self.decimal or ".",
+                    check_utf8=False, column_types=kinds, null_values=[""], decimal_point=decimal
                 ),
             )
-        except pa.ArrowInvalid:
-            return None
+            if table.num_rows != count_lines(data):
+                return None
+            columns = [column.chunk(0) for column in table.combine_chunks().columns]
+            return Block(columns, line + np.arange(table.num_rows))
+    return None
 
 
 def _named_separator(options: FileOptions) -> str | None:

@@ -2,15 +2,19 @@
 
 import functools
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 from . import arrow
-from .table import Block, Table
+from .formats import COMPRESSED
+from .table import Block, Table, Wanted
 
-_DATA = re.compile(r"(?i).*\.(parquet|pq|(csv|tsv|svm|svmlight|libsvm|part)(\.gz)?)")
+_DATA = re.compile(
+    rf"(?i)(.*\.(parquet|pq|csv|tsv|jsonl|ndjson|arff|svm|svmlight|libsvm|part)({COMPRESSED})?"
+    r"|part-(\w-)?\d+([-.].*)?(?<!\.crc)|\d{6}_\d+)"  # as Hadoop, Spark and Hive name theirs
+)
 
 
 def parts_of(path: str) -> list[str]:
@@ -22,10 +26,13 @@ def parts_of(path: str) -> list[str]:
         for file in Path(path).rglob("*")
         if _DATA.fullmatch(file.name)
         and file.is_file()
+        and file.stat().st_size
         and not any(name.startswith((".", "_")) for name in file.relative_to(path).parts)
     ]
     if not parts:
-        raise ValueError(f"The folder {path} has no Parquet, CSV, TSV or svmlight files.")
+        raise ValueError(
+            f"The folder {path} has no Parquet, CSV, TSV, JSON Lines, ARFF or svmlight data."
+        )
     return sorted(parts, key=lambda part: re.sub(r"\d+", lambda n: n[0].zfill(20), part))
 
 
@@ -36,6 +43,7 @@ class Partitioned(Table):
         self.sample = [*table.sample, *([value] * len(table.sample[0]) for value in self.constants)]
         self.has_header, self.decimal = table.has_header, table.decimal
         self.unit, self.decisions = table.unit, table.decisions
+        self.types = table.types and [*table.types, *[None] * len(constants)]
 
     @staticmethod
     def around(table: Table, folder: Any, path: str) -> Table:
@@ -48,8 +56,8 @@ class Partitioned(Table):
         }
         return Partitioned(table, constants) if constants else table
 
-    def blocks(self, numeric: Collection[int]) -> Iterator[Callable[[], Block]]:
-        for parse in self.table.blocks(numeric):
+    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
+        for parse in self.table.blocks(wanted):
             yield functools.partial(self._widen, parse)
 
     def _widen(self, parse: Callable[[], Block]) -> Block:
@@ -62,6 +70,13 @@ class Partitioned(Table):
     @property
     def progress(self) -> float | None:
         return self.table.progress
+
+    def default_label(self, candidates: list[int]) -> int:
+        """Never a partition key."""
+        return self.table.default_label([j for j in candidates if j < len(self.table.names)])
+
+    def remarks(self) -> list[str]:
+        return self.table.remarks()
 
     def close(self) -> None:
         self.table.close()

@@ -1,43 +1,100 @@
 """Which format a file is in, and which module opens it."""
 
-from collections.abc import Sequence
-from pathlib import Path
+import os
+import re
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import PurePath
+from typing import NamedTuple
 
-from .._options import FileOptions
-from .delimited import Delimited
-from .svmlight import Svmlight, looks_like_svmlight
-from .table import Source
+from .svmlight import looks_like_svmlight
+from .table import Request, Source
 from .text_file import TextFile
 
-_SUFFIXES = dict.fromkeys([".svm", ".svmlight", ".libsvm"], "svmlight")
-_SUFFIXES |= {".xlsx": "xlsx", ".xlsm": "xlsx", ".parquet": "parquet", ".pq": "parquet"}
-_UNREAD = (".xls", ".xlsb", ".ods", ".json", ".jsonl", ".ndjson", ".arff", ".zip", ".bz2", ".xz")
+
+class Format(NamedTuple):
+    opener: str  # as "module.name"; it takes a `TextFile`, or a path if `binary`, and a `Request`
+    suffixes: str
+    binary: bool = False
+    magic: bytes | None = None  # what such a file starts with
+    matches: Callable[[list[str]], bool] = lambda lines: False  # by its first non-blank lines
 
 
-def open_file(
-    path: str, options: FileOptions, expected: Sequence[str], keep_digits: bool
-) -> Source:
-    """`expected` are the names that a model needs, which help to find the header."""
-    suffix = Path(path.lower().removesuffix(".gz")).suffix
-    if suffix in _UNREAD and not options.format:
-        raise ValueError(f"{suffix} files are not read. Save it as CSV, xlsx or Parquet.")
-    kind = options.format or _SUFFIXES.get(suffix)
-    if path == "-" and kind in ("xlsx", "parquet"):
-        raise ValueError(f"{kind} cannot be read from a pipe. Name the file.")
-    if kind == "parquet":
-        from .parquet import open_parquet
+def _starts(pattern: str) -> Callable[[list[str]], bool]:
+    return lambda lines: any(re.match(pattern, line, re.IGNORECASE) for line in lines[:1])
 
-        return open_parquet(path)
-    if kind == "xlsx":
-        from .workbook import Workbook
 
-        return Workbook(path, options, expected)
+def _is_arff(lines: list[str]) -> bool:
+    return _starts("@relation")([line for line in lines if line[0] != "%"])
+
+
+def _is_fasttext(lines: list[str]) -> bool:
+    return 2 * sum(bool(re.search(r"(^|\s)__label__[^\s,;]+(\s|$)", x)) for x in lines) > len(lines)
+
+
+# `_options.FORMATS` lists the same names, for `--help`.
+FORMATS = {
+    "jsonl": Format("json_lines.JsonLines", ".jsonl .ndjson .json", matches=_starts(r'\{\s*"')),
+    "arff": Format("arff.Arff", ".arff", matches=_is_arff),
+    "fasttext": Format("fasttext.FastText", ".ft", matches=_is_fasttext),
+    "svmlight": Format("svmlight.Svmlight", ".svm .svmlight .libsvm", matches=looks_like_svmlight),
+    "csv": Format("delimited.Delimited", ".csv .tsv"),
+    "whitespace": Format("delimited.Delimited", ""),
+    "xlsx": Format("workbook.Workbook", ".xlsx .xlsm", binary=True),
+    "xls": Format("workbook.Workbook", ".xls", binary=True, magic=b"\xd0\xcf\x11\xe0"),
+    "ods": Format("workbook.Workbook", ".ods", binary=True),
+    "parquet": Format("parquet.open_parquet", ".parquet .pq", binary=True, magic=b"PAR1\x15"),
+    "npy": Format("numpy_files.open_numpy", ".npy .npz", binary=True, magic=b"\x93NUMPY"),
+}
+COMPRESSED = r"\.(gz|gzip|bz2|xz|zst|zstd|zip)"
+_VOWPAL_WABBIT = re.compile(
+    r"[-+]?[\d.]+(\s+[\d.]+){0,2}\s+('?[^\s|]*)\|([^\s|]+ +[^\s|]|\s[^|]*[^\W\d]\w*:[-\d.]|\s+\d+:)"
+)
+
+
+def open_file(path: str, request: Request) -> Source:
+    options = request.options
+    name = options.format or _by_magic(path) or _by_suffix(path)
+    if name and FORMATS[name].binary:
+        if path == "-":
+            raise ValueError(f"{name} cannot be read from a pipe. Name the file.")
+        return _opener(name)(path, request)
     file = TextFile(path, options.encoding)
     try:
-        by_content = not (kind or options.sep) and suffix not in (".csv", ".tsv")
-        if kind == "svmlight" or (by_content and looks_like_svmlight(file)):
-            return Svmlight(file, options.skip_rows or 0, keep_digits)
-        return Delimited(file, options, expected)
+        name = name or _by_suffix(file.name) or ("csv" if options.sep else _by_content(file))
+        return _opener(name)(file, request)
     except BaseException:
         file.close()
         raise
+
+
+def _opener(name: str) -> Callable[[str | TextFile, Request], Source]:
+    module, opener = FORMATS[name].opener.split(".")
+    return getattr(import_module(f"{__package__}.{module}"), opener)
+
+
+def _by_magic(path: str) -> str | None:
+    if path == "-" or not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        start = file.read(8)
+    return next(
+        (n for n, kind in FORMATS.items() if kind.magic and start.startswith(kind.magic)), None
+    )
+
+
+def _by_suffix(path: str) -> str | None:
+    suffix = PurePath(re.sub(f"{COMPRESSED}$", "", path.lower())).suffix
+    if suffix == ".xlsb":
+        raise ValueError(".xlsb files are not read. Save it as xlsx or CSV.")
+    return next((name for name, kind in FORMATS.items() if suffix in kind.suffixes.split()), None)
+
+
+def _by_content(file: TextFile) -> str:
+    lines = [line for line in map(str.strip, file.head_lines(500)) if line]
+    if file.name.endswith(".vw") or (lines and all(map(_VOWPAL_WABBIT.match, lines[:20]))):
+        raise ValueError(
+            "it is in Vowpal Wabbit's format, which is not read. Convert it to svmlight or CSV. "
+            "If it is a table with bars between its cells, use `sep='bar'`."
+        )
+    return next((name for name, kind in FORMATS.items() if kind.matches(lines)), "csv")

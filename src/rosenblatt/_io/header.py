@@ -8,6 +8,7 @@ from .._options import FileOptions
 from .._text import counted, quoted
 from .limits import require_few_columns
 from .spelling import MISSING_NUMBER, Lookup, is_number
+from .table import NoRows
 
 MOST_TITLES = 50
 Row = tuple[int, list[str]]  # its first line, and its cells without padding
@@ -40,7 +41,7 @@ def number_columns(columns: Sequence[Sequence[str]]) -> list[int]:
 def find_layout(rows: list[Row], options: FileOptions, expected: Sequence[str]) -> Layout:
     """`rows` has no blank ones. `expected` are the names that a model needs, if there is one."""
     if not rows:
-        raise ValueError("there are no rows.")
+        raise NoRows
     width = usual_width(rows)
     require_few_columns(width)
     shape = _Shape([cells for _, cells in rows if len(cells) == width])
@@ -59,6 +60,7 @@ def find_layout(rows: list[Row], options: FileOptions, expected: Sequence[str]) 
 
     names, data = [""] * width, rows[start + has_header :]
     if has_header:
+        _refuse_orange(line, data)
         names = _names(line, first, width, rest)
     sample = [cells for _, cells in data if len(cells) == len(names)]
     decisions = [f"{counted(start, 'title row')} skipped (`skip_rows=`)"] if start else []
@@ -67,6 +69,25 @@ def find_layout(rows: list[Row], options: FileOptions, expected: Sequence[str]) 
     ]
     columns = [list(column) for column in zip(*sample, strict=True)] or [[] for _ in names]
     return Layout(names, has_header, data[0][0] if data else 2**62, columns, decisions)
+
+
+def _refuse_orange(header_line: int, data: list[Row]) -> None:
+    """Orange writes a line of types and a line of roles under the names."""
+    below = dict(data[:2])
+    types, roles = (set(below.get(header_line + n, ())) - {""} for n in (1, 2))
+    listed_values = {cell for cell in types if " " in cell and not is_number(cell)}
+    spelt_out = types & {"continuous", "discrete"}
+    if (
+        types - listed_values
+        and types - listed_values <= {"continuous", "discrete", "string", "time", *"cdst"}
+        and roles <= {"class", "meta", "ignore", "weight", *"cmiw"}
+        and (spelt_out or not roles or roles & {"class", "meta"} or "" in below[header_line + 2])
+        and len(data) > 2
+    ):
+        raise ValueError(
+            f"lines {header_line + 1} and {header_line + 2} are the types and roles of Orange's "
+            "three-line header. Delete those two lines, or save it from Orange without them."
+        )
 
 
 def _names(line: int, cells: list[str], width: int, rest: list[list[str]]) -> list[str]:
@@ -151,6 +172,8 @@ class _Shape:
         others, last = Counter(row[-1] for row in rest), cells[-1]
         repeat = 1 < len(others) <= len(rest) / 2 or 4 * len(others) <= len(rest) > 9
         stranger = last not in others and repeat
+        if cells == ["", *map(str, range(len(cells) - 1))] and _is_index([row[0] for row in rest]):
+            return True  # pandas writes no name over its index
         counting = [cell for cell in cells if is_number(cell)]
         if len(counting) > 1 and counting == [str(j) for j in range(len(counting))]:
             fractions = counting == cells and rest and all("." in row[0] for row in rest)
@@ -166,3 +189,9 @@ class _Shape:
 
 def _filled(cells: list[str]) -> int:
     return sum(map(bool, cells))
+
+
+def _is_index(cells: list[str]) -> bool:
+    """Whole numbers or names, few of which repeat."""
+    alike = all(map(str.isdigit, cells)) or not any(map(is_number, cells))
+    return alike and all(cells) and 2 * len(set(cells)) >= len(cells)

@@ -7,17 +7,23 @@ from pyarrow.parquet import ParquetFile
 
 from . import arrow
 from .columnar import Columnar
+from .table import NoRows, Request
 
 
-def open_parquet(path: str) -> Columnar:
+def open_parquet(path: str, request: Request) -> Columnar:
     def batches(rows: int) -> Iterator[Sequence[arrow.Array]]:
         with ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
             yield from (batch.columns for batch in file.iter_batches(rows))
 
     try:
         with ParquetFile(path) as file:
-            table = Columnar(file.schema_arrow.names, file.metadata.num_rows, batches)
+            schema, count = file.schema_arrow, file.metadata.num_rows
     except pa.ArrowException as error:
         raise ValueError(f"it is not a readable Parquet file ({error}).") from None
+    if not schema.names:
+        raise NoRows
+    table = Columnar(schema.names, count, batches)
     table.decisions = ["Parquet"]
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    table.keys = [j for j, name in enumerate(schema.names) if name in index]
     return table

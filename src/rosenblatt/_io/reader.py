@@ -3,22 +3,25 @@
 import contextlib
 import csv
 import functools
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import pyarrow as pa
 
 from .._options import FORMATS, FileOptions
-from .._text import Notify, counted, printable, silent
+from .._text import Notify, counted, listed, printable, silent
+from .._threads import in_order
 from .cells import Cells, Words
 from .convert import Converter
 from .folders import Partitioned, parts_of
 from .formats import open_file
 from .schema import INDEXED, Schema, find_columns, match_schema, names_of
-from .table import Source, SparseRows, Table
-from .threads import in_order
+from .table import NoRows, Request, Source, SparseRows, Table
 
-Job = Callable[[], tuple[Cells, int]]  # gives some cells, and how many rows had no label
+Job = Callable[
+    [], tuple[Cells, Counter[str]]
+]  # gives some cells, and the rows without a label, by what they had
 
 
 class Reader:
@@ -55,31 +58,40 @@ class Reader:
         self.kept_names: list[str] = []
         self.unit, self.part = "line", self.parts[0]
         self.progress: float | None = None
-        self.dropped = 0
+        self.dropped = Counter[str]()
 
     @property
     def schema(self) -> Schema:
         """Known once the first cells have been read."""
-        assert isinstance(self._schema, Schema)
+        if not isinstance(self._schema, Schema):
+            raise NoRows("There is no row with a label to train on.")
         return self._schema
 
     def __iter__(self) -> Iterator[Cells]:
+        in_folder, announced = isinstance(self.source, str) and self.part != self.source, False
         for done, self.part in enumerate(self.parts):  # noqa: B020
-            with _naming(self.part), contextlib.closing(self._open()) as source:
-                self.unit = source.unit
-                if source.decisions and not done:
+            # Spark and Dask write a part for each partition, even for one without rows.
+            empty = contextlib.suppress(*[NoRows] if in_folder else [])
+            with _naming(self.part), empty, contextlib.closing(self._open()) as source:
+                if in_folder and isinstance(source, Table) and not source.sample[0]:
+                    continue
+                if source.decisions and not announced:
                     self._announce(source)
-                for cells, dropped in in_order(self._jobs(source)):
-                    share = source.progress
-                    self.progress = None if share is None else (done + share) / len(self.parts)
-                    self.dropped += dropped
-                    if self.labels:
-                        cells = replace(cells, labels=self.labels.take(cells.lines - 1))
-                        cells, dropped = _labelled(cells)
-                        self.dropped += dropped
-                    if len(cells):
-                        yield cells
+                announced, self.unit = True, source.unit
+                yield from self._read(source, done)
         note_skipped(self.dropped, self.notify)
+
+    def _read(self, source: Source, parts_done: int) -> Iterator[Cells]:
+        for cells, dropped in in_order(self._jobs(source)):
+            if (share := source.progress) is not None:
+                self.progress = (parts_done + share) / len(self.parts)
+            if self.labels:
+                cells, dropped = _labelled(replace(cells, labels=self.labels.take(cells.lines - 1)))
+            self.dropped += dropped
+            if len(cells):
+                yield cells
+        for remark in source.remarks():
+            self.notify(remark)
 
     def _open(self) -> Source:
         if isinstance(self.source, Source):
@@ -89,7 +101,7 @@ class Reader:
             expected = schema.features if schema.has_header else []
             if not (schema.has_header or schema.read_as("numbers")) and options.header is None:
                 options = replace(options, header=False)  # among words, a few rows cannot show it
-        source = open_file(self.part, options, expected, self.keep_digits)
+        source = open_file(self.part, Request(options, expected, self.keep_digits))
         if isinstance(source, Table):
             return Partitioned.around(source, self.source, self.part)
         return source
@@ -113,8 +125,8 @@ class Reader:
             raise no_columns("keep" if self.keep else "label")
         self._schema = INDEXED
 
-        def run(parse: Callable[[], Cells]) -> tuple[Cells, int]:
-            return _labelled(parse()) if self.needs_label else (parse(), 0)
+        def run(parse: Callable[[], Cells]) -> tuple[Cells, Counter[str]]:
+            return _labelled(parse()) if self.needs_label else (parse(), Counter())
 
         return (functools.partial(run, parse) for parse in source.blocks())
 
@@ -133,7 +145,7 @@ class Reader:
         convert = Converter(table, self.schema, places, missing, kept, self.keep_digits)
         return (
             functools.partial(lambda parse: convert(parse()), parse)
-            for parse in table.blocks(convert.numeric)
+            for parse in table.blocks(convert.wanted)
         )
 
 
@@ -141,15 +153,22 @@ def no_columns(option: str) -> ValueError:
     return ValueError(f"Sparse rows, as in svmlight, have no columns for `{option}=` to name.")
 
 
-def _labelled(cells: Cells) -> tuple[Cells, int]:
+def _labelled(cells: Cells) -> tuple[Cells, Counter[str]]:
     assert cells.labels is not None
     missing = cells.labels.is_missing()
-    return cells.take(~missing) if missing.any() else cells, int(missing.sum())
+    return cells.take(~missing) if missing.any() else cells, Counter({"": int(missing.sum())})
 
 
-def note_skipped(rows: int, notify: Notify) -> None:
-    if rows:
-        notify(f"Skipped {counted(rows, 'row')} with no label.")
+def note_skipped(dropped: Counter[str], notify: Notify) -> None:
+    if dropped:
+        notify(f"Skipped {counted(dropped.total(), 'row')} with no label.{about_missing(dropped)}")
+
+
+def about_missing(dropped: Counter[str]) -> str:
+    """A sentence on the labels that were read as missing, if any was not simply empty."""
+    if not (spellings := [word for word, _ in dropped.most_common() if word]):
+        return ""
+    return f' {listed(spellings)} was read as missing; to keep it as a class, use `missing=""`.'
 
 
 def _name(part: str) -> str:

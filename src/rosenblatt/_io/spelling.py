@@ -25,6 +25,7 @@ DATE = re.compile(
     r"|\d{1,2}[- ][A-Za-z]{3,9}[- ,]+\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}|\d{4}-\d\d)"
     r"([T ,]+\d{1,2}:\d\d.*)?|\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[APap][Mm])?"
 )
+_PROSE = re.compile(r"[^\W\d]")  # starts with a letter
 _CURRENCY = re.compile(r"^([+-]?)[$€£¥₹] ?| ?[$€£¥₹]$")
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}([{separators}][0-9]{{3}})+({point}[0-9]*)?")
@@ -36,6 +37,8 @@ def plain_number(cell: str, decimal: str | None) -> str | None:
     """The cell as Python writes numbers, or None. With no `decimal` decided, a comma fails."""
     if decimal != "," and PLAIN.fullmatch(cell):
         return cell
+    if _PROSE.match(cell):
+        return None
     # Full-width digits and hard spaces are read; superscripts and the like must not become digits.
     text = cell.strip().translate(_TYPOGRAPHY)
     if text.startswith("(") and text.endswith(")"):

@@ -14,38 +14,35 @@ from .._text import quoted
 from . import arrow
 from .cells import Cells, Words
 from .spelling import PLAIN
-from .table import SparseRows
-from .text_file import TextFile
+from .table import Request, SparseRows
+from .text_file import TextFile, TextSource
 
 WIDTH = 2**63 - 1  # indices stay below this
 SMALL = 2**20  # characters: so few are parsed sooner than Numba starts
 _ENTRY = re.compile(rf"([0-9]{{1,19}}):({PLAIN.pattern})")
-_ROW = re.compile(r"\s*[^\s,;:]+(\s+qid:\d+)?(\s+\d+:[^\s,;:]+)+\s*")
+_ROW = re.compile(r"[^\s,;:]+(,\s?\d+)*(\s+qid:\d+)?(\s+\d+\s?:\s*[^\s,;:]+)+")
 _QUERY = re.compile(r"qid:[0-9]+")
 
 
-def looks_like_svmlight(file: TextFile) -> bool:
-    rows = [row for line in file.head_lines(20) if (row := line.partition("#")[0].strip())]
-    rows = [row for row in rows if len(row.split(None, 1)) > 1]
-    return bool(rows) and bool(_ROW.fullmatch(rows[0]))
+def looks_like_svmlight(lines: list[str]) -> bool:
+    """Also with slips that the parser refuses by line, or the file would be read as a table."""
+    rows = [
+        row for line in lines if len((row := line.partition("#")[0].strip()).split(None, 1)) > 1
+    ]
+    matches = [bool(_ROW.fullmatch(row)) for row in rows[:20]]
+    return any(matches[:1]) or (len(matches) > 2 and all(matches[1:]) and ":" in rows[0])
 
 
-class Svmlight(SparseRows):
+class Svmlight(TextSource, SparseRows):
     decisions = ("svmlight (`format=`), with values as written",)
 
-    def __init__(self, file: TextFile, skip: int, keep_digits: bool) -> None:
-        self.file, self.skip, self.keep_digits = file, skip, keep_digits
+    def __init__(self, file: TextFile, request: Request) -> None:
+        self.file, self.skip = file, request.options.skip_rows or 0
+        self.keep_digits = request.keep_digits
 
     def blocks(self) -> Iterator[Callable[[], Cells]]:
         for line, text in self.file.pieces(self.skip + 1):
             yield functools.partial(parse, line, text, self.keep_digits)
-
-    @property
-    def progress(self) -> float | None:
-        return self.file.progress
-
-    def close(self) -> None:
-        self.file.close()
 
 
 class Rows(NamedTuple):

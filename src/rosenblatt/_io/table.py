@@ -1,17 +1,32 @@
 """What every format is turned into: a `Table` of columns, or `SparseRows`."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from .._options import CellType, FileOptions
 from . import arrow
 from .cells import Cells
 
 SAMPLE_ROWS, SAMPLE_CELLS = 2000, 200_000  # what decisions are based on
 NESTED = "\0nested"  # stands for a cell that has no text, such as a list
 
-DeclaredType = Literal["number", "category", "string", "date"]
+Wanted = Mapping[int, CellType]  # by column; a parser may give numbers, and words as a dictionary
+DeclaredType = Literal["number", "category", "string", "text", "date"]
+
+
+class NoRows(ValueError):
+    def __init__(self, message: str = "there are no rows.") -> None:
+        super().__init__(message)
+
+
+class Request(NamedTuple):
+    """What a format's opener is told, besides the file."""
+
+    options: FileOptions
+    expected: Sequence[str]  # the names that a model needs, which help to find the header
+    keep_digits: bool
 
 
 class Block(NamedTuple):
@@ -32,6 +47,10 @@ class Source:
         """The share read so far, if known."""
         return None
 
+    def remarks(self) -> list[str]:
+        """What the user should know, once all has been read."""
+        return []
+
     def close(self) -> None:
         pass
 
@@ -42,9 +61,15 @@ class Table(Source):
     sample: list[list[str]]  # the first rows' cells, by column, without padding
     decimal: str | None = None
     types: Sequence[DeclaredType | None] = ()  # by column, if the source declares them
+    keys: Sequence[int] = ()  # columns that index or partition the rows
 
-    def blocks(self, numeric: Collection[int]) -> Iterator[Callable[[], Block]]:
-        """Jobs that each parse the next block, on any thread. `numeric` columns may be read."""
+    def default_label(self, candidates: list[int]) -> int:
+        """The last of these columns that is not a key."""
+        plain = [j for j in candidates if j not in self.keys and not self.names[j].startswith("__")]
+        return (plain or candidates)[-1]
+
+    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
+        """Jobs that each parse the next block, on any thread."""
         raise NotImplementedError
 
 

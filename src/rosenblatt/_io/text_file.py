@@ -1,16 +1,18 @@
-"""Text from a file, a gzipped file or standard input, in pieces of whole lines."""
+"""Text from a file, a compressed file or standard input, in pieces of whole lines."""
 
-import gzip
 import io
 import os
 import sys
-import zlib
+import zipfile
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
+from xopen import xopen
 
+from .._text import listed
 from .limits import MAX_LINE
+from .table import Source, Table
 
 PIECE = 2**22  # characters
 HEAD_LINES = 20
@@ -18,13 +20,11 @@ HEAD_LINES = 20
 
 class TextFile:
     def __init__(self, path: str, encoding: str) -> None:
-        self.encoding, self.at_end = encoding, False
-        self._raw = sys.stdin.buffer if path == "-" else open(path, "rb")  # noqa: SIM115
+        self.name, self.encoding, self.at_end = path, encoding, False
+        self._raw: Any = sys.stdin.buffer if path == "-" else open(path, "rb")  # noqa: SIM115
         self._size = os.path.getsize(path) if path != "-" and os.path.isfile(path) else 0
         try:
-            zipped = self._raw.peek(2)[:2] == b"\x1f\x8b"  # type: ignore[union-attr]
-            packed: Any = gzip.GzipFile(fileobj=self._raw) if zipped else self._raw
-            self._text = io.TextIOWrapper(packed, encoding)
+            self._text = io.TextIOWrapper(self._unpacked(), encoding)
             self._read_head()
         except LookupError:
             self.close()
@@ -32,6 +32,25 @@ class TextFile:
         except BaseException:
             self.close()
             raise
+
+    def _unpacked(self) -> IO[bytes]:
+        if not self.name.lower().endswith(".zip"):
+            if self.name != "-":
+                self._raw.raw.name = (
+                    ""  # go by the content: browsers unpack a .gz but keep its name
+                )
+            return xopen(self._raw, "rb", threads=0)
+        try:
+            archive = zipfile.ZipFile(self._raw)
+            names = [
+                n for n in archive.namelist() if not (n[-1:] in "/" or n.startswith("__MACOSX/"))
+            ]
+            if len(names) != 1:
+                raise ValueError(f"it must hold one file, and holds {listed(names) or 'none'}.")
+            self.name = names[0]
+            return archive.open(self.name)
+        except (zipfile.BadZipFile, RuntimeError) as error:
+            raise ValueError(f"it is not a readable zip archive ({error}).") from None
 
     def _read_head(self) -> None:
         """Enough to judge the file by, even if its rows are long."""
@@ -51,8 +70,10 @@ class TextFile:
             text = self._text.read(PIECE)
         except UnicodeError:
             text = "\0"
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise ValueError(f"the gzip data is damaged: {error}.") from None
+        except Exception as error:  # each decompressor has errors of its own
+            if self._text.buffer is self._raw or isinstance(error, MemoryError):
+                raise
+            raise ValueError(f"the compressed data is damaged: {error}.") from None
         if "\0" in text:
             raise ValueError(
                 f"it is not {self.encoding} text, or holds NUL characters. Name its encoding with "
@@ -66,7 +87,7 @@ class TextFile:
 
     def head_lines(self, most: int) -> list[str]:
         """The first whole lines, each with its line end."""
-        *lines, tail = self.head.split("\n", most)
+        *lines, tail = self.head.split("\n", min(most, len(self.head)))
         if self.is_whole and tail and "\n" not in tail:
             lines.append(tail)
         return [line + "\n" for line in lines]
@@ -96,6 +117,23 @@ class TextFile:
     def close(self) -> None:
         if self._raw is not getattr(sys.stdin, "buffer", None):
             self._raw.close()
+
+
+class TextSource(Source):
+    """Rows that come from a text file."""
+
+    file: TextFile
+
+    @property
+    def progress(self) -> float | None:
+        return self.file.progress
+
+    def close(self) -> None:
+        self.file.close()
+
+
+class TextTable(TextSource, Table):
+    """A table that comes from a text file."""
 
 
 def count_lines(data: bytes) -> int:

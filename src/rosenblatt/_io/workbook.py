@@ -1,21 +1,21 @@
-"""A sheet of an xlsx workbook."""
+"""A sheet of an xlsx, xls or ods workbook."""
 
 import functools
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import IO, Any
+from xml.parsers.expat import ExpatError, ParserCreate
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from .._models.matrices import slices
-from .._options import FileOptions
 from .._text import listed, quoted
 from .header import Row, find_layout, number_columns
 from .limits import MAX_SHEET_CELLS, MAX_UNPACKED
 from .spelling import choose_decimal
-from .table import SAMPLE_CELLS, SAMPLE_ROWS, Block, Table, block_of
+from .table import SAMPLE_CELLS, SAMPLE_ROWS, Block, Request, Table, Wanted, block_of
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*?\s)?r=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
 
@@ -23,13 +23,25 @@ _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*?\s)?r=["']([A-Z]+)(\d+)["']
 class Workbook(Table):
     unit = "row"
 
-    def __init__(self, path: str, options: FileOptions, expected: Sequence[str]) -> None:
+    def __init__(self, path: str, request: Request) -> None:
+        options, expected, _ = request
         try:
-            _check_size(path)
+            if zipfile.is_zipfile(path):  # the older xls cannot hold more than the limit
+                _check_size(path)
             with open(path, "rb") as file:
                 name, cells = _choose_sheet(CalamineWorkbook.from_filelike(file), options.sheet)
-        except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-            raise ValueError(f"it is not a readable xlsx workbook ({error}).") from None
+        except (
+            CalamineError,
+            zipfile.BadZipFile,
+            zlib.error,
+            EOFError,
+            RuntimeError,
+            ExpatError,
+        ) as error:
+            raise ValueError(
+                f"it is not a readable xlsx, xls or ods workbook ({error}). "
+                "If it is text, use `format='csv'`."
+            ) from None
         skip = options.skip_rows or 0
         texts = (
             (at, [_text(cell, options.decimal) for cell in row]) for at, row in enumerate(cells, 1)
@@ -53,7 +65,7 @@ class Workbook(Table):
             *(d.replace("line", "row") for d in found),
         ]
 
-    def blocks(self, numeric: Collection[int]) -> Iterator[Callable[[], Block]]:
+    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
         for part in slices(len(self.rows), 2**19 // len(self.names)):
             lines, rows = zip(*self.rows[part], strict=True)
             yield functools.partial(block_of, rows, lines, len(self.names))
@@ -88,19 +100,44 @@ def _check_size(path: str) -> None:
             raise ValueError(
                 f"it unpacks to {size:,} bytes, and the limit is {MAX_UNPACKED:,}. Save it as CSV."
             )
-        for name in (name for name in archive.namelist() if "/worksheets/" in name):
-            height, width, tail = 0, 0, b""
+        for name in archive.namelist():
+            if "/worksheets/" not in name and name != "content.xml":
+                continue
             with archive.open(name) as sheet:
-                while piece := sheet.read(2**22):
-                    places = _FILLED_CELL.findall(tail + piece)
-                    tail = piece[-200:]
-                    for letters in {letters for letters, _ in places}:
-                        width = max(
-                            width, functools.reduce(lambda n, c: 26 * n + c - 64, letters, 0)
-                        )
-                    height = max(height, *(int(row) for _, row in places), 0)
+                height, width = (_ods_span if name == "content.xml" else _xlsx_span)(sheet)
             if height * width > MAX_SHEET_CELLS:
                 raise ValueError(
                     f"a sheet spans {height:,} rows and {width:,} columns, and the limit is "
                     f"{MAX_SHEET_CELLS:,} cells. Clear any stray far-off cell, or save it as CSV."
                 )
+
+
+def _xlsx_span(sheet: IO[bytes]) -> tuple[int, int]:
+    height, width, tail = 0, 0, b""
+    while piece := sheet.read(2**22):
+        places, tail = _FILLED_CELL.findall(tail + piece), piece[-200:]
+        for letters in {letters for letters, _ in places}:
+            width = max(width, functools.reduce(lambda n, c: 26 * n + c - 64, letters, 0))
+        height = max(height, *(int(row) for _, row in places), 0)
+    return height, width
+
+
+def _ods_span(content: IO[bytes]) -> tuple[int, int]:
+    """ODS gives no places: it repeats rows and cells, which may be empty."""
+    row = column = height = width = 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal row, column, height, width
+        if tag == "table:table":
+            row = 0
+        elif tag == "table:table-row":
+            row, column = row + int(attributes.get("table:number-rows-repeated", 1)), 0
+        elif tag.endswith("table-cell"):
+            column += int(attributes.get("table:number-columns-repeated", 1))
+            if "office:value-type" in attributes:
+                height, width = max(height, row), max(width, column)
+
+    parser = ParserCreate()
+    parser.StartElementHandler = start
+    parser.ParseFile(content)
+    return height, width

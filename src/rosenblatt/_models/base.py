@@ -1,15 +1,25 @@
 """What every fitted model has: classes, weights and the record of its training."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from .._text import counted
-from .matrices import Matrix, overflow
+from .matrices import Matrix, overflow, require_finite, slices
 from .weights import Weights, plane_map
 
-STOP_REASONS = ("converged", "tol", "early_stopping", "max_iter", "budget", "partial_fit")
+SCORES = 2**22  # computed at a time, where only the predictions are wanted
+STOP_REASONS = (
+    "converged",
+    "tol",
+    "early_stopping",
+    "max_iter",
+    "budget",
+    "partial_fit",
+    "assigned",
+)
 
 
 @dataclass(eq=False)
@@ -51,6 +61,7 @@ class Record:
             return f"Converged: every training row is right, after {run}."
         return {
             "budget": f"Finished {run}.",
+            "assigned": "Its weights were assigned, not trained.",
             "max_iter": f"Did not converge in {run}.",
             "partial_fit": f"Trained online, with {counted(self.n_updates, 'update')}.",
         }.get(self.stop_reason, f"Did not converge: progress stopped after {run}.")
@@ -89,7 +100,28 @@ class Model:
         return scores.argmax(axis=1)
 
     def predict(self, X: Matrix) -> np.ndarray:
-        return self.classes[self.decide(self.scores(X))]
+        return self.classes[self.classify(X)]
+
+    def in_parts(self, X: Matrix) -> Iterator[tuple[slice, np.ndarray]]:
+        """The scores of a few rows at a time, so that many classes take little memory."""
+        parts = slices(X.shape[0], SCORES // len(self.weights.b))
+        for part in parts:
+            try:
+                scores = self.scores(X[part] if len(parts) > 1 else X)
+            except ValueError:
+                require_finite(X)  # to name the row by its place in X
+                raise
+            yield part, scores
+
+    def classify(self, X: Matrix) -> np.ndarray:
+        """Each row's index into `classes`."""
+        if X.shape[0] * len(self.weights.b) <= SCORES:
+            return self.decide(self.scores(X))
+        return np.concatenate([self.decide(scores) for _, scores in self.in_parts(X)])
+
+    def densified(self) -> "Model":
+        """With its weights in arrays, as training and saving need them."""
+        return self
 
     def with_weights(self, weights: Weights) -> Self:
         return replace(self, weights=weights)

@@ -24,3 +24,10 @@ def encode_labels(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if any(label != label or label in (np.inf, -np.inf, None) for label in classes.tolist()):
         raise ValueError("Input y contains NaN or infinity.")
     return classes, targets
+
+
+def places_among(classes: np.ndarray, some: np.ndarray) -> np.ndarray:
+    """Where some of the sorted classes are. Signed and unsigned ones would compare as floats."""
+    if classes.dtype.kind in "iu":
+        some = some.astype(classes.dtype)
+    return np.searchsorted(classes, some).astype(np.int32)

@@ -28,6 +28,9 @@ class LinearModel(Model):
             mean = self._mean = (weights, weights.seen, *weights.output())
         return mean[2:]
 
+    def forget_mean(self) -> None:
+        self._mean = None
+
     def hyperplanes(self) -> tuple[np.ndarray, np.ndarray]:
         (w, b), unit = self.output(), self.weights.unit
         return (w, b) if unit == 1 else (w * unit, b * unit)
@@ -66,5 +69,5 @@ def products(X: Matrix, w: np.ndarray) -> np.ndarray:
 
 @dataclass(eq=False, kw_only=True)
 class PocketModel(LinearModel):
-    n_errors: int = 0
+    n_errors: int | None = 0  # None once the weights have been assigned
     path: dict[str, np.ndarray] = field(default_factory=dict)  # errors and record, by draw

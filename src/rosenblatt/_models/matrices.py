@@ -1,6 +1,8 @@
 """The two forms of data that all inner code takes: a C-ordered float array, or canonical CSR."""
 
+import operator
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -99,25 +101,48 @@ def slices(count: int, size: int) -> list[slice]:
 
 
 def check_structure(X: Any) -> None:
-    """Refuse a sparse matrix whose indices would lead compiled code out of bounds."""
-    if X.format == "coo":
-        axes = list(zip(X.coords, X.shape, strict=True))
-    elif X.format in ("csr", "csc"):
-        major, minor = X.shape if X.format == "csr" else X.shape[::-1]
-        starts = X.indptr
-        if (
-            len(starts) != major + 1
-            or starts[0] != 0
-            or not starts[-1] <= len(X.indices) == len(X.data)
-            or (starts[1:] < starts[:-1]).any()
-        ):
-            raise ValueError("The sparse matrix X is damaged: its indptr does not fit its data.")
-        axes = [(X.indices[: starts[-1]], minor)]
-    else:
-        return
+    """Refuse a sparse matrix whose indices would lead compiled code, or SciPy's, out of bounds."""
+    try:
+        axes = _index_arrays(X)
+    except (TypeError, IndexError, AttributeError, ArithmeticError, ValueError):
+        axes = None
+    if axes is None or any(indices.dtype.kind not in "iu" for indices, _ in axes):
+        parts = "indptr does" if hasattr(X, "indptr") else "indices do"
+        raise ValueError(f"The sparse matrix X is damaged: its {parts} not fit its data.")
     for indices, size in axes:
         if len(indices) and indices.view(f"u{indices.itemsize}").max() >= size:
             raise ValueError(f"The sparse matrix X has an index outside its shape {X.shape}.")
+
+
+def _index_arrays(X: Any) -> list[tuple[np.ndarray, int]] | None:
+    """Each array of indices, with the size that they must stay below. None if lengths differ."""
+    if X.format == "coo":
+        even = X.data.ndim == 1 and all(axis.shape == X.data.shape for axis in X.coords)
+        return list(zip(X.coords, X.shape, strict=True)) if even else None
+    if X.format == "lil":
+        even = len(X.rows) == X.shape[0] and list(map(len, X.rows)) == list(map(len, X.data))
+        columns = np.array([*map(operator.index, chain.from_iterable(X.rows))], np.int64)
+        return [(columns, X.shape[1])] if even else None
+    if X.format == "dia":
+        return [] if X.data.ndim == 2 and X.offsets.shape == X.data.shape[:1] else None
+    if X.format == "dok":  # SciPy checks its keys as it converts them
+        return []
+    shape = (1, *X.shape)[-2:]
+    major, minor = shape[::-1] if X.format == "csc" else shape
+    if X.format == "bsr":
+        (major, rest), (minor, more) = map(divmod, shape, X.data.shape[1:])
+        if rest or more:
+            return None
+    starts = X.indptr
+    if (
+        starts.shape != (major + 1,)
+        or (X.indices.ndim, X.data.ndim) != (1, 3 if X.format == "bsr" else 1)
+        or starts[0] != 0
+        or not starts[-1] <= len(X.indices) == len(X.data)
+        or (starts[1:] < starts[:-1]).any()
+    ):
+        return None
+    return [(X.indices[: starts[-1]], minor)]
 
 
 def canonical(X: Any) -> Csr:

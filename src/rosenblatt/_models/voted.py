@@ -1,13 +1,13 @@
 """The voted perceptron, kept as its list of updates instead of its list of weight vectors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from .base import Model
 from .matrices import Matrix, csr, dense, is_sparse, require_finite, slices, stack
-from .weights import plane_map
+from .weights import Weights, plane_map
 
 BLOCK = 1024  # rows, and updates, scored at a time
 
@@ -37,18 +37,19 @@ class VotedModel(Model):
     constant: float  # 1 with an intercept, else 0
 
     def extend(self, plane: int, updates: Updates) -> None:
-        runs = self.updates[plane]
-        runs.append(updates)
+        runs = [*self.updates[plane], updates]
         # Joining runs of like length keeps them few, at a logarithmic cost per update.
         while len(runs) > 1 and len(runs[-2].times) <= 2 * len(runs[-1].times):
             runs[-2:] = [runs[-2].joined(runs[-1])]
+        self.updates[plane] = runs  # a new list, as another thread may be reading the old one
 
     def raw_scores(self, X: Matrix) -> np.ndarray:
         """Σ survival·sign(s) over each plane's weight vectors, as a share of all rows seen."""
         require_finite(X)
-        votes = np.zeros((X.shape[0], len(self.updates)))
-        for plane, runs in enumerate(self.updates):
-            times = np.concatenate([*(run.times for run in runs), [self.weights.seen]])
+        updates, seen = list(self.updates), self.weights.seen  # in this order, no update is later
+        votes = np.zeros((X.shape[0], len(updates)))
+        for plane, runs in enumerate(updates):
+            times = np.concatenate([*(run.times for run in runs), [seen]])
             survival, done = np.diff(times).astype(np.float64), 0
             # Time before a late class came counts against it; then its zero vector votes +1.
             votes[:, plane] = times[0] - 2 * self.born[plane]
@@ -66,7 +67,10 @@ class VotedModel(Model):
                         votes[part, plane] += 2 * ((path >= 0) @ weights) - weights.sum()
                 done += len(run.times)
             votes[~np.isfinite(scores), plane] = np.nan
-        return votes / max(self.weights.seen, 1)
+        return votes / max(seen, 1)
+
+    def with_weights(self, weights: Weights) -> Self:
+        return replace(self, weights=weights, updates=list(self.updates))
 
     def with_classes(self, classes: np.ndarray) -> Self:
         model = super().with_classes(classes)

@@ -5,6 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from .labels import places_among
+
 PER_FEATURE = ("w", "w_sums", "received")
 PER_PLANE = (*PER_FEATURE, "b", "b_sums")
 
@@ -64,7 +66,7 @@ def plane_map(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     A late class starts at zero. One or two classes share a plane, on which the first is negative.
     """
     sources, signs = np.zeros(len(new), np.intp), np.zeros(len(new))
-    places = np.searchsorted(new, old)
+    places = places_among(new, old)
     if len(old) > 2:
         sources[places], signs[places] = np.arange(len(old)), 1
     else:

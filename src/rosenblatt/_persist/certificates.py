@@ -92,6 +92,8 @@ def _restore(state: State, width: int) -> Claim:
     if separable:
         coef = [Fraction(0)] * width if features == width else []
         for j, x in state.get("coef", dict).items() if coef else ():
+            if not 0 <= int(j) < width:
+                raise ValueError(f"it has no feature {quoted(j)}")
             coef[int(j)] = _fraction(x)
         proof["certificate"] = Hyperplane(tuple(coef), _fraction(state.get("intercept", str)))
     else:

@@ -65,7 +65,12 @@ def _encoding(old: State) -> Tree:
     categories = [{"categories": words} for words in old.get("categories", list)]
     encoders: list[Tree] = [
         {"name": "numeric", "columns": groups["numeric"], **numbers},
-        {"name": "categorical", "columns": groups["categorical"], "by_column": categories},
+        {
+            "name": "categorical",
+            "columns": groups["categorical"],
+            "by_column": categories,
+            "spellings": [],
+        },
         {"name": "hashed text", "columns": groups["text"]},
     ]
     encoders = [encoder for encoder in encoders if encoder["columns"]]

@@ -62,7 +62,9 @@ def restore_model(state: State, algorithm: Algorithm) -> Model:
         return VotedModel(**own, **_restore_votes(state, planes, n_features))
     if form == "pocket":
         path = _restore_series(state.child("path"), _PATH_KEYS)
-        return PocketModel(**own, n_errors=state.count("n_errors"), path=path)
+        return PocketModel(
+            **own, n_errors=state.count("n_errors") if state.has("n_errors") else None, path=path
+        )
     return LinearModel(**own, cut=state.number("cut"))
 
 

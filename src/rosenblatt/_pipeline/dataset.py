@@ -2,6 +2,7 @@
 
 import bisect
 import functools
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -12,14 +13,15 @@ from .._features.base import Unmatched
 from .._features.encoding import Encoding, Rows
 from .._features.survey import Survey
 from .._io.cells import Words
-from .._io.reader import Reader
-from .._io.threads import in_order
+from .._io.reader import Reader, about_missing
+from .._memory import require_room
 from .._models.base import Model
 from .._models.batch import Batch
 from .._models.matrices import stack_as_they_come
+from .._text import quoted
+from .._threads import in_order
 from .._training.monitor import Monitor
 from .evaluation import Evaluation, evaluate
-from .memory import require_room
 from .plan import Plan
 from .spill import Queue, Spill
 
@@ -35,6 +37,18 @@ class Dataset:
     rows: int
     held_rows: int
     fingerprint: int
+    dropped: Counter[str]  # the rows without a label, by what they had
+
+    def require_two_classes(self) -> None:
+        if len(self.classes) > 1:
+            return
+        label, only = self.encoding.schema.label, quoted(self.encoding.labels[0])
+        where = f"the label, column {quoted(label)}, holds" if label else "the labels hold"
+        hint = " If that is the wrong column, name another with `label=`." if label else ""
+        raise ValueError(
+            f"Training needs at least two classes, but {where} 1 class: {only}."
+            f"{about_missing(self.dropped)}{hint}"
+        )
 
     def fit(self, algorithm: Algorithm, model: Model | None, monitor: Monitor) -> Model:
         """Train a new model, or go on with this one."""
@@ -74,6 +88,7 @@ class LocalDataset(Dataset):
                 held.append(piece.held)
             self._account(sum(rows.nbytes for rows in piece[:2] if rows), reader.progress)
             monitor.advance(reader.progress or 0, reader.progress and 1)
+        self.dropped = reader.dropped
         self.unit, self.in_folder = reader.unit, len(reader.parts) > 1
         self.encoding, self.classes = plan.conclude(survey() if self.files else None, reader.notify)
         self.rows, self.counts = survey().rows, survey().class_counts(self.encoding)

@@ -1,7 +1,7 @@
 """A model's results on labelled rows, gathered batch by batch."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -44,7 +44,7 @@ class Evaluation:
                 [*names, *labels.words],
                 np.where(targets < 0, count + labels.codes, truth),
             )
-        pairs, sizes = np.unique(truth * count + model.decide(model.scores(X)), return_counts=True)
+        pairs, sizes = np.unique(truth * count + model.classify(X), return_counts=True)
         for pair, size in zip(pairs.tolist(), sizes.tolist(), strict=True):
             self.counts[names[pair // count], pair % count] += size
             if pair // count >= count:
@@ -75,14 +75,25 @@ class Evaluation:
         """The model's classes, then the labels that it does not know."""
         return [*self.classes, *sorted(self.unknown_labels)]
 
-    @property
-    def confusion(self) -> np.ndarray:
-        """Rows are the true `labels`, columns the predicted."""
-        places = {label: place for place, label in enumerate(self.labels)}
-        confusion = np.zeros((len(places), len(places)), np.int64)
+    def confusion(self) -> Iterator[list[int]]:
+        """The matrix, a row at a time. Rows are the true `labels`, columns the predicted."""
+        labels, entries = self.labels, defaultdict(list)
         for (label, predicted), count in self.counts.items():
-            confusion[places[label], predicted] = count
-        return confusion
+            entries[label].append((predicted, count))
+        for label in labels:
+            row = [0] * len(labels)
+            for predicted, count in entries[label]:
+                row[predicted] = count
+            yield row
+
+    def _totals(self) -> tuple[Counter[str], Counter[str], Counter[str]]:
+        """By label: the rows that were right, that had it, and that were predicted to have it."""
+        right, true, predicted = Counter[str](), Counter[str](), Counter[str]()
+        for (label, at), count in self.counts.items():
+            true[label] += count
+            predicted[self.classes[at]] += count
+            right[label] += count if label == self.classes[at] else 0
+        return right, true, predicted
 
     @property
     def accuracy(self) -> float:
@@ -91,12 +102,11 @@ class Evaluation:
     @property
     def baseline(self) -> float:
         """The accuracy of always guessing the largest class."""
-        return int(self.confusion.sum(axis=1).max()) / self.rows
+        return max(self._totals()[1].values()) / self.rows
 
     def per_class(self) -> list[dict[str, Any]]:
         """A figure is None where it would be 0 / 0."""
-        confusion = self.confusion
-        totals = (confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0))
+        totals = self._totals()
         return [
             {
                 "label": label,
@@ -105,9 +115,8 @@ class Evaluation:
                 "recall": right / true if true else None,
                 "f1": 2 * right / (true + predicted) if true + predicted else None,
             }
-            for label, right, true, predicted in zip(
-                self.labels, *(t.tolist() for t in totals), strict=True
-            )
+            for label in self.labels
+            for right, true, predicted in [(total[label] for total in totals)]
         ]
 
 

@@ -16,9 +16,9 @@ from .._io import arrow
 from .._io.cells import Cells
 from .._io.reader import Reader
 from .._io.schema import Schema
-from .._io.threads import in_order
 from .._options import FeatureOptions, FileOptions
 from .._text import Notify
+from .._threads import in_order
 from .evaluation import evenly
 
 

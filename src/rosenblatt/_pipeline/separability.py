@@ -7,7 +7,7 @@ import math
 import time
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,7 @@ from .._text import quoted
 from .dataset import MemoryDataset
 
 SHOWN_LINES = 60
+MAX_PAIRS = 50_000
 
 
 @dataclass
@@ -37,15 +38,13 @@ class Question:
     positive: int
     negative: int | None
 
-    def __post_init__(self) -> None:
-        self._X, targets, _ = self.dataset.batch
-        everyone = self.negative is None or len(self.dataset.classes) == 2
-        self.rows = np.flatnonzero(everyone | np.isin(targets, (self.positive, self.negative or 0)))
-        self.y = targets[self.rows] == self.positive
-
-    @property
-    def X(self) -> Matrix:
-        return self._X if len(self.rows) == self.dataset.rows else self._X[self.rows]
+    def problem(self) -> "Problem":
+        """Made anew each time, so that thousands of questions hold no rows."""
+        X, targets, _ = self.dataset.batch
+        if self.negative is None or len(self.dataset.classes) == 2:
+            return Problem(X, targets == self.positive, np.arange(len(targets)), self.dataset)
+        rows = np.flatnonzero(np.isin(targets, (self.positive, self.negative)))
+        return Problem(X[rows], targets[rows] == self.positive, rows, self.dataset)
 
     @property
     def names(self) -> tuple[str | None, str]:
@@ -56,6 +55,15 @@ class Question:
     def title(self) -> str:
         negative, positive = self.names
         return f"{quoted(positive)} against {'the rest' if negative is None else quoted(negative)}"
+
+
+class Problem(NamedTuple):
+    """A question's rows, whether each is positive, and their places in the dataset."""
+
+    X: Matrix
+    y: np.ndarray
+    rows: np.ndarray
+    dataset: MemoryDataset
 
     def written(self, i: int) -> dict[int, Decimal]:
         """Row i's numbers as the file spells them, which may be more digits than a float holds."""
@@ -70,6 +78,11 @@ class Question:
 
 def questions(dataset: MemoryDataset, pairs: bool) -> list[Question]:
     count = len(dataset.classes)
+    if pairs and math.comb(count, 2) > MAX_PAIRS:
+        raise ValueError(
+            f"{count:,} classes make {math.comb(count, 2):,} pairs, and the limit is "
+            f"{MAX_PAIRS:,}. Drop `pairs=True` to ask about each class against the rest."
+        )
     if count == 2 or (pairs and count > 2):
         return [Question(dataset, b, a) for a, b in itertools.combinations(range(count), 2)]
     return [Question(dataset, k, None) for k in range(count)]
@@ -79,6 +92,8 @@ def questions(dataset: MemoryDataset, pairs: bool) -> list[Question]:
 class Answer:
     question: Question
     verdict: Separability
+    n_rows: int
+    witness_rows: np.ndarray | None  # their places in the dataset
     widest: MaxMargin | None = None
     novikoff: NovikoffBound | None = None
 
@@ -86,18 +101,18 @@ class Answer:
     def witness_lines(self) -> list[int] | None:
         if self.verdict.separable is not False:
             return None
-        return self.question.dataset.lines[self.question.rows[self.verdict.witness]].tolist()
+        return self.question.dataset.lines[self.witness_rows].tolist()
 
     def claim(self) -> Claim:
         (negative, positive), width = self.question.names, self.question.dataset.encoding.width
-        return Claim(positive, negative, len(self.question.rows), width, self.verdict)
+        return Claim(positive, negative, self.n_rows, width, self.verdict)
 
     def figures(self) -> dict[str, Any]:
         negative, positive = self.question.names
         return {
             "positive": positive,
             "negative": negative,
-            "rows": len(self.question.rows),
+            "rows": self.n_rows,
             "separable": self.verdict.separable,
             "exact": self.verdict.exact,
             "margin": self.widest and self.widest.margin,
@@ -123,12 +138,8 @@ class Answer:
                 f"From zero, the perceptron makes at most {most} updates "
                 f"(R = {bound.radius:.6g}, γ = {bound.margin:.6g})."
             )
-        if lines := self.witness_lines:
-            shown = ", ".join(
-                map(
-                    self.question.dataset.line_of, self.question.rows[verdict.witness][:SHOWN_LINES]
-                )
-            )
+        if (lines := self.witness_lines) and self.witness_rows is not None:
+            shown = ", ".join(map(self.question.dataset.line_of, self.witness_rows[:SHOWN_LINES]))
             if len(lines) > SHOWN_LINES:
                 shown += f" and {len(lines) - SHOWN_LINES} more (the JSON has them all)"
             verb = "conflict" if verdict.exact else "come closest"
@@ -140,8 +151,11 @@ class Answer:
 
 def answer(question: Question, fit_intercept: bool, time_limit: float | None) -> Answer:
     deadline = math.inf if time_limit is None else time.monotonic() + time_limit
-    points = Points(question.X, question.y, fit_intercept, True, question.written)
-    result = Answer(question, decide(points, deadline))
+    problem = question.problem()
+    points = Points(problem.X, problem.y, fit_intercept, True, problem.written)
+    verdict = decide(points, deadline)
+    witness = None if verdict.witness is None else problem.rows[verdict.witness]
+    result = Answer(question, verdict, len(problem.rows), witness)
     if result.verdict.separable:
         with contextlib.suppress(ArithmeticError):  # time ran out: the verdict stands alone
             if len(points.classes) == 2:
@@ -150,15 +164,29 @@ def answer(question: Question, fit_intercept: bool, time_limit: float | None) ->
     return result
 
 
-def check(claim: Claim, dataset: MemoryDataset) -> tuple[str, bool]:
-    """A certificate's claim in words, and whether it holds for this data."""
+def check(claims: list[Claim], dataset: MemoryDataset) -> list[tuple[str, bool]]:
+    """Each claim in words, and whether it holds. A question that has no claim fails too."""
+    claimed = {(claim.negative, claim.positive) for claim in claims}
+    asked = questions(dataset, pairs=claims[0].negative is not None)
+    lacking = [question for question in asked if question.names not in claimed]
+    checks = [_check(claim, dataset) for claim in claims]
+    if len({claim.verdict.fit_intercept for claim in claims}) > 1:
+        checks.append(("only some of its hyperplanes may have an intercept.", False))
+    return checks + [(f"{q.title}: the certificate has no proof of this.", False) for q in lacking]
+
+
+def _check(claim: Claim, dataset: MemoryDataset) -> tuple[str, bool]:
     labels, (positive, negative, *_) = dataset.encoding.labels, claim
     if positive not in labels or negative not in [None, *labels] or positive == negative:
         return "the proof is about classes that this file does not have.", False
     question = Question(
         dataset, labels.index(positive), None if negative is None else labels.index(negative)
     )
-    verified = holds(claim.verdict, question.X, question.y, question.written)
+    problem = question.problem()
+    if (size := (claim.rows, claim.features)) != problem.X.shape:
+        shapes = f"{size} rows and features, and this file gives {problem.X.shape}"
+        return f"{question.title}: the proof is about {shapes}.", False
+    verified = holds(claim.verdict, problem.X, problem.y, problem.written)
     return f"{question.title}: {claim.verdict}", verified
 
 
@@ -176,7 +204,7 @@ def separating_model(dataset: MemoryDataset, answers: list[Answer]) -> Saved:
             classes=dataset.classes, n_features=X.shape[1], weights=Weights(w, b, 0), record=record
         )
         with contextlib.suppress(ValueError):  # the scores overflow
-            if (model.decide(model.scores(X)) == targets).all():
+            if (model.classify(X) == targets).all():
                 algorithm = Primal(fit_intercept=answers[0].verdict.fit_intercept)
                 return Saved(algorithm, model, dataset.encoding)
     raise ValueError(

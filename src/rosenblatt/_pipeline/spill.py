@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._features.encoding import Rows
-from .._io.threads import in_order
 from .._models.batch import Batch
 from .._models.matrices import csr, csr_of, is_sparse, slices
+from .._threads import in_order
 
 BATCH_BYTES = 2**24  # of cells, and of their features
 RUNS = 256  # in a batch

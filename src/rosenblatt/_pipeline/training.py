@@ -7,14 +7,13 @@ import numpy as np
 from .._algorithms.base import Algorithm
 from .._features.encoding import Encoding
 from .._io.spelling import Lookup
+from .._memory import require_room
 from .._models.base import Model, Record
 from .._options import KINDS, FeatureOptions
 from .._persist.saved import Saved
-from .._settings import settings_of
 from .._text import listed, quoted
 from .._training.monitor import Monitor
 from .dataset import Dataset
-from .memory import require_room
 
 BYTES_PER_WEIGHT = 40  # the weights, their sums for the average, and copies while saving
 
@@ -23,9 +22,7 @@ def train_on(
     dataset: Dataset, algorithm: Algorithm, monitor: Monitor, model: Model | None = None
 ) -> Saved:
     """Train a new model, or go on with this one."""
-    from .._training.fitting import require_two_classes
-
-    require_two_classes(dataset.classes)
+    dataset.require_two_classes()
     if dataset.plan.holdout and not dataset.held_rows:
         raise ValueError(f"`holdout={dataset.plan.holdout}` holds out none of so few rows.")
     planes = len(dataset.classes) if len(dataset.classes) > 2 else 1
@@ -60,15 +57,16 @@ def check_continuable(earlier: Saved, algorithm: Algorithm, options: FeatureOpti
         )
     if "online" not in earlier.algorithm.abilities:
         earlier.algorithm.require("online")
-    old, new = earlier.algorithm.values(), algorithm.values()
-    fixed = [n for n, s in settings_of(type(algorithm)).items() if s.fixed and old[n] != new[n]]
-    fixed += [kind for kind in ("ignore", *KINDS) if getattr(options, kind)]
-    if fixed:
+    algorithm.check_change(earlier.algorithm)
+    if fixed := [kind for kind in ("ignore", *KINDS) if getattr(options, kind)]:
         raise ValueError(f"`{fixed[0]}=` is fixed by the model in `from_model=`.")
 
 
-def continued(model: Model, classes: np.ndarray) -> Model:
+def continued(earlier: Saved, algorithm: Algorithm, classes: np.ndarray) -> Model:
     """The model, ready for a new run on data that may bring new classes."""
+    from .._training.start import reseeded
+
+    model = reseeded(earlier.model, earlier.algorithm, algorithm)
     if len(classes) > len(model.classes):
         model = model.with_classes(classes)
     return replace(model, record=Record(n_updates=model.record.n_updates))

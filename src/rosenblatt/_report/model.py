@@ -40,7 +40,7 @@ def model_report(
         rows_name="training" if part == "train" else "test" if trained else "evaluated",
         history=svg(_history.draw, model) if model.record.n_iter else None,
         boundary=boundary,
-        confusion=result.confusion.tolist() if len(result.labels) <= WIDEST else None,
+        confusion=list(result.confusion()) if len(result.labels) <= WIDEST else None,
         confusions=_confusions(result),
         features=_features(saved),
         widest=WIDEST,

@@ -24,7 +24,9 @@ def separability_report(path: Destination, data_name: str, answers: list[Answer]
         dataset=answers[0].question.dataset,
         apart=len(apart),
         together=sum(a.verdict.separable is False and a.verdict.exact for a in others),
-        pictures=[(a.question.title, _picture(a)) for a in chosen if not a.question.y.all()],
+        pictures=[
+            (a.question.title, _picture(a)) for a in chosen if len(a.question.dataset.classes) > 1
+        ],
     )
 
 
@@ -33,4 +35,4 @@ def _picture(answer: Answer) -> Markup:
     negative, positive = question.names
     classes = ["the rest" if negative is None else negative, positive]
     names, proof = encoded_names(question.dataset.encoding), (answer.verdict, answer.widest)
-    return svg(_separability.draw, question.X, question.y, classes, names, *proof)
+    return svg(_separability.draw, *question.problem()[:2], classes, names, *proof)

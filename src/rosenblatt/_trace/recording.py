@@ -18,6 +18,7 @@ from .._training.fitting import new_model, train
 from .._training.monitor import Monitor
 from .._training.pocket import fit_pocket
 from .._training.start import Start, class_weights_of, seed_of
+from .history import Computed, WeightHistory
 from .table import TraceTable
 
 
@@ -52,6 +53,9 @@ class Step:
         alpha, values = np.zeros(self._alphas[0]), self._alphas[1]
         alpha[list(values)] = list(values.values())
         return alpha
+
+
+Step.coef = Computed("coef")  # type: ignore[assignment, misc]
 
 
 @dataclass(eq=False, repr=False)
@@ -107,6 +111,7 @@ class _Recorder:
         self.dots = np.zeros(len(self.y)) if kernel else self.X @ self.w
         self.alpha: dict[int, float] = {}
         self.pocket = (self.w, 0.0, len(self.y)) if isinstance(model, PocketModel) else None
+        self.history = WeightHistory()
         self.steps = [self._step(0, None, 0, 0.0, 0.0)]
 
     def add(self, line: np.ndarray, row: int, weights: Weights) -> None:
@@ -134,9 +139,9 @@ class _Recorder:
         extra: dict[str, Any] = {}
         if self.pocket:
             if number and errors < self.pocket[2]:
-                self.pocket = (self.w, self.b, errors)
+                self.pocket = (self.w * unit, self.b, errors)
             w, b, record = self.pocket
-            extra = {"pocket_coef": w * unit, "pocket_intercept": b * unit, "pocket_errors": record}
+            extra = {"pocket_coef": w, "pocket_intercept": b * unit, "pocket_errors": record}
         if self.kernel:
             extra = {"_alphas": (len(self.y), {i: a * unit for i, a in self.alpha.items()})}
         return Step(
@@ -145,7 +150,9 @@ class _Recorder:
             epoch,
             float(score * unit),
             float(change * unit),
-            self.w * unit if self.kernel is None or self.kernel.name == "linear" else None,
+            self.history.add(self.w * unit)
+            if self.kernel is None or self.kernel.name == "linear"
+            else None,
             float(self.b * unit + self.algorithm.cut),
             float(np.maximum(0, -self.y * scores).sum() * unit) + 0.0,
             errors,

@@ -4,7 +4,7 @@ import csv
 import html
 import io
 from collections.abc import Callable
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -30,7 +30,9 @@ def number(value: float) -> str:
 def _cell(value: Any) -> str:
     if not isinstance(value, np.ndarray):
         return number(value)
-    shown = [number(entry) for entry in value[:LONGEST]] + ["..."] * (len(value) > LONGEST)
+    shown = [number(entry) for entry in value[:LONGEST]]
+    if len(value) > LONGEST:
+        shown.append("...")
     return f"({', '.join(shown)})"
 
 
@@ -109,7 +111,11 @@ class TraceTable:
 
         The last column is empty but on the last line, where it gives the `stop_reason`.
         """
-        head, text = ["update", "row"], io.StringIO()
+        self._write_csv(text := io.StringIO())
+        return text.getvalue()
+
+    def _write_csv(self, text: IO[str]) -> None:
+        head = ["update", "row"]
         columns = self._columns()
         for title, name in columns.items():
             value, title = getattr(self.start, name), title.replace("α", "alpha").replace(" ", "_")
@@ -122,4 +128,3 @@ class TraceTable:
             ]
             ending = self.stop_reason if step is self.steps[-1] else ""
             writer.writerow([step.number, f"x{step.index + 1}", *values, ending])
-        return text.getvalue()

@@ -8,6 +8,7 @@ import numpy as np
 from .._algorithms.dual import Dual
 from .._compiled.epoch import ROW
 from .._compiled.rows import Gram
+from .._memory import require_room
 from .._models.base import Model, Progress, Record
 from .._models.batch import Batch
 from .._models.kernel import KernelModel, choose_kernel, is_wide
@@ -58,7 +59,7 @@ class GramRows:
         if self.precomputed and X.shape[1] != count:
             raise ValueError(f"A precomputed Gram matrix must be square, not {X.shape}.")
         self.evaluate = dense if self.precomputed else self.kernel.against(X)
-        room = min(count, int(megabytes * 2**20 / (count * X.dtype.itemsize)))
+        room = int(min(count, megabytes * 2**20 / (count * X.dtype.itemsize)))
         self.fits = room == count
         self.kept = np.empty((0 if self.precomputed else room, count), X.dtype)
         self.slots, self.used = np.full(count, -1), 0
@@ -105,6 +106,8 @@ class DualSource:
         self.gram = GramRows(earlier, batch.X, algorithm.cache_size)
         self.pool = np.arange(count, dtype=np.uint32)
         self.whole = self.gram.among(self.pool) if self.gram.fits and count <= SMALL else None
+        planes = len(earlier.weights.b)
+        require_room(48 * planes * count, "One α for each row and class", "Use a linear algorithm.")
         self.scores = np.ascontiguousarray(earlier.sums(batch.X, earlier.weights.w).T, np.float64)
         names = earlier.weights.arrays(PER_FEATURE)
         fresh = {name: np.zeros((len(self.scores), count)) for name in names}

@@ -10,7 +10,7 @@ from .._compiled.epoch import PLANE, ROW, STEP, TIME, Repeat
 from .._models.base import Model, Progress
 from .._models.batch import Batch
 from .._models.linear import LinearModel
-from .._models.matrices import Matrix, csr, is_sparse, slices
+from .._models.matrices import Matrix, csr, is_sparse
 from .._models.voted import Updates, VotedModel
 from .engine import Engine, Watcher
 from .epochs import run_epochs
@@ -42,11 +42,10 @@ def new_voted_model(algorithm: Algorithm, classes: np.ndarray, X: Matrix) -> Vot
 
 def is_right(model: Model, batch: Batch, counted: np.ndarray) -> bool:
     """Whether the model predicts every counted row rightly."""
-    for part in slices(len(counted), 2**22 // len(model.weights.b)):
-        X = batch.X if part.stop - part.start == len(counted) else batch.X[part]
-        if ((model.decide(model.scores(X)) != batch.targets[part]) & counted[part]).any():
-            return False
-    return True
+    return not any(
+        ((model.decide(scores) != batch.targets[part]) & counted[part]).any()
+        for part, scores in model.in_parts(batch.X)
+    )
 
 
 class UpdateLog:
@@ -114,12 +113,15 @@ class InMemory:
 
     def validation_accuracy(self, model: Model, problems: int) -> np.ndarray:
         X, targets, sample_weight = self.validation
-        scores = model.scores(X)
-        if problems == 1:
-            right = (model.decide(scores) == targets)[:, None]
-        else:
-            right = model.positive(scores) == (targets[:, None] == np.arange(problems))
-        return np.average(right, axis=0, weights=sample_weight if len(sample_weight) else None)
+        weights = sample_weight if len(sample_weight) else np.ones(len(targets))
+        total = np.zeros(problems)
+        for part, scores in model.in_parts(X):
+            if problems == 1:
+                right = (model.decide(scores) == targets[part])[:, None]
+            else:
+                right = model.positive(scores) == (targets[part, None] == np.arange(problems))
+            total += (right * weights[part, None]).sum(axis=0)
+        return total / weights.sum()
 
 
 def _set_aside(algorithm: Algorithm, batch: Batch) -> tuple[np.ndarray, Batch]:

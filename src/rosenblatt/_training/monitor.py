@@ -1,5 +1,6 @@
 """Progress bars, and the hook through which checkpoints are saved."""
 
+import sys
 import time
 from collections.abc import Callable
 from typing import Any, Self
@@ -8,7 +9,10 @@ from .._models.base import Model
 
 
 class Monitor:
-    """Shows a bar on standard error, once the work has lasted `delay` seconds (None: never)."""
+    """Shows a bar on standard error, once the work has lasted `delay` seconds (None: never).
+
+    A bar that was not asked for, by a delay of 0, is shown only on a terminal.
+    """
 
     def __init__(
         self,
@@ -17,7 +21,8 @@ class Monitor:
         checkpoint: Callable[[Model], None] | None = None,
     ) -> None:
         self.title, self.checkpoint = title, checkpoint
-        self._due = None if delay is None else time.monotonic() + delay
+        hidden = delay is None or (delay and not sys.stderr.isatty())
+        self._due = None if hidden else time.monotonic() + (delay or 0)
         self._bar: Any = None
 
     def advance(self, done: float, total: float | None) -> None:

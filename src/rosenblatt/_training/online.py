@@ -9,6 +9,7 @@ from .._compiled.compiler import with_fixed_types
 from .._compiled.epoch import UPDATES
 from .._models.base import Model, Record
 from .._models.batch import Batch
+from .._models.linear import LinearModel
 from .._models.matrices import is_sparse
 from .._models.voted import VotedModel
 from .._models.weights import PER_FEATURE
@@ -57,6 +58,8 @@ class Session:
             weights.seen, weights.owed, weights.norms = clock
             for array, before in zip(self.arrays, saved, strict=True):
                 array[touched if touched and array.ndim == 2 else ...] = before
+            if isinstance(model, LinearModel):
+                model.forget_mean()  # another thread may have computed it from the undone updates
             if self.update_log:
                 self.update_log.logs.clear()
             raise
@@ -77,7 +80,7 @@ class OnlineRecord(Record):
     def __getattr__(self, name: str) -> Any:
         if name != "history":
             raise AttributeError(name)
-        self.history = history_of(*self.__dict__.pop("_source"))
+        self.history = history_of(*self._source)
         return self.history
 
     def __reduce__(self) -> tuple[type, tuple]:

@@ -14,7 +14,7 @@ from .._compiled.epoch import ROW, SCORE, STEP, TIME
 from .._models.base import Record
 from .._models.batch import Batch
 from .._models.linear import PocketModel, products
-from .._models.matrices import Matrix, dense, require_finite, slices
+from .._models.matrices import Matrix, dense, require_finite
 from .._models.weights import Weights
 from .engine import Engine, Watcher
 from .monitor import Monitor
@@ -93,8 +93,8 @@ class BestSoFar:
 
 def draws_of(seed: int, n_rows: int, n_draws: int) -> Iterator[np.ndarray]:
     generator = np.random.default_rng(seed)
-    for part in slices(n_draws, DRAWS):
-        yield generator.integers(n_rows, size=part.stop - part.start).astype(np.uint32)
+    for done in range(0, n_draws, DRAWS):
+        yield generator.integers(n_rows, size=min(DRAWS, n_draws - done)).astype(np.uint32)
 
 
 def _run(
@@ -152,7 +152,7 @@ def fit_pocket(
 
     def errors_with(planes: list[np.ndarray]) -> int:
         weights.w[:], weights.b[:] = [w[:-1] for w in planes], [w[-1] for w in planes]
-        return int((model.decide(model.scores(X)) != batch.targets).sum())
+        return int((model.classify(X) != batch.targets).sum())
 
     choices = [[pocket.best for pocket in pockets]]
     if algorithm.refine:

@@ -1,10 +1,12 @@
 """What a run starts from: its seed, its first weights and its class weights."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._algorithms.base import Algorithm
+from .._models.base import Model
 from .._models.weights import Weights
 
 Start = tuple[np.ndarray | None, np.ndarray | None]  # given w and b
@@ -63,3 +65,10 @@ def class_weights_of(
     if counts is not None and strangers and any(label not in class_weight for label in labels):
         raise ValueError(f"class_weight names {strangers}, but the classes are {labels}.")
     return np.array([float(class_weight.get(label, 1)) for label in labels])
+
+
+def reseeded(model: Model, earlier: Algorithm, algorithm: Algorithm) -> Model:
+    """With the seed of `algorithm`, if its `random_state` is a new one."""
+    if algorithm.random_state == earlier.random_state:
+        return model
+    return model.with_weights(replace(model.weights, seed=seed_of(algorithm.random_state)))

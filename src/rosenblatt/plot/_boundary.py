@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
 
 from .._estimators.base import Classifier
 from .._estimators.inputs import as_labels
@@ -16,7 +17,7 @@ from .._models.kernel import KernelModel
 from .._models.matrices import Matrix, dense
 from .._text import counted, listed
 from . import _style as style
-from ._regions import outline, shade, zero_lines
+from ._regions import TINT, outline, shade, zero_lines
 from ._view import MAX_POINTS, Window, axis_names, main_direction, sample, sampling_note, unit
 
 
@@ -114,16 +115,15 @@ def draw(
     """X is a sample of `count` rows, and `support` marks some of it."""
     if len(classes) < 2:
         raise ValueError("A boundary needs two classes, and this model has seen only one.")
-    scores = model.scores(X)
     if X.shape[1] == 2 and not _precomputed(model):
         points, labels = dense(X), names
         marks = _in_the_plane(ax, model, points)
     else:
-        points, labels, marks = _by_score(ax, model, X, scores, targets, names)
+        points, labels, marks = _by_score(ax, model, X, targets, names)
     key, size = style.scatter(ax, points, targets, classes) + marks, style.dot_size(len(points))
     if support is not None and support.any():
         key.append((style.rings(ax, points[support], size, edge=style.GREY), "support vector"))
-    wrong = model.decide(scores) != targets
+    wrong = model.classify(X) != targets
     if wrong.any() and (len(classes) == 2 or X.shape[1] == 2):  # else they are all below the line
         key.append((style.rings(ax, points[wrong], size, "s"), "mistake"))
     title = f"{counted(int(wrong.sum()), 'mistake')} in {counted(len(points), 'row')}"
@@ -141,6 +141,13 @@ def _leads(scores: np.ndarray) -> np.ndarray:
 
 def _in_the_plane(ax: Axes, model: Model, points: np.ndarray) -> style.Key:
     planes, window = model.hyperplanes(), Window.around(points, to_scale=True)
+    if len(model.classes) > style.NAMED_CLASSES:  # too many to outline one by one
+        x, _, nodes = window.grid(300 if planes else 120)
+        tints = to_rgba_array(style.COLOURS, TINT)[model.classify(nodes) % len(style.COLOURS)]
+        edges = window.low[0], window.high[0], window.low[1], window.high[1]
+        ax.imshow(tints.reshape(*x.shape, 4), extent=edges, origin="lower", aspect="auto")
+        window.show(ax)
+        return []
     straight = planes is not None and len(model.classes) == 2
     x, y, nodes = window.grid(2 if straight else 300 if planes else 120)
     scores = model.scores(nodes)
@@ -169,16 +176,19 @@ def _normal(ax: Axes, line: np.ndarray, w: np.ndarray, points: np.ndarray) -> No
 
 
 def _by_score(
-    ax: Axes, model: Model, X: Matrix, scores: np.ndarray, targets: np.ndarray, names: list[str]
+    ax: Axes, model: Model, X: Matrix, targets: np.ndarray, names: list[str]
 ) -> tuple[np.ndarray, list[str], style.Key]:
-    two = scores.shape[1] == 1
+    two = len(model.classes) == 2
     planes = model.hyperplanes() if two else None
     if X.shape[1] == 1:
         across, x_label = dense(X)[:, 0], names[0]
     else:
         across = X @ main_direction(X, planes[0][0] if planes else None)
         x_label = "main direction at right angles to w" if planes else "main direction of the data"
-    heights = scores[:, 0] if two else _leads(scores)[np.arange(len(targets)), targets]
+    heights = np.empty(len(targets))
+    for part, scores in model.in_parts(X):
+        own = np.arange(len(scores)), targets[part]
+        heights[part] = scores[:, 0] if two else _leads(scores)[own]
     y_label = "score w·x + b" if planes else "score" if two else "true class's lead in score"
     points = np.column_stack([across, heights])
     window = Window.around(np.vstack([points, [across[0], 0]]))

@@ -69,9 +69,10 @@ def dot_size(count: int) -> float:
 
 def scatter(ax: Axes, points: np.ndarray, targets: np.ndarray, names: Sequence[Any]) -> Key:
     size, key = dot_size(len(points)), []
-    for k, name in enumerate(names):
+    looks = len(COLOURS) * len(MARKERS)
+    for k, name in enumerate(names[:looks]):
         style: dict[str, Any] = {"color": colour(k), "marker": MARKERS[k % len(MARKERS)]}
-        x, y = points[targets == k].T
+        x, y = points[targets % looks == k].T
         dots = ax.scatter(x, y, s=size, linewidths=0, zorder=3, **style)
         key.append((dots, short(name)))
     return key if len(key) <= NAMED_CLASSES else []

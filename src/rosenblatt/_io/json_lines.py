@@ -1,0 +1,138 @@
+"""JSON Lines: one object on each line, whose keys are the columns.
+
+Arrow parses a piece whose values have the types of the first rows'. Any other piece goes through
+the `json` module, which is slower but knows each row's line.
+"""
+
+import functools
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.json
+
+from .._text import listed, quoted
+from .limits import require_few_columns
+from .table import NESTED, SAMPLE_ROWS, Block, NoRows, Request, Wanted, block_of
+from .text_file import TextFile, TextTable, count_lines
+
+
+class _Number(str):
+    """A JSON number, as it was written."""
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(record := dict(pairs)) < len(pairs):
+        twice = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise ValueError(f"it has the key {quoted(twice)} twice")
+    return record
+
+
+_decode = json.JSONDecoder(
+    parse_float=_Number, parse_int=_Number, parse_constant=_Number, object_pairs_hook=_object
+).decode
+
+
+def parse_records(lines: Iterable[str], first: int) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each line that is not blank, after its number."""
+    for at, line in enumerate(lines, first):
+        if not line.strip():
+            continue
+        try:
+            record = _decode(line)
+        except (ValueError, RecursionError) as error:
+            record, cause = None, getattr(error, "msg", error)
+        else:
+            cause = "it is a list or a single value"
+        if not isinstance(record, dict):
+            raise ValueError(
+                f"line {at} is not one JSON object ({cause}). JSON Lines has a whole object on "
+                'each line, as pandas writes with orient="records", lines=True.'
+            )
+        yield at, record
+
+
+def cell_of(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    return "" if value is None else json.dumps(value) if isinstance(value, bool) else NESTED
+
+
+class JsonLines(TextTable):
+    def __init__(self, file: TextFile, request: Request) -> None:
+        self.file, skip = file, request.options.skip_rows or 0
+        self.first_line, self.decimal = skip + 1, request.options.decimal
+        self.records = [
+            r for _, r in parse_records(file.head_lines(skip + SAMPLE_ROWS)[skip:], skip + 1)
+        ]
+        self.names = list(dict.fromkeys(chain.from_iterable(self.records)))
+        if not self.names:
+            raise NoRows
+        require_few_columns(len(self.names))
+        self.sample = [[cell_of(r.get(name)).strip() for r in self.records] for name in self.names]
+        self.decisions, self.late_keys = ["JSON Lines (`format=`)"], set[str]()
+
+    def default_label(self, candidates: list[int]) -> int:
+        """The key that ends most records."""
+        (key, count), *_ = Counter(next(reversed(r)) for r in self.records if r).most_common(1)
+        if 2 * count <= len(self.records):
+            raise ValueError("its records end in different keys. Name the label with `label=`.")
+        return self.names.index(key)
+
+    def remarks(self) -> list[str]:
+        keys = listed(sorted(self.late_keys))
+        return (
+            [f"Left out, as the first rows lack them: the keys {keys}."] if self.late_keys else []
+        )
+
+    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
+        schema = self._arrow_schema(wanted)
+        for line, text in self.file.pieces(self.first_line):
+            yield functools.partial(self._parse, line, text, schema)
+
+    def _arrow_schema(self, wanted: Wanted) -> Any:
+        """None if Arrow could not give some column as it was written."""
+        fields = []
+        for j, name in enumerate(self.names):
+            kinds = {type(record.get(name)) for record in self.records} - {type(None)}
+            if len(kinds) > 1 or kinds & {list, dict}:
+                return None
+            number = pa.float64() if wanted.get(j) == "numbers" else pa.int64()
+            fields.append(
+                (
+                    name,
+                    {_Number: number, bool: pa.bool_()}.get(next(iter(kinds), str), pa.string()),
+                )
+            )
+        return pa.schema(fields)
+
+    def _parse(self, line: int, text: str, schema: Any) -> Block:
+        if schema is not None and (block := _by_arrow(line, text.encode(), schema)):
+            return block
+        found = list(parse_records(text.split("\n"), line))
+        if len(self.late_keys) < 100:
+            self.late_keys |= set(chain.from_iterable(r for _, r in found)).difference(self.names)
+        rows = [[cell_of(record.get(name)) for name in self.names] for _, record in found]
+        return block_of(rows, [at for at, _ in found], len(self.names))
+
+
+def _by_arrow(line: int, data: bytes, schema: Any) -> Block | None:
+    try:
+        table = pyarrow.json.read_json(
+            pa.BufferReader(data),
+            pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+            pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if table.num_rows != count_lines(data):
+        return None
+    columns = (table[name].combine_chunks() for name in schema.names)
+    texts = [
+        column if column.type == pa.float64() else column.cast(pa.string()) for column in columns
+    ]
+    return Block(texts, line + np.arange(table.num_rows))
