@@ -6,11 +6,11 @@ import json
 import os
 
 from rosenblatt._cli import app
-from rosenblatt._cli.output import as_flags
 from rosenblatt._models.matrices import dense
 from rosenblatt._options import FeatureOptions, FileOptions
 from rosenblatt._pipeline.dataset import MemoryDataset
 from rosenblatt._pipeline.plan import Plan
+from rosenblatt._text import as_flags
 from rosenblatt._training.monitor import Monitor
 
 

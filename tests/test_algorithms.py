@@ -62,7 +62,14 @@ def start(name):
     assert rb.trace(estimator(name), X, Y, coef_init=[1, 2, 3]).start.coef.tolist() == [1, 2, 3]
 
 
-@pytest.mark.parametrize("ability", [online, stream, checkpoint, mix, export, start])
+def search(name):
+    assert run_json(f"train d.csv --algorithm {name} --auto")["train_accuracy"] > 0.9
+
+
+ABILITIES = [online, stream, checkpoint, mix, export, start, search]
+
+
+@pytest.mark.parametrize("ability", ABILITIES)
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_abilities(name, ability):
     if ability.__name__ in ALGORITHMS[name].abilities:
@@ -74,14 +81,7 @@ def test_abilities(name, ability):
 
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_every_algorithm_trains_and_saves_alike_in_python_and_on_the_command_line(name):
-    assert ALGORITHMS[name].abilities <= {
-        "online",
-        "stream",
-        "checkpoint",
-        "mix",
-        "export",
-        "start",
-    }
+    assert ALGORITHMS[name].abilities <= {ability.__name__ for ability in ABILITIES}
     assert run_json(f"train d.csv --algorithm {name} -o m")["train_accuracy"] > 0.9
     assert_allclose(rb.TableModel(estimator(name)).fit(X, Y).decision_function(X), scores("m"))
     assert hasattr(estimator(name), "partial_fit") == ("online" in ALGORITHMS[name].abilities)

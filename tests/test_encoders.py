@@ -20,6 +20,7 @@ from rosenblatt._features.tokens import tokenize, tokens
 from rosenblatt._features.vocabulary import Vocabulary
 from rosenblatt._io import arrow, columnar, text_file
 from rosenblatt._io.cells import Cells, Texts
+from rosenblatt._io.schema import Schema
 from rosenblatt._models.matrices import stack_as_they_come
 from rosenblatt._options import FeatureOptions
 
@@ -47,7 +48,7 @@ def test_a_column_is_cut_as_each_of_its_texts_is(cells):
 @given(texts)
 def test_hashed_text_is_what_format_1_computed(cells):
     cells = ["x", *cells]
-    encoder = HashedText(["t"], FeatureOptions())
+    encoder = HashedText(Schema(["t", "y"], True, "y", {"t": "text"}), FeatureOptions())
     rows = Cells(np.arange(len(cells)), texts={"t": Texts(arrow.from_strings(cells))})
     hasher = HashingVectorizer(
         analyzer=tokens, n_features=BUCKETS, binary=True, alternate_sign=False

@@ -113,7 +113,7 @@ def test_another_processor_gets_its_own_code(installed):
 @pytest.mark.parametrize(
     "change",
     [
-        "del caching.FunctionCache",
+        "del caching.IndexDataCacheFile",
         "del caching.Cache._load_overload, caching.IndexDataCacheFile.save",
         "caching.Cache.__init__ = lambda self, more, arguments: None",
     ],

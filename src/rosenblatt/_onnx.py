@@ -1,9 +1,15 @@
 """Building an ONNX graph, node by node."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+
+
+class Places(NamedTuple):
+    """Names a value that lists each row's features that are 1. −1 stands for no feature."""
+
+    name: str
 
 
 class Graph:
@@ -45,6 +51,13 @@ class Graph:
 
     def double(self, value: str) -> str:
         return self.op("Cast", value, to=self.onnx.TensorProto.DOUBLE)
+
+    def whole(self, value: str) -> str:
+        return self.op("Cast", value, to=self.onnx.TensorProto.INT64)
+
+    def numbers(self, columns: Sequence[str]) -> str:
+        """These numeric inputs, side by side."""
+        return self.op("Concat", *(self.input(name, float) for name in columns), axis=1)
 
     def category(self, column: str, codes: dict[str, int]) -> str:
         """The code of a string input's cell, or −1."""

@@ -3,12 +3,13 @@
 This module imports nothing heavy, because `--help` needs it.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Annotated, Any, Literal
 
-from ._settings import Setting, Values, settings, settings_of
+from ._settings import FRACTION, Setting, Values, numbers, settings, settings_of
 
 FORMATS = (
     "csv",
@@ -79,11 +80,56 @@ class ColumnOptions:
     text: Annotated[Columns, ColumnKind("text.Text", "text", "Columns that are free text.")] = ()
 
 
+def _up_to(least: int, most: int) -> Values:
+    return numbers(f"an integer from {least} to {most:,}", Integral, lambda x: least <= x <= most)
+
+
+def _are_pairs(value: Any) -> bool:
+    return isinstance(value, str | list | tuple) and all(map(_are_columns, value))
+
+
+def _is_range(value: Any) -> bool:
+    is_pair = isinstance(value, list | tuple) and len(value) == 2
+    return is_pair and all(map(_up_to(1, 10).contains, value)) and value[0] <= value[1]
+
+
+def _parse_range(text: str) -> tuple[int, ...]:
+    parts = re.split("[-,:]", text)
+    return tuple(map(int, parts * 2 if len(parts) == 1 else parts))
+
+
+PAIRS = Values('"all", or a list of pairs of columns', _are_pairs)
+_RANGE = Values("two lengths from 1 to 10, such as (2, 5)", _is_range, _parse_range)
+
+
 @settings
 class FeatureOptions(ColumnOptions):
-    """How columns become features."""
+    """How columns become features, and scores become predictions."""
 
     scale: Annotated[bool, Setting("Standardise numeric columns.")] = True
+    bins: Annotated[
+        int, Setting("Ramps that give each numeric column a curve, such as 32.", _up_to(0, 1000))
+    ] = 0
+    conjunctions: Annotated[
+        int, Setting("Random units that each test several numbers, such as 200.", _up_to(0, 10_000))
+    ] = 0
+    cross: Annotated[
+        Sequence[Sequence[str | int]] | str,
+        Setting("Two columns to pair, as A,B. Repeat it; all pairs the categorical ones.", PAIRS),
+    ] = ()
+    word_ngrams: Annotated[int, Setting("The longest run of words in text.", _up_to(1, 5))] = 1
+    char_ngrams: Annotated[
+        tuple[int, int] | None, Setting("Runs of characters within words, such as 2-5.", _RANGE)
+    ] = None
+    tfidf: Annotated[bool, Setting("Weigh the terms of a text by TF-IDF.")] = False
+    auto: Annotated[
+        bool, Setting("Choose the features, the margin and the epochs from the training rows.")
+    ] = False
+    probability: Annotated[bool, Setting("Calibrate the scores, to give probabilities.")] = False
+    threshold: Annotated[
+        float | Literal["f1", "balanced"] | None,
+        Setting("The probability from which the second of two classes is predicted.", FRACTION),
+    ] = None
 
 
 KINDS = {

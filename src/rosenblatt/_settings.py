@@ -120,3 +120,9 @@ def values_of(owner: Any, kind: Any = None) -> dict[str, Any]:
 def check_settings(owner: Any) -> None:
     for name, setting in settings_of(type(owner)).items():
         setting.check(name, getattr(owner, name))
+
+
+def changed_values(owner: Any) -> dict[str, Any]:
+    """The values of its settings that are not the defaults."""
+    defaults = values_of(type(owner)())
+    return {name: value for name, value in values_of(owner).items() if value != defaults[name]}

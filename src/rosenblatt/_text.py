@@ -27,6 +27,26 @@ def silent(message: str) -> None:
     """A `Notify` that shows nothing."""
 
 
+_ALIASES = {"max_iter": "epochs", "random_state": "seed"}
+_OPTION = re.compile(r"`([a-z][a-z_0-9]*)=([^`]*)`")
+
+
+def flag(name: str) -> str:
+    return "--" + _ALIASES.get(name, name).replace("_", "-")
+
+
+def as_flags(message: str) -> str:
+    """With each option that the library named, such as `header=False`, as its flag."""
+
+    def rewrite(match: re.Match[str]) -> str:
+        name, value = flag(match[1]), match[2].strip("'")
+        if value == "False":
+            return name.replace("--", "--no-")
+        return name if value in ("", "True") else f"{name} {value}"
+
+    return _OPTION.sub(rewrite, message)
+
+
 def printable(value: Any) -> str:
     """With control characters spelt out, so that a terminal shows them and does not obey them."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(value))

@@ -10,7 +10,7 @@ from .shared import Settings
 if TYPE_CHECKING:
     from .._models.weights import Weights
 
-Ability = Literal["online", "stream", "checkpoint", "mix", "export", "start"]
+Ability = Literal["online", "stream", "checkpoint", "mix", "export", "start", "search"]
 Form = Literal["linear", "voted", "dual", "pocket"]  # each has a trainer in _training/fitting.py
 StoppingRule = Literal["accuracy", "updates", "loss"]
 
@@ -21,6 +21,7 @@ _LACKS: dict[Ability, str] = {
     "mix": "The {} perceptron cannot be distributed, because its weights cannot be mixed.",
     "export": "A {} model cannot be exported: it is neither linear nor a kernel sum.",
     "start": "The {} perceptron always starts from zero.",
+    "search": "The {} perceptron is too slow to train many times over, as `auto=True` must.",
 }
 
 
@@ -48,7 +49,14 @@ class Algorithm(Settings):
 
     name: ClassVar[str]  # on the command line and in model files
     form: ClassVar[Form] = "linear"
-    abilities: ClassVar[set[Ability]] = {"online", "stream", "checkpoint", "export", "start"}
+    abilities: ClassVar[set[Ability]] = {
+        "online",
+        "stream",
+        "checkpoint",
+        "export",
+        "start",
+        "search",
+    }
     zero_is_positive: ClassVar[bool] = True  # the class of a score of exactly 0
     needs_float64: ClassVar[bool] = False  # else the weights take the precision of the data
     records_mse: ClassVar[bool] = False
@@ -106,6 +114,11 @@ class Algorithm(Settings):
     def cut(self) -> float:
         """The value of w·x + b on the boundary."""
         return 0.0
+
+    @property
+    def own_probabilities(self) -> float | None:
+        """If its outputs are probabilities, the a for which they are σ(a·score)."""
+        return None
 
     @property
     def validation_share(self) -> float:

@@ -116,6 +116,10 @@ class ErrorCorrection(ErrorCorrectionSettings, Algorithm):
     def cut(self) -> float:
         return 0.5 if self.activation == "relu" else 0.0
 
+    @property
+    def own_probabilities(self) -> float | None:
+        return {"sigmoid": 1.0, "tanh": 2.0}.get(self.activation)
+
     def rule_maker(self, weights: "Weights", n_rows: int | None) -> Callable[[int], Rule]:
         if self.rule == "absolute":
             return lambda count: AbsoluteCorrection(2.0**-44)

@@ -1,8 +1,8 @@
 """`rosenblatt evaluate`"""
 
 from .._options import FileOptions
-from .._text import counted
 from .flags import Data, Json, ModelPath, Report, with_flags
+from .metrics import say_result
 from .output import say, say_json, say_table
 from .overwriting import check_outputs
 
@@ -15,10 +15,10 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled data."""
     check_outputs([model, data], [report])
-    from .loading import evaluate_file, open_model
+    from .loading import SAMPLE_SIZE, evaluate_file, open_model
 
     saved, encoding = open_model(model)
-    result = evaluate_file(saved, encoding, data, file, sample=bool(report))
+    result = evaluate_file(saved, encoding, data, file, SAMPLE_SIZE if report else 0)
     if report:
         from .._report import model_report
 
@@ -26,13 +26,10 @@ def evaluate(
     if as_json:
         figures = {"rows": result.rows, "accuracy": result.accuracy, "baseline": result.baseline}
         by_class = {"classes": result.labels, "per_class": result.per_class()}
-        say_json(figures | by_class | {"confusion": result.confusion()})
+        say_json(figures | result.metrics() | by_class | {"confusion": result.confusion()})
         return
-    say(
-        f"Accuracy: {result.accuracy:.4f} on {counted(result.rows, 'row')} "
-        f"(always guessing the largest class: {result.baseline:.4f}).",
-        "",
-    )
+    say_result("Accuracy", result)
+    say("")
     table = [["class", "rows", "precision", "recall", "f1"]]
     for line in result.per_class():
         label, rows, *shares = line.values()

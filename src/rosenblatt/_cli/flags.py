@@ -11,10 +11,9 @@ import typer
 
 from .._algorithms import ALGORITHMS
 from .._algorithms.base import Algorithm
-from .._options import COLUMNS, ColumnOptions, FeatureOptions, FileOptions
+from .._options import COLUMNS, PAIRS, ColumnOptions, FeatureOptions, FileOptions
 from .._settings import BOOLEAN, Setting, Values, settings_of
-from .._text import quoted
-from .output import as_flags, flag
+from .._text import as_flags, flag, quoted
 
 Data = Annotated[
     str, typer.Argument(metavar="DATA", help="A file, a folder, or - for standard input.")
@@ -51,7 +50,7 @@ def _flag_of(
     help = setting.help + remark
     if BOOLEAN in setting.allowed:
         return _parameter(name, bool | None, default, typer.Option(help=help))
-    if COLUMNS in setting.allowed:
+    if COLUMNS in setting.allowed or PAIRS in setting.allowed:
         return _parameter(name, list[str] | None, None, typer.Option(metavar="COLUMNS", help=help))
     words = dict.fromkeys(
         "VALUE" if isinstance(choice, Values) else str(choice).lower()

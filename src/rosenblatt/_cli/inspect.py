@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from .._options import KINDS
+from .._settings import changed_values, values_of
 from .._text import counted, listed, quoted
 from .flags import Json, ModelPath
 from .output import say, say_json, say_table
@@ -15,9 +16,9 @@ def inspect(
     top: Annotated[int, typer.Option(min=1, help="Features to show for each hyperplane.")] = 10,
     as_json: Json = False,
 ) -> None:
-    """Show a model's settings and its strongest features."""
+    """Show a model's settings and the columns and features that matter most."""
     from .._persist.model_file import read_model
-    from .._pipeline.top_features import top_features
+    from .._pipeline.effects import curves, top_columns, top_features
 
     saved = read_model(model)
     record, features, names = saved.model.record, top_features(saved, top), saved.class_names()
@@ -25,7 +26,10 @@ def inspect(
         name: x.tolist() if hasattr(x, "tolist") else x
         for name, x in saved.algorithm.values().items()
     }
+    options = changed_values(saved.encoding.options) if saved.encoding else {}
     schema = saved.encoding.schema if saved.encoding else None
+    calibration = saved.model.calibration
+    threshold = calibration.threshold if calibration and len(names) == 2 else None
     if as_json:
         say_json(
             {
@@ -40,19 +44,44 @@ def inspect(
                 "converged": record.converged,
                 "stop_reason": record.stop_reason,
                 "strongest": features,
+                "top_columns": top_columns(saved),
+                "curves": curves(saved),
+                "options": saved.encoding and values_of(saved.encoding.options),
+                "threshold": threshold,
             }
         )
         return
     say(f"The {saved.algorithm.name} perceptron, on {counted(saved.model.n_features, 'feature')}.")
     column = f" of {quoted(schema.label)}" if schema and schema.label else ""
     say(f"Classes{column}: {listed(names, 30)}.")
+    if threshold:
+        say(f"It predicts {quoted(names[1])} from a probability of {threshold:.4g}.")
     say(record.summary(), "")
-    say_table([["setting", "value"], *settings.items()], left=2)
+    say_table([["setting", "value"], *(settings | options).items()], left=2)
     say("")
+    if columns := top_columns(saved):
+        say("Columns, by their effect: the standard deviation of what each adds to a score.")
+        say_table(
+            [["column", "effect"], *([c["column"], f"{c['effect']:.4g}"] for c in columns[:top])]
+        )
+        say("")
     if features:
-        say("The strongest features. A positive weight speaks for the class.")
-        rows = [[item["class"], item["feature"], f"{item['weight']:+.4g}"] for item in features]
-        say_table([["class", "feature", "weight"], *rows], left=2)
+        ranked_by = "effect" if columns else "weight"
+        say(f"Features, by their {ranked_by}. A positive one speaks for the class.")
+        table = [["class", "feature", "effect", "weight", "rows"]]
+        for item in features:
+            numbers = [f"{item[key]:+.4g}" if item[key] else "" for key in ("effect", "weight")]
+            table.append(
+                [
+                    item["class"],
+                    item["feature"],
+                    *numbers,
+                    f"{item['rows']:,}" if item["rows"] else "",
+                ]
+            )
+        say_table(table if columns else [[*row[:2], row[3]] for row in table], left=2)
+    elif columns:
+        say("Its features mean little one by one. A report draws each binned column as a curve.")
     elif hasattr(saved.model, "support"):
         say(
             f"It has {counted(len(saved.model.support), 'support vector')}, and no weight per "

@@ -1,6 +1,8 @@
 """What several commands do with a data file. This module is heavy: import it inside a command."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 
 from .._features.base import Unmatched
 from .._features.encoding import Encoding, Rows
@@ -13,7 +15,7 @@ from .._persist.saved import Saved
 from .._pipeline.dataset import MemoryDataset
 from .._pipeline.evaluation import Evaluation, evaluate
 from .._pipeline.plan import Plan
-from .._text import listed, quoted
+from .._text import Notify, listed, quoted
 from .._threads import map_in_order
 from .._training.monitor import Monitor
 from .output import PROGRESS_AFTER, note
@@ -48,28 +50,35 @@ def open_model(path: str) -> tuple[Saved, Encoding]:
     names, options = saved.names_of_features(), FeatureOptions(scale=False)
     kinds = dict.fromkeys(names, "numeric")
     schema = Schema([*names, ""], saved.feature_names is not None, "", kinds)
-    return saved, Encoding(schema, options, [RawNumbers(names, options)], saved.class_names())
+    return saved, Encoding(schema, options, [RawNumbers(schema, options)], saved.class_names())
 
 
 def prepared(reader: Reader, encoding: Encoding, title: str) -> Iterator[Rows]:
     """The reader's batches, with a progress bar."""
     with Monitor(title, PROGRESS_AFTER) as monitor:
-        for rows in map_in_order(encoding.prepare, reader):
+        for rows in map_in_order(
+            encoding.prepare, chain.from_iterable(map(encoding.split, reader))
+        ):
             yield rows
             monitor.advance(reader.progress or 0, reader.progress and 1)
 
 
 def evaluate_file(
-    saved: Saved, encoding: Encoding, path: str, file: FileOptions, sample: bool
+    saved: Saved,
+    encoding: Encoding,
+    path: str,
+    file: FileOptions,
+    sample_size: int,
+    notify: Notify = note,
 ) -> Evaluation:
-    reader, unmatched = Reader(path, encoding.schema, file, notify=note), Unmatched()
+    reader, unmatched = Reader(path, encoding.schema, file, notify=notify), Unmatched()
     batches = prepared(reader, encoding, "Evaluating")
-    result = evaluate(saved.model, encoding, batches, SAMPLE_SIZE if sample else 0, unmatched)
+    result = evaluate(replace(saved, encoding=encoding), batches, sample_size, unmatched)
     if not result.rows:
         raise ValueError(f"{path} has no row with a label.")
-    unmatched.report(note)
+    unmatched.report(notify)
     if result.unknown_labels:
-        note(
+        notify(
             "Labels that the model does not know count as errors: "
             f"{listed(sorted(result.unknown_labels))}."
         )

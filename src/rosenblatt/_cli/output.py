@@ -3,36 +3,15 @@
 import contextlib
 import json
 import math
-import re
 import sys
 import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 from .._io.atomic import replacing
-from .._text import printable
+from .._text import as_flags, printable
 
 PROGRESS_AFTER = 1.5  # seconds of work before a bar appears
-
-
-_ALIASES = {"max_iter": "epochs", "random_state": "seed"}
-_OPTION = re.compile(r"`([a-z][a-z_0-9]*)=([^`]*)`")
-
-
-def flag(name: str) -> str:
-    return "--" + _ALIASES.get(name, name).replace("_", "-")
-
-
-def as_flags(message: str) -> str:
-    """With each option that the library named, such as `header=False`, as its flag."""
-
-    def rewrite(match: re.Match[str]) -> str:
-        name, value = flag(match[1]), match[2].strip("'")
-        if value == "False":
-            return name.replace("--", "--no-")
-        return name if value in ("", "True") else f"{name} {value}"
-
-    return _OPTION.sub(rewrite, message)
 
 
 def note(message: str) -> None:

@@ -1,5 +1,6 @@
 """`rosenblatt train`"""
 
+import contextlib
 import os
 from typing import Annotated
 
@@ -17,6 +18,7 @@ from .flags import (
     output_option,
     with_flags,
 )
+from .metrics import say_result
 from .output import note, say, say_json
 from .overwriting import check_outputs
 
@@ -31,6 +33,9 @@ def train(
     test: Annotated[str | None, typer.Option(metavar="DATA", help="Evaluate on this file.")] = None,
     holdout: Annotated[
         float | None, typer.Option(help="Or on this share of the rows, such as 0.2.")
+    ] = None,
+    cv: Annotated[
+        int | None, typer.Option(min=2, metavar="K", help="Also cross-validate, on so many folds.")
     ] = None,
     report: Report = None,
     as_json: Json = False,
@@ -83,26 +88,29 @@ def train(
     from .._persist.model_file import write_model
     from .._pipeline.checkpoints import Checkpoints
     from .._pipeline.plan import Plan
-    from .train_job import choose_algorithm, evaluate_model, open_dataset, train_model
+    from .train_job import Job, choose_algorithm
 
     plan = Plan(features, merge_labels, holdout or 0.0, stream=stream)
     configured, earlier = choose_algorithm(algorithm, given, from_model, plan)
-    if workers or scheduler:
-        configured.require("mix")
-    checkpoints = None
     if checkpoint:
         configured.require("checkpoint")
-        checkpoints = Checkpoints(checkpoint, checkpoint_every, resume, note)
-        checkpoints.adjust(plan)
-    with open_dataset(data, file, plan, workers, scheduler, dashboard) as dataset:
-        saved = train_model(dataset, configured, earlier, checkpoints)
+    with contextlib.ExitStack() as stack:
+        job, checkpoints = Job(stack, data, test, file, plan, configured), None
+        if workers or scheduler:
+            job.connect(workers, scheduler, dashboard)
+        chosen = {"chosen": job.search(given)} if features.auto else {}
+        if checkpoint:
+            checkpoints = Checkpoints(checkpoint, checkpoint_every, resume, note)
+            checkpoints.adjust(plan)
+        dataset = job.read()
+        saved = job.train(dataset, earlier, checkpoints, curve=bool(report))
         if output:
             write_model(saved, output)
-        results = evaluate_model(saved, dataset, data, test, file, sample=bool(report))
+        results = job.evaluate(saved, dataset, cv, sample=bool(report))
     if report:
         from .._report import model_report
 
-        model_report(report, data, saved, dataset.encoding, results, trained=True)
+        model_report(report, data, saved, dataset.encoding, results, True, job.curve)
 
     record, encoding = saved.model.record, dataset.encoding
     figures = {
@@ -116,6 +124,13 @@ def train(
         "stop_reason": record.stop_reason,
         **{f"{name}_accuracy": result.accuracy for name, result in results.items()},
         **({"test_rows": results["test"].rows} if "test" in results else {}),
+        **{
+            f"{name}_{key}": x
+            for name, own in results.items()
+            if name != "train"
+            for key, x in own.metrics().items()
+        },
+        **chosen,
     }
     if as_json:
         say_json(figures)
@@ -126,10 +141,7 @@ def train(
             f"{len(encoding.labels):,} classes."
         )
         say(record.summary())
+        titles = {"train": "Train", "cv": f"Cross-validated ({cv} folds)", "test": "Test"}
         for name, result in results.items():
-            say(
-                f"{name.capitalize()} accuracy: {result.accuracy:.4f} on "
-                f"{counted(result.rows, 'row')} "
-                f"(always guessing the largest class: {result.baseline:.4f})."
-            )
+            say_result(f"{titles[name]} accuracy", result, name != "train" or len(results) == 1)
     note(f"Saved the model to {output}." if output else "The model was not saved: add -o FILE.")

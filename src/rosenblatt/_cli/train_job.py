@@ -2,22 +2,33 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
-from dataclasses import replace
+import shlex
+import shutil
+import sys
+import tempfile
+from dataclasses import dataclass, replace
+from typing import Any
 
 from .._algorithms.base import Algorithm
+from .._io.cells import Cells
+from .._io.schema import Schema
+from .._models.base import Model
 from .._options import FileOptions
 from .._persist.model_file import read_model
 from .._persist.saved import Saved
+from .._pipeline import training
 from .._pipeline.checkpoints import Checkpoints
 from .._pipeline.dataset import Dataset, StreamedDataset
 from .._pipeline.evaluation import Evaluation
+from .._pipeline.learning_curve import LearningCurve
 from .._pipeline.plan import Plan
-from .._pipeline.training import check_continuable, continued, train_on, with_typed_labels
+from .._text import flag, silent
 from .._training.monitor import Monitor
 from .flags import Given, algorithm_of
 from .loading import SAMPLE_SIZE, describe, evaluate_file, read_dataset
 from .output import PROGRESS_AFTER, note
+
+CURVE_ROWS = 5000  # that the learning curve is measured on
 
 
 def choose_algorithm(
@@ -29,71 +40,165 @@ def choose_algorithm(
         algorithm = algorithm_of(name or "averaged", given)
     elif name in (None, earlier.algorithm.name):
         algorithm = algorithm_of(earlier.algorithm.name, given, earlier.algorithm.values())
-        check_continuable(earlier, algorithm, plan.features)
-        plan.earlier, plan.classes = earlier.encoding, earlier.model.classes
+        plan.earlier = training.encoding_to_continue(earlier, algorithm, plan.features)
+        plan.classes = earlier.model.classes
     else:
         raise ValueError("--algorithm is fixed by the model in --from-model.")
     if plan.stream:
         algorithm.require("stream")
-    plan.seed = algorithm.random_state if isinstance(algorithm.random_state, int) else 0
-    plan.shuffle = algorithm.shuffle
-    plan.way_out = "Use --stream." if not algorithm.obstacle("stream") else plan.way_out
+    if plan.features.auto:
+        algorithm.require("search")
+    plan.follow(algorithm)
+    if not algorithm.obstacle("stream"):
+        plan.way_out = "Use --stream."
     return algorithm, earlier
 
 
-@contextlib.contextmanager
-def open_dataset(
-    data: str,
-    file: FileOptions,
-    plan: Plan,
-    workers: int | None,
-    scheduler: str | None,
-    dashboard: bool,
-) -> Iterator[Dataset]:
-    """In memory, on disk, or on a cluster that lasts as long as this context."""
-    if workers or scheduler:
+@dataclass
+class Job:
+    """One run of `train`. What it opens, such as a cluster, lasts until `stack` is closed."""
+
+    stack: contextlib.ExitStack
+    data: str
+    test: str | None
+    file: FileOptions
+    plan: Plan
+    algorithm: Algorithm
+    client: Any = None
+    start: Model | None = None
+    curve: LearningCurve | None = None
+
+    def connect(self, workers: int | None, scheduler: str | None, dashboard: bool) -> None:
+        self.algorithm.require("mix")
         from .._cluster.connect import connect
-        from .._cluster.dataset import read_folder
 
-        with connect(workers, scheduler, dashboard) as client:
-            remote = read_folder(client, data, file, plan, note)
-            describe(remote.encoding.schema)
-            yield remote
-    elif plan.stream:
-        with Monitor("Reading", PROGRESS_AFTER) as monitor:
-            streamed = StreamedDataset(plan.reader(data, file, note), plan, monitor)
-        describe(streamed.encoding.schema)
-        yield streamed
-    else:
-        yield read_dataset(data, file, plan)
+        self.client = self.stack.enter_context(connect(workers, scheduler, dashboard))
 
+    def search(self, given: Given) -> list[str]:
+        """Choose as `--auto` does. Returns the flags that give the same model without it."""
+        from .._pipeline.auto import applied, choose
 
-def train_model(
-    dataset: Dataset, algorithm: Algorithm, earlier: Saved | None, checkpoints: Checkpoints | None
-) -> Saved:
-    algorithm = with_typed_labels(algorithm, dataset.encoding, dataset.classes)
-    model = checkpoints.begin(algorithm, dataset) if checkpoints else None
-    if model is None and earlier:
-        model = continued(earlier, algorithm, dataset.classes)
-    delay = 0 if algorithm.verbose else PROGRESS_AFTER
-    with Monitor("Training", delay, checkpoints.save if checkpoints else None) as monitor:
-        saved = train_on(dataset, algorithm, monitor, model)
-    if saved.model.record.ran_out:
-        note(
-            f"The perceptron did not converge in {algorithm.max_iter} epochs. The classes may not "
-            "be linearly separable: `rosenblatt separable` will say. If they are, raise --epochs. "
-            "If not, try --algorithm averaged, pocket or kernel."
+        with Monitor("Choosing", PROGRESS_AFTER) as monitor:
+            cells, schema = self._sample()
+            choice = (
+                choose(cells, schema, self.plan, self.algorithm, monitor, given) if cells else {}
+            )
+        self.plan.features, self.algorithm = applied(choice, self.plan.features, self.algorithm)
+        flags = [word for name, value in choice.items() for word in _as_words(name, value)]
+        note(f"--auto chose: {shlex.join(flags) or 'the plain model, as none is clearly better'}")
+        return flags
+
+    def _sample(self) -> tuple[Cells | None, Schema]:
+        if self.client:
+            from .._cluster.dataset import folder_parts, sample_parts
+
+            parts = folder_parts(self.client, self.data, self.file, self.plan, silent)
+            return sample_parts(self.client, parts, self.plan), parts.schema
+        from .._pipeline.sampling import sample_cells
+
+        if self.data == "-" or not (os.path.isfile(self.data) or os.path.isdir(self.data)):
+            self._keep_piped_data()
+        reader = self.plan.reader(self.data, self.file, silent)
+        return sample_cells(reader, self.plan), reader.schema
+
+    def _keep_piped_data(self) -> None:
+        """It has to be read twice."""
+        folder = self.stack.enter_context(tempfile.TemporaryDirectory())
+        copy = os.path.join(folder, "stdin" if self.data == "-" else os.path.basename(self.data))
+        with open(sys.stdin.fileno() if self.data == "-" else self.data, "rb") as source:  # noqa: SIM117
+            with open(copy, "wb") as target:
+                shutil.copyfileobj(source, target)
+        self.data = copy
+
+    def read(self) -> Dataset:
+        """Into memory, onto disk, or onto the cluster."""
+        dataset: Dataset
+        if self.client:
+            from .._cluster.dataset import ClusterDataset, folder_parts
+
+            parts = folder_parts(self.client, self.data, self.file, self.plan, note)
+            dataset = ClusterDataset(self.client, parts, self.plan, note)
+        elif self.plan.stream:
+            with Monitor("Reading", PROGRESS_AFTER) as monitor:
+                reader = self.plan.reader(self.data, self.file, note)
+                dataset = StreamedDataset(reader, self.plan, monitor)
+        else:
+            return read_dataset(self.data, self.file, self.plan)
+        describe(dataset.encoding.schema)
+        return dataset
+
+    def train(
+        self, dataset: Dataset, earlier: Saved | None, checkpoints: Checkpoints | None, curve: bool
+    ) -> Saved:
+        algorithm = training.with_typed_labels(self.algorithm, dataset.encoding, dataset.classes)
+        resumed = checkpoints.begin(algorithm, dataset) if checkpoints else None
+        self.start = training.continued(earlier, algorithm, dataset.classes) if earlier else None
+        if curve and algorithm.form == "linear":
+            self.curve = self._new_curve(dataset)
+        hooks = (
+            checkpoints.save if checkpoints else None,
+            self.curve.measure if self.curve else None,
         )
-    return saved
+        with Monitor("Training", 0 if algorithm.verbose else PROGRESS_AFTER, *hooks) as monitor:
+            saved = training.train_on(dataset, algorithm, monitor, self.start, resumed)
+        if self.curve:
+            self.curve.measure(replace(saved.model, calibration=None), is_last=True)
+        if saved.model.record.ran_out:
+            note(
+                f"The perceptron did not converge in {algorithm.max_iter} epochs. The classes may "
+                "not be linearly separable: `rosenblatt separable` will say. If they are, raise "
+                "--epochs. If not, try --algorithm averaged, pocket or kernel."
+            )
+        return saved
+
+    def _new_curve(self, dataset: Dataset) -> LearningCurve:
+        """Its held-out rows are the sample that evaluating an untrained model keeps."""
+        from .._training.fitting import new_model
+
+        own, held = dataset.sample(CURVE_ROWS), None
+        blank = Saved(
+            self.algorithm, new_model(self.algorithm, dataset.classes, own.X), dataset.encoding
+        )
+        if not self.test:
+            held = dataset.evaluate_held(blank, CURVE_ROWS)
+        elif os.path.isfile(self.test) or os.path.isdir(self.test):  # a pipe can be read only once
+            held = evaluate_file(
+                blank, dataset.encoding, self.test, self._test_options(), CURVE_ROWS, silent
+            )
+        samples = {"held-out rows": held.sample} if held and held.sample else {}
+        samples |= {"training rows": own}
+        return LearningCurve({name: rows for name, rows in samples.items() if len(rows.targets)})
+
+    def _test_options(self) -> FileOptions:
+        """The model now knows the label by name; and a test file's format is its own."""
+        same_kind = os.path.splitext(self.data)[1] == os.path.splitext(str(self.test))[1]
+        return replace(self.file, label=None, format=self.file.format if same_kind else None)
+
+    def evaluate(
+        self, saved: Saved, dataset: Dataset, folds: int | None, sample: bool
+    ) -> dict[str, Evaluation]:
+        """By name: train, and any of cv and test. The last is the one to go by."""
+        size, alone = SAMPLE_SIZE if sample else 0, not (folds or self.test or dataset.held_rows)
+        results = {"train": training.evaluate_rows(dataset, saved, size, ranked=alone)}
+        if folds:
+            with Monitor("Cross-validating", PROGRESS_AFTER) as monitor:
+                results["cv"] = training.cross_validate(
+                    dataset, saved.algorithm, folds, self.start, monitor
+                )
+        if self.test:
+            results["test"] = evaluate_file(
+                saved, dataset.encoding, self.test, self._test_options(), size
+            )
+        elif held := dataset.evaluate_held(saved, size):
+            results["test"] = held
+        return results
 
 
-def evaluate_model(
-    saved: Saved, dataset: Dataset, data: str, test: str | None, file: FileOptions, sample: bool
-) -> dict[str, Evaluation]:
-    own, held = dataset.evaluate(saved.model, SAMPLE_SIZE if sample else 0)
-    if test:
-        # The model now knows the label by name; and a test file's format is its own.
-        same_kind = os.path.splitext(data)[1] == os.path.splitext(test)[1]
-        file = replace(file, label=None, format=file.format if same_kind else None)
-        held = evaluate_file(saved, dataset.encoding, test, file, sample)
-    return {"train": own, "test": held} if held else {"train": own}
+def _as_words(name: str, value: Any) -> list[str]:
+    if value is True:
+        return [flag(name)]
+    if isinstance(value, list):
+        return [word for item in value for word in (flag(name), item)]
+    if isinstance(value, tuple):
+        return [flag(name), "-".join(map(str, value))]
+    return [flag(name), str(value).removesuffix(".0")]

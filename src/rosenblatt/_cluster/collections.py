@@ -16,13 +16,12 @@ from .._models.batch import Batch
 from .._models.labels import places_among
 from .._options import FeatureOptions
 from .._pipeline.frames import frame_schema, labelled_reader
-from .._pipeline.plan import Plan
 from .._text import silent
 from .._training.epochs import run_epochs
 from .._training.fitting import new_model, require_two_classes
 from .._training.monitor import Monitor
 from .._training.start import class_weights_of
-from .dataset import ClusterDataset
+from .dataset import ClusterDataset, Parts, sample_parts
 from .mixing import Mixed, balanced, share, submit
 
 
@@ -125,13 +124,16 @@ def fit_table(model: Any, client: Any, parts: list[Any], classes: np.ndarray, y:
         schema, notes = submit(client, _schema, parts[0], share(client, (label, options))).result()
         for message in notes:
             warn(message)
-        open_part, plan = (
-            functools.partial(_reader, schema, classes),
-            Plan(options, classes=classes),
-        )
-        dataset = ClusterDataset(client, open_part, parts, schema, plan, log)
+        plan, choice = model._plan(classes), {}
+        if options.auto:
+            table = Parts(functools.partial(_reader, schema, classes), parts, schema)
+            choice = model._choose(sample_parts(client, table, plan), schema, plan)
+            given = share(client, (label, plan.features))
+            schema = submit(client, _schema, parts[0], given).result()[0]
+        table = Parts(functools.partial(_reader, schema, classes), parts, schema)
+        dataset = ClusterDataset(client, table, plan, log)
         parts.clear()
-        model._train(dataset)
+        model._train(dataset, choice)
 
 
 def delayed(value: Any, **options: Any) -> Any:

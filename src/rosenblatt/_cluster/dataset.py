@@ -15,21 +15,33 @@ from .._algorithms.base import Algorithm
 from .._features.base import Unmatched
 from .._features.encoding import Encoding, Rows
 from .._features.survey import Survey
+from .._io.cells import Cells
 from .._io.reader import Reader, note_skipped
 from .._io.schema import Schema
-from .._models.base import Model
 from .._models.batch import Batch, joined
 from .._options import FileOptions
+from .._persist.saved import Saved
 from .._pipeline.dataset import Dataset
 from .._pipeline.evaluation import Evaluation, evaluate
 from .._pipeline.plan import Plan
+from .._pipeline.sampling import concatenate, sample_cells
+from .._pipeline.subsets import Subset, contains, restricted, thinned
 from .._text import Notify
 from .._training.monitor import Monitor
-from .mixing import Mixed, balanced, reduce, share, submit
+from .mixing import Mixed, balanced, reduce, share, size_of, submit
 
 SHARD_BYTES = 2**26  # a larger part is cut into several shards
+SAMPLED_PARTS = 64
 
 OpenPart = Callable[[Any], Reader]
+
+
+class Parts(NamedTuple):
+    """A table that the workers can read, part by part."""
+
+    open_part: OpenPart
+    parts: list[Any]
+    schema: Schema
 
 
 class Parsed(NamedTuple):
@@ -57,6 +69,8 @@ def _survey(parsed: Parsed) -> Survey:
 
 
 def _merge(first: Any, second: Any) -> Any:
+    if first is None or second is None:
+        return second if first is None else first
     return copy.deepcopy(first).merge(second)
 
 
@@ -84,30 +98,22 @@ def _counts(batch: Batch, classes: int) -> np.ndarray:
     return np.bincount(batch.targets, minlength=classes)
 
 
-def _evaluate_shard(batch: Batch, model: Model, encoding: Encoding) -> Evaluation:
-    result = Evaluation(encoding)
-    result.add(model, batch.X, batch.targets)
-    return result
+def _apply(shard: Batch, job: tuple[Callable[[Batch], Any], Subset]) -> Any:
+    function, rows = job
+    return function(batch) if len((batch := restricted(shard, rows)).targets) else None
 
 
-def _evaluate_held(held: list[Rows], model: Model, encoding: Encoding) -> Evaluation:
-    return evaluate(model, encoding, held, 0, Unmatched())
+def _evaluate_held(held: list[Rows], saved: Saved) -> Evaluation:
+    return evaluate(saved, held)
 
 
 class ClusterDataset(Dataset):
-    """The rows stay on the workers. `open_part` makes a reader of each of `parts` there."""
+    """The rows stay on the workers."""
 
     place = "cluster"
 
-    def __init__(
-        self,
-        client: Any,
-        open_part: OpenPart,
-        parts: list[Any],
-        schema: Schema,
-        plan: Plan,
-        notify: Notify,
-    ) -> None:
+    def __init__(self, client: Any, table: Parts, plan: Plan, notify: Notify) -> None:
+        open_part, parts, schema = table
         self.client, self.plan = client, plan
         job = share(client, (open_part, plan, schema))
         parsed = [submit(client, _parse, job, part) for part in parts]
@@ -137,18 +143,47 @@ class ClusterDataset(Dataset):
                 "This data makes one shard, so one worker trains it. Use a folder of several files."
             )
 
-    def source(self, algorithm: Algorithm, class_weights: np.ndarray, monitor: Monitor) -> Mixed:
+    @functools.cached_property
+    def _balanced(self) -> tuple[list[Any], list[int]]:
+        """The shards, each a fair sample, and their sizes."""
         client, classes = self.client, len(self.classes)
         counts = np.array(client.gather([submit(client, _counts, s, classes) for s in self.shards]))
         self.shards = balanced(client, self.shards, counts)
-        return Mixed(client, algorithm, class_weights, self.shards, self.rows)
+        return self.shards, client.gather([submit(client, size_of, shard) for shard in self.shards])
 
-    def evaluate(self, model: Model, sample_size: int) -> tuple[Evaluation, Evaluation | None]:
+    def _sizes(self, rows: Subset) -> list[int]:
+        return [int(contains(rows, np.arange(size)).sum()) for size in self._balanced[1]]
+
+    def count(self, rows: Subset) -> int:
+        return sum(self._sizes(rows)) if rows else self.rows
+
+    def source(
+        self, algorithm: Algorithm, class_weights: np.ndarray, monitor: Monitor, rows: Subset
+    ) -> Mixed:
+        shards = self._balanced[0]
+        if rows:
+            job = share(self.client, (_same, rows))
+            used = itertools.compress(shards, self._sizes(rows))
+            shards = [submit(self.client, _apply, shard, job) for shard in used]
+        return Mixed(self.client, algorithm, class_weights, shards, self.count(rows))
+
+    def reduce(self, function: Callable[[Batch], Any], rows: Subset = ()) -> Any:
+        job = share(self.client, (function, rows))
+        parts = [submit(self.client, _apply, shard, job) for shard in self._balanced[0]]
+        return reduce(self.client, _merge, parts)
+
+    def sample(self, size: int) -> Batch:
+        return submit(self.client, thinned, self._balanced[0][0], size).result()
+
+    def evaluate_held(self, saved: Saved, sample_size: int) -> Evaluation | None:
         """No sample is kept, as rows stay on the workers."""
-        client, sent = self.client, share(self.client, model)
-        own = [submit(client, _evaluate_shard, shard, sent, self.sent) for shard in self.shards]
-        held = [submit(client, _evaluate_held, part, sent, self.sent) for part in self.held]
-        return reduce(client, _merge, own), reduce(client, _merge, held) if held else None
+        sent = share(self.client, saved)
+        parts = [submit(self.client, _evaluate_held, part, sent) for part in self.held]
+        return reduce(self.client, _merge, parts) if parts else None
+
+
+def _same(batch: Batch) -> Batch:
+    return batch
 
 
 def _runs(sizes: list[int]) -> list[tuple[int, int]]:
@@ -157,16 +192,26 @@ def _runs(sizes: list[int]) -> list[tuple[int, int]]:
     return list(itertools.pairwise(np.linspace(0, len(sizes), count + 1).astype(int).tolist()))
 
 
-def read_folder(
-    client: Any, path: str, file: FileOptions, plan: Plan, notify: Notify
-) -> ClusterDataset:
+def folder_parts(client: Any, path: str, file: FileOptions, plan: Plan, notify: Notify) -> Parts:
     """The workers must all see the files at this path."""
     path = os.path.abspath(path)
     parts, schema, notes = submit(client, _look, share(client, (path, file, plan))).result()
     for message in notes:
         notify(message)
-    open_part = functools.partial(_open_file, path, schema, file)
-    return ClusterDataset(client, open_part, parts, schema, plan, notify)
+    return Parts(functools.partial(_open_file, path, schema, file), parts, schema)
+
+
+def sample_parts(client: Any, table: Parts, plan: Plan) -> Cells | None:
+    """A sample of the training rows, from parts that are spread over the table."""
+    chosen = table.parts[:: 1 + len(table.parts) // SAMPLED_PARTS]
+    job = share(client, (table.open_part, plan, 1 / len(chosen)))
+    samples = client.gather([submit(client, _sample, job, part) for part in chosen])
+    return concatenate(filled) if (filled := list(filter(None, samples))) else None
+
+
+def _sample(job: tuple[OpenPart, Plan, float], part: Any) -> Cells | None:
+    open_part, plan, share = job
+    return sample_cells(open_part(part), plan, share)
 
 
 def _look(job: tuple[str, FileOptions, Plan]) -> tuple[list[str], Schema, list[str]]:

@@ -165,7 +165,7 @@ def balanced(client: Any, shards: list[Any], counts: np.ndarray) -> list[Any]:
                     for at, shard in enumerate(group)
                 ]
                 shards.append(submit(client, _join, *cards))
-    filled = client.gather([submit(client, _size, shard) for shard in shards])
+    filled = client.gather([submit(client, size_of, shard) for shard in shards])
     return [shard for shard, size in zip(shards, filled, strict=True) if size]
 
 
@@ -177,5 +177,5 @@ def _join(*batches: Batch) -> Batch:
     return joined(batches)
 
 
-def _size(batch: Batch) -> int:
+def size_of(batch: Batch) -> int:
     return len(batch.targets)

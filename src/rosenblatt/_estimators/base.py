@@ -207,7 +207,7 @@ class Hyperplanes(Classifier):
         fresh.seen, fresh.epochs = old.weights.seen, old.weights.epochs
         fresh.seed, fresh.norms = old.weights.seed, old.weights.norms
         history = {key: values[:0] for key, values in old.record.history.items()}
-        model = replace(old, weights=fresh, record=Record(history, stop_reason="assigned"))
+        model = replace(old.with_weights(fresh), record=Record(history, stop_reason="assigned"))
         self._adopt(replace(model, n_errors=None) if isinstance(model, PocketModel) else model)
 
     def distance(self, X: Any) -> np.ndarray:

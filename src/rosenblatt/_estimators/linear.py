@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit, softmax
 from sklearn.utils.metaestimators import available_if
 
 from .._algorithms.error_correction import ErrorCorrection, ErrorCorrectionSettings
@@ -15,6 +14,7 @@ from .._algorithms.primal import (
     Voted,
     VotedSettings,
 )
+from .._models.calibration import Calibration
 from .._models.sparsified import SparsifiedModel
 from .._training.start import Start
 from .base import Hyperplanes, Online
@@ -227,9 +227,8 @@ class ErrorCorrectionPerceptron(LinearClassifier, ErrorCorrectionSettings):
     @available_if(lambda self: self.activation in ("sigmoid", "tanh"))
     def predict_proba(self, X: Any) -> np.ndarray:
         """The outputs as probabilities: σ(v), or (1 + tanh v) / 2. Each row sums to 1."""
-        v = self.decision_function(X) * (2 if self.activation == "tanh" else 1)
-        if v.ndim == 2:
-            return softmax(-np.logaddexp(0, -v), axis=1)
+        scores = self._fitted.scores(self._matrix(X))
         if len(self.classes_) == 1:
-            return np.ones((len(v), 1))
-        return np.column_stack([expit(-v), expit(v)])
+            return np.ones((len(scores), 1))
+        slope = self._configured().own_probabilities or 1.0
+        return Calibration(slope, neurons=True).probabilities(scores)

@@ -12,19 +12,26 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metadata_routing import UNUSED
+from sklearn.utils.metaestimators import available_if
 
 from .._algorithms.base import Algorithm
 from .._features.encoding import Encoding
+from .._io.cells import Cells
 from .._io.frames import Frame, SparseMatrix
 from .._io.reader import Reader
+from .._io.schema import Schema
 from .._models.matrices import Matrix, stack
 from .._options import FeatureOptions
 from .._persist.saved import Saved
+from .._pipeline.auto import Choice, applied, choose
 from .._pipeline.dataset import Dataset, MemoryDataset
+from .._pipeline.explain import Explainer
 from .._pipeline.frames import frame_schema, labelled_reader
 from .._pipeline.plan import Plan
+from .._pipeline.sampling import sample_cells
 from .._pipeline.training import train_on
 from .._settings import check_settings, values_of
+from .._text import silent
 from .._training.monitor import Monitor
 from .base import Classifier, warn_if_unconverged
 from .linear import AveragedPerceptron
@@ -59,10 +66,29 @@ class TableModel(
         are categories or text. Row ids and dates are left out, with a warning.
     scale : bool, default=True
         Standardise the numeric columns. A sparse matrix is never scaled.
+    bins : int, default=0
+        Ramps for each numeric column, which give it a piecewise linear curve.
+    conjunctions : int, default=0
+        Random units that each test several numeric columns at once.
+    cross : "all" or list of pairs of columns, default=()
+        A feature for each pair of their levels. "all" is every pair of categorical columns.
+    word_ngrams : int, default=1
+        The longest run of words that is a feature.
+    char_ngrams : pair of int, default=None
+        The shortest and longest run of characters within a word, such as (2, 5).
+    tfidf : bool, default=False
+        Weigh the terms of a text by TF-IDF.
+    auto : bool, default=False
+        Choose those six, the margin and the epochs by cross-validation on the training rows.
+    probability : bool, default=False
+        Calibrate the scores on three folds, for `predict_proba`. `predict` then follows that.
+    threshold : float, "f1" or "balanced", default=None
+        The probability from which the second of two classes is predicted, or what to choose it for.
 
     Attributes
     ----------
     estimator_ : the fitted estimator
+    chosen_ : the arguments that `auto` chose, as a dict
     classes_ : the labels, sorted
     n_features_in_, feature_names_in_ : the columns that `fit` was given, less the label
 
@@ -82,6 +108,7 @@ class TableModel(
     """
 
     estimator_: Classifier
+    chosen_: dict[str, Any]
     _encoding: Encoding
 
     # The table's argument is called `frame`, which scikit-learn would take for metadata.
@@ -133,18 +160,40 @@ class TableModel(
         with python_errors():
             source = as_source(X, self)
             classes, targets = table_labels(source, y, self)
-            schema = frame_schema(source, y, options, warn)
+            plan, schema = self._plan(classes), frame_schema(source, y, options, warn)
+            choice = {}
+            if options.auto:
+                sample = sample_cells(
+                    labelled_reader(source, schema, classes, targets, silent), plan
+                )
+                choice = self._choose(sample, schema, plan)
+                schema = frame_schema(source, y, plan.features, silent)
             reader = labelled_reader(source, schema, classes, targets, log)
-            self._train(MemoryDataset(reader, Plan(options, classes=classes), Monitor()))
+            self._train(MemoryDataset(reader, plan, Monitor()), choice)
         if isinstance(source, SparseMatrix):
             self.n_features_in_ = source.X.shape[1]
         return self
 
-    def _train(self, dataset: Dataset) -> None:
-        estimator, algorithm = self._fresh_estimator(), self._configured()
+    def _plan(self, classes: np.ndarray) -> Plan:
+        plan = Plan(self._options(), classes=classes)
+        plan.follow(self._configured())
+        return plan
+
+    def _choose(self, sample: Cells | None, schema: Schema, plan: Plan) -> Choice:
+        """Search as `auto` asks, and give the plan the features that were chosen."""
+        (algorithm := self._configured()).require("search")
+        with Monitor("Choosing", 0 if algorithm.verbose else None) as monitor:
+            choice = choose(sample, schema, plan, algorithm, monitor) if sample else {}
+        plan.features = applied(choice, plan.features, algorithm)[0]
+        return choice
+
+    def _train(self, dataset: Dataset, choice: Choice) -> None:
+        estimator = self._fresh_estimator()
+        estimator.set_params(**{n: x for n, x in choice.items() if n in estimator.get_params()})
+        algorithm = estimator._configured()
         with Monitor(delay=0 if algorithm.verbose else None) as monitor:
             saved = train_on(dataset, algorithm, monitor)
-        self._adopt(estimator, saved)
+        self._adopt(estimator, saved).chosen_ = choice
         warn_if_unconverged(saved.model, stacklevel=4)
 
     def _adopt(self, estimator: Classifier, saved: Saved) -> Self:
@@ -176,7 +225,7 @@ class TableModel(
                         "as input."
                     )
             for cells in Reader(source, encoding.schema, needs_label=False):
-                yield encoding.matrix(encoding.prepare(cells))
+                yield from (encoding.matrix(encoding.prepare(p)) for p in encoding.split(cells))
 
     def transform(self, frame: Any) -> Matrix:
         """The estimator's features for each row: an array, or a sparse matrix if they are many."""
@@ -194,6 +243,38 @@ class TableModel(
     def decision_function(self, frame: Any) -> np.ndarray:
         """The scores: shape (rows,) for two classes, else (rows, classes)."""
         return np.concatenate([self.estimator_.decision_function(X) for X in self._matrices(frame)])
+
+    def _gives_probabilities(self) -> bool:
+        if self.__sklearn_is_fitted__():
+            return self._saved().calibration is not None
+        asked = self.probability or self.threshold is not None
+        return asked or hasattr(self.estimator, "predict_proba")
+
+    def _saved(self) -> Saved:
+        return Saved(self._fitted._trained_with, self._fitted._fitted, self._encoding)
+
+    @available_if(_gives_probabilities)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's probability, of shape (rows, classes). It needs `probability=True`."""
+        saved = self._saved()
+        assert saved.calibration is not None
+        scores = map(saved.model.scores, self._matrices(X))
+        return np.concatenate(list(map(saved.calibration.probabilities, scores)))
+
+    def explain(self, X: Any) -> list[dict[str, Any]]:
+        """For each row: its `prediction`, its `score`, the `intercept` and the `contributions`.
+
+        Those are by column or word, largest first, and with the intercept they sum to the score.
+        Beyond two classes it is the predicted class's score. The model must be linear.
+        """
+        model = self._saved().model
+        explainer, found = Explainer(model, self._encoding), []
+        for features in self._matrices(X):
+            for part, scores in model.in_parts(features):
+                labels = model.classes[model.decide(scores)].tolist()
+                reasons = zip(labels, explainer(features[part], scores), strict=True)
+                found += [{"prediction": label, **reason} for label, reason in reasons]
+        return found
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy. `y` holds the labels, or names their column in X."""

@@ -1,7 +1,7 @@
 """What an encoder is."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import ClassVar, Generic, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from .._io.cells import Cells
 from .._io.schema import Schema
 from .._models.matrices import Matrix
-from .._onnx import Graph
+from .._onnx import Graph, Places
 from .._options import FeatureOptions
 from .._state import State, Tree
 from .._text import Notify, counted, listed, quoted
@@ -67,13 +67,21 @@ class Encoder(Generic[Part]):
 
     name: ClassVar[str]  # in model files; for a kind of column, its name in `ColumnOptions`
     density: ClassVar[Literal["dense", "one-hot", "sparse"]] = "dense"  # of its features
+    listed: ClassVar[bool] = True  # whether one of its features means something to a reader
+    by_term: ClassVar[bool] = False  # whether an explanation names its features, not its columns
 
-    def __init__(self, columns: Sequence[str], options: FeatureOptions) -> None:
-        self.columns, self.options = list(columns), options
+    def __init__(self, schema: Schema, options: FeatureOptions, seed: int = 0) -> None:
+        self.options, self.seed = options, seed
+        self.columns = self.select(schema)
+        self.applies = bool(self.columns)
 
-    def suits(self, schema: Schema) -> bool:
-        """Whether the reader, given this schema, supplies the cells that it needs."""
-        return bool(self.columns) and self.columns == schema.columns(self.name)
+    def select(self, schema: Schema) -> list[str]:
+        """The columns that it reads. With none, it is left out of the encoding."""
+        return schema.columns(self.name)
+
+    def entries(self, cells: Cells) -> int:
+        """About how many values it will make of these cells, if that is far more than they hold."""
+        return 0
 
     def prepare(self, cells: Cells) -> Part:
         """The work on a batch that needs nothing learnt. It is done once, on any thread.
@@ -103,6 +111,14 @@ class Encoder(Generic[Part]):
     def feature_names(self) -> Iterable[str]:
         raise NotImplementedError
 
+    def groups(self) -> Iterable[tuple[str, int]]:
+        """What each run of its features is about, usually a column, and the run's length."""
+        return [(name, self.width // len(self.columns)) for name in self.columns]
+
+    def rows_covered(self) -> np.ndarray | None:
+        """For each feature, the training rows that had it, if they were counted."""
+        return None
+
     def state(self) -> Tree:
         """What a model file keeps of a finished encoder."""
         return {}
@@ -110,6 +126,6 @@ class Encoder(Generic[Part]):
     def restore(self, state: State) -> None:
         """Become the finished encoder whose `state` this was."""
 
-    def onnx(self, graph: Graph) -> str:
+    def onnx(self, graph: Graph) -> str | Places:
         """Add nodes that compute the features in float64, and return their output's name."""
         raise ValueError(f"The {self.name} in {listed(self.columns)} cannot be exported to ONNX.")

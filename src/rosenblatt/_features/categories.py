@@ -2,6 +2,7 @@
 
 import functools
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Self
 
@@ -10,8 +11,9 @@ import numpy as np
 from .._io import arrow
 from .._io.cells import Cells, Coded
 from .._io.limits import MAX_CATEGORIES
+from .._io.schema import Schema
 from .._io.spelling import Lookup
-from .._onnx import Graph
+from .._onnx import Graph, Places
 from .._options import FeatureOptions
 from .._state import State, Tree
 from .._text import Notify, quoted
@@ -52,9 +54,10 @@ class Categories(Encoder[list[Coded]]):
     name = "categorical"
     density = "one-hot"
 
-    def __init__(self, columns: Sequence[str], options: FeatureOptions) -> None:
-        super().__init__(columns, options)
-        self.seen = [WordCounts() for _ in columns]
+    def __init__(self, schema: Schema, options: FeatureOptions, seed: int = 0) -> None:
+        super().__init__(schema, options, seed)
+        self.seen = [WordCounts() for _ in self.columns]
+        self.most: int | None = None  # to keep only so many of a column's commonest categories
         self.categories: list[CategoryList] = []
         self.padded = WordCounts()
         self.spellings: list[str] = []  # other ways in which the training data wrote a category
@@ -89,14 +92,18 @@ class Categories(Encoder[list[Coded]]):
         counts = [seen.seen() for seen in self.seen]
         self._check_limit()
         for name, own in zip(self.columns, counts, strict=True):
-            words, merged = merge_spellings(own, numbers=False)
-            self.categories.append(CategoryList(sorted(words)))
+            merged = merge_spellings(own, numbers=False)[1]
+            for rare, usual in merged.items():
+                own[usual] += own.pop(rare)
             self.spellings += merged
-            if len(words) > MANY:
+            if self.most is not None:
+                own = dict(Counter(own).most_common(self.most))
+            elif len(own) > MANY:
                 notify(
-                    f"The column {quoted(name)} has {len(words):,} categories, each a feature. "
+                    f"The column {quoted(name)} has {len(own):,} categories, each a feature. "
                     "See `ignore=`."
                 )
+            self.categories.append(CategoryList.of(own))
         self.spellings = sorted({*self.spellings, *self.padded.seen()})
         self.seen, self.padded = [], WordCounts()
 
@@ -118,14 +125,24 @@ class Categories(Encoder[list[Coded]]):
     def width(self) -> int:
         return sum(map(len, self.categories))
 
-    def feature_names(self) -> Iterable[str]:
+    def names_by_column(self) -> Iterable[tuple[str, list[str]]]:
         for name, known in zip(self.columns, self.categories, strict=True):
-            yield from (
-                f"{name} = {word}" if word else f"{name} is missing" for word in known.words
+            yield (
+                name,
+                [f"{name} = {word}" if word else f"{name} is missing" for word in known.words],
             )
 
+    def feature_names(self) -> Iterable[str]:
+        return (name for _, names in self.names_by_column() for name in names)
+
+    def groups(self) -> Iterable[tuple[str, int]]:
+        return zip(self.columns, map(len, self.categories), strict=True)
+
+    def rows_covered(self) -> np.ndarray:
+        return np.concatenate([known.rows for known in self.categories])
+
     def state(self) -> Tree:
-        by_column = [{"categories": known.words} for known in self.categories]
+        by_column = [{"categories": known.words, "rows": known.rows} for known in self.categories]
         return {"by_column": by_column, "spellings": self.spellings}
 
     def restore(self, state: State) -> None:
@@ -133,16 +150,19 @@ class Categories(Encoder[list[Coded]]):
         columns = state.children("by_column", len(self.columns))
         self.seen, self.categories = (
             [],
-            [CategoryList(own.strings("categories")) for own in columns],
+            [CategoryList.restore(own, "categories") for own in columns],
         )
 
-    def onnx(self, graph: Graph) -> str:
-        blocks = [
-            graph.op(
-                "Equal",
-                graph.category(name, known.codes(self.spellings, graph.missing)),
-                np.arange(len(known)),
-            )
+    def onnx_codes(self, graph: Graph) -> dict[str, str]:
+        """By column, the place of each row's category, or −1."""
+        return {
+            name: graph.category(name, known.codes(self.spellings, graph.missing))
             for name, known in zip(self.columns, self.categories, strict=True)
-        ]
-        return graph.double(graph.op("Concat", *blocks, axis=1))
+        }
+
+    def onnx(self, graph: Graph) -> Places:
+        codes = graph.op("Concat", *self.onnx_codes(graph).values(), axis=1)
+        firsts = np.cumsum([0, *map(len, self.categories[:-1])])
+        return Places(
+            graph.op("Where", graph.op("Less", codes, 0), -1, graph.op("Add", codes, firsts))
+        )

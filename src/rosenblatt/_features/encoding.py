@@ -1,7 +1,8 @@
 """An encoding: the encoders that turn a table into features, and its labels into classes."""
 
+import bisect
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from itertools import chain, groupby
@@ -10,21 +11,27 @@ from typing import Any, Self
 import numpy as np
 
 from .._io.cells import Cells, Words
-from .._io.schema import INDEXED, Schema
+from .._io.schema import Schema
 from .._io.spelling import Lookup
 from .._models.batch import Batch
-from .._models.matrices import Csr, Matrix, csr_of, side_by_side
+from .._models.matrices import ENTRY_BYTES, Csr, Matrix, csr_of, side_by_side, slices
 from .._options import KINDS, FeatureOptions
 from .base import Encoder, Features, OneHot, Unmatched
 
 DENSE_UP_TO = 128  # one-hot features; with more, and more than the dense ones, rows are sparse
 ROW_BYTES = 12  # a row's line and label
+MOST_ENTRIES = 2**20  # that encoders may add to one batch
 
 # Every encoder by its name in model files, as "module.Class".
 ENCODERS = {name: kind.encoder for name, kind in KINDS.items()} | {
+    "characters": "text.Characters",
+    "ramps": "ramps.Ramps",
+    "crosses": "crosses.Crosses",
+    "conjunctions": "conjunctions.Conjunctions",
     "indices": "indices.Indices",
     "hashed text": "hashed_text.HashedText",
 }
+RETIRED = "hashed text"  # only models of format 1 have it
 
 
 def encoder_class(name: str) -> type[Encoder]:
@@ -41,6 +48,7 @@ class Rows:
     labels: Words | None
     kept: list[Words]  # columns that `predict` passes through
     written: list[Words]  # the numbers' digits, if the reader was asked for them
+    added: int  # about how many values the encoders will add to what the parts hold
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -51,7 +59,9 @@ class Rows:
     @property
     def nbytes(self) -> int:
         pieces = chain.from_iterable(p if isinstance(p, list) else [p] for p in self.parts)
-        return ROW_BYTES * len(self) + sum(piece.nbytes for piece in pieces)
+        return (
+            ROW_BYTES * len(self) + ENTRY_BYTES * self.added + sum(piece.nbytes for piece in pieces)
+        )
 
 
 @dataclass(eq=False)
@@ -64,12 +74,9 @@ class Encoding:
     labels: list[str]  # each class as the training data spelt it
 
     @classmethod
-    def unfitted(cls, schema: Schema, options: FeatureOptions) -> Self:
-        if schema == INDEXED:
-            return cls(schema, options, [encoder_class("indices")([], options)], [])
-        kinds = [kind for kind in KINDS if schema.columns(kind)]
-        encoders = [encoder_class(kind)(schema.columns(kind), options) for kind in kinds]
-        return cls(schema, options, encoders, [])
+    def unfitted(cls, schema: Schema, options: FeatureOptions, seed: int = 0) -> Self:
+        every = (encoder_class(name)(schema, options, seed) for name in ENCODERS if name != RETIRED)
+        return cls(schema, options, [encoder for encoder in every if encoder.applies], [])
 
     def encoder(self, name: str) -> Any:
         """The one of this name, or None."""
@@ -94,6 +101,38 @@ class Encoding:
     def feature_names(self) -> Iterator[str]:
         return chain.from_iterable(encoder.feature_names() for encoder in self.encoders)
 
+    def place_of(self, encoder: Encoder) -> slice:
+        first = sum(own.width for own in self.encoders[: self.encoders.index(encoder)])
+        return slice(first, first + encoder.width)
+
+    def blocks(self) -> Iterator[tuple[Encoder, str, slice]]:
+        """Each run of features that is about one thing: its encoder, that thing, and its place."""
+        first = 0
+        for encoder in self.encoders:
+            for name, size in encoder.groups():
+                if size:
+                    yield encoder, name, slice(first, first := first + size)
+
+    def features_by_column(self) -> dict[str, list[slice]]:
+        """A cross counts as a column, and so do all the conjunctions together."""
+        found: dict[str, list[slice]] = {}
+        for _, name, part in self.blocks():
+            found.setdefault(name, []).append(part)
+        return found
+
+    def describe(self, features: Collection[int]) -> dict[int, dict[str, Any]]:
+        """For each: its name as `feature`, its `column`, and the training `rows` that had it."""
+        blocks, found = list(self.blocks()), {}
+        for encoder in self.encoders:
+            own, rows = self.place_of(encoder), encoder.rows_covered()
+            wanted = [j for j in features if own.start <= j < own.stop]
+            names = list(encoder.feature_names()) if wanted else []
+            for j in wanted:
+                column = blocks[bisect.bisect(blocks, j, key=lambda block: block[2].stop)][1]
+                count = None if rows is None else int(rows[j - own.start]) or None
+                found[j] = {"feature": names[j - own.start], "column": column, "rows": count}
+        return found
+
     @functools.cached_property
     def _classes(self) -> Lookup:
         return Lookup(self.labels)
@@ -103,9 +142,20 @@ class Encoding:
         assert labels is not None
         return np.fromiter(map(self._classes, labels.words), np.int32)[labels.codes]
 
+    def _entries(self, cells: Cells) -> int:
+        return sum(encoder.entries(cells) for encoder in self.encoders)
+
+    def split(self, cells: Cells) -> Iterator[Cells]:
+        """The cells in batches whose features stay small."""
+        if (entries := self._entries(cells)) <= MOST_ENTRIES:
+            return iter([cells])
+        return map(cells.take, slices(len(cells), len(cells) * MOST_ENTRIES // entries))
+
     def prepare(self, cells: Cells) -> Rows:
         parts = [encoder.prepare(cells) for encoder in self.encoders]
-        return Rows(cells.lines, parts, cells.labels, cells.kept, cells.written)
+        return Rows(
+            cells.lines, parts, cells.labels, cells.kept, cells.written, self._entries(cells)
+        )
 
     def matrix(
         self, rows: Rows, unmatched: Unmatched | None = None, out: np.ndarray | None = None

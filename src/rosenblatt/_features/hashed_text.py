@@ -20,8 +20,8 @@ class HashedText(Encoder[list[Bags]]):
     name = "hashed text"
     density = "sparse"
 
-    def suits(self, schema: Schema) -> bool:
-        return bool(self.columns) and self.columns == schema.columns("text")
+    def select(self, schema: Schema) -> list[str]:
+        return schema.columns("text")
 
     def prepare(self, cells: Cells) -> list[Bags]:
         from sklearn.feature_extraction import FeatureHasher

@@ -1,7 +1,7 @@
 """Sparse rows, as in svmlight: one feature for each index that training saw, never scaled."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -36,14 +36,13 @@ class Indices(Encoder[Entries]):
 
     name = "indices"
     density = "sparse"
+    by_term = True
 
-    def __init__(self, columns: Sequence[str], options: FeatureOptions) -> None:
-        super().__init__(columns, options)
+    def __init__(self, schema: Schema, options: FeatureOptions, seed: int = 0) -> None:
+        super().__init__(schema, options, seed)
+        self.applies = schema == INDEXED
         self.small = np.zeros(0, bool)  # which indices below TABLE_UP_TO have been seen
         self.indices = np.empty(0, np.int64)  # the others; and, once finished, all
-
-    def suits(self, schema: Schema) -> bool:
-        return schema == INDEXED
 
     def prepare(self, cells: Cells) -> Entries:
         assert cells.entries is not None
@@ -96,6 +95,9 @@ class Indices(Encoder[Entries]):
 
     def feature_names(self) -> Iterable[str]:
         return map("index {}".format, self.indices.tolist())
+
+    def groups(self) -> Iterable[tuple[str, int]]:
+        return [("(indices)", self.width)]
 
     def state(self) -> Tree:
         return {"indices": self.indices}

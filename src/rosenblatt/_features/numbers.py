@@ -1,11 +1,12 @@
 """Numeric columns: standardised, with the training mean in place of a missing cell."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
 
 from .._io.cells import Cells
+from .._io.schema import Schema
 from .._onnx import Graph
 from .._options import FeatureOptions
 from .._state import State, Tree
@@ -18,11 +19,11 @@ class Numbers(Encoder[np.ndarray]):
 
     name = "numeric"
 
-    def __init__(self, columns: Sequence[str], options: FeatureOptions) -> None:
-        super().__init__(columns, options)
+    def __init__(self, schema: Schema, options: FeatureOptions, seed: int = 0) -> None:
+        super().__init__(schema, options, seed)
         # `squares` is the sum of the squared deviations from the mean.
-        self.counts, self.means, self.squares, self.offsets = np.zeros((4, len(columns)))
-        self.scales = np.ones(len(columns))
+        self.counts, self.means, self.squares, self.offsets = np.zeros((4, len(self.columns)))
+        self.scales = np.ones(len(self.columns))
 
     def prepare(self, cells: Cells) -> np.ndarray:
         return cells.numbers_of(self.columns)
@@ -89,7 +90,7 @@ class Numbers(Encoder[np.ndarray]):
             state.refuse("scales", "positive")
 
     def onnx(self, graph: Graph) -> str:
-        numbers = graph.op("Concat", *(graph.input(name, float) for name in self.columns), axis=1)
+        numbers = graph.numbers(self.columns)
         filled = graph.op("Where", graph.op("IsNaN", numbers), self.means, numbers)
         return graph.op("Div", graph.op("Sub", filled, self.offsets), self.scales)
 

@@ -5,6 +5,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -65,10 +66,14 @@ def ranges(firsts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 
 def tokenize(texts: arrow.Array) -> Tokens:
-    """Arrow cuts at spaces, and only the different pieces are then cut further."""
+    return in_pieces(texts, _tokenize_pieces)
+
+
+def in_pieces(texts: arrow.Array, cut: Callable[[arrow.Array], Tokens]) -> Tokens:
+    """Arrow cuts at spaces, and only the different pieces are then `cut` further."""
     pieces = pc.ascii_split_whitespace(texts)
     encoded = pieces.flatten().dictionary_encode()
-    found = _tokenize_pieces(encoded.dictionary).take(arrow.to_numbers(encoded.indices, np.int32))
+    found = cut(encoded.dictionary).take(arrow.to_numbers(encoded.indices, np.int32))
     piece_starts = starts_of(arrow.to_numbers(pieces.value_lengths(), np.int32))
     return found._replace(starts=found.starts[piece_starts])
 
@@ -120,14 +125,21 @@ class Bags(NamedTuple):
     codes: np.ndarray
     starts: np.ndarray
     words: arrow.Array
+    counts: np.ndarray | None = None  # how often the text has each, if that was asked for
 
     @staticmethod
-    def of(found: Tokens) -> "Bags":
+    def of(found: Tokens, counted: bool = False) -> "Bags":
         rows = np.arange(len(found.starts), dtype=np.int64) << 32
         keys = np.repeat(rows[:-1], np.diff(found.starts)) | found.codes
         keys.sort()
-        keys = keys[np.diff(keys, prepend=-1) != 0]
-        return Bags(keys.astype(np.int32), np.searchsorted(keys, rows), found.words)
+        is_first = np.diff(keys, prepend=-1) != 0
+        counts = (
+            np.diff(np.flatnonzero(is_first), append=len(keys)).astype(np.int32)
+            if counted
+            else None
+        )
+        keys = keys[is_first]
+        return Bags(keys.astype(np.int32), np.searchsorted(keys, rows), found.words, counts)
 
     def unit_values(self) -> np.ndarray:
         """A value for each code, equal within a text, that gives each text a length of 1."""

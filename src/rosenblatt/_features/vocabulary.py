@@ -7,6 +7,7 @@ import functools
 from collections import Counter, defaultdict
 from decimal import Decimal
 from itertools import compress
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -14,19 +15,31 @@ import pyarrow.compute as pc
 
 from .._io import arrow
 from .._io.spelling import key_of
+from .._state import State
 
 
 class Vocabulary:
-    """Different words, each with its place."""
+    """Different words, each with its place and the training `rows` that had it."""
 
-    def __init__(self, words: list[str]) -> None:
+    def __init__(self, words: list[str], rows: np.ndarray | None = None) -> None:
         self.words = words
+        self.rows = np.zeros(len(words), np.int64) if rows is None else rows
+
+    @classmethod
+    def of(cls, counts: dict[str, int]) -> Self:
+        words = sorted(counts)
+        return cls(words, np.fromiter(map(counts.__getitem__, words), np.int64, len(words)))
+
+    @classmethod
+    def restore(cls, state: State, key: str) -> Self:
+        words = state.strings(key)
+        return cls(words, state.indices("rows", 2**63, len(words)) if state.has("rows") else None)
 
     def __len__(self) -> int:
         return len(self.words)
 
-    def __reduce__(self) -> tuple[type, tuple[list[str]]]:
-        return type(self), (self.words,)
+    def __reduce__(self) -> tuple[type, tuple[list[str], np.ndarray]]:
+        return type(self), (self.words, self.rows)
 
     @functools.cached_property
     def places(self) -> dict[str, int]:

@@ -57,6 +57,8 @@ class Texts(NamedTuple):
     array: arrow.Array
 
     def take(self, chosen: Any) -> "Texts":
+        if isinstance(chosen, slice):
+            return Texts(self.array[chosen])
         return Texts(arrow.take(self.array, chosen))
 
 

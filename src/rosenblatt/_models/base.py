@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from .._text import counted
+from .calibration import Calibration
+from .effects import Effects
 from .matrices import Matrix, overflow, require_finite, slices
 from .weights import Weights, plane_map
 
@@ -74,6 +76,9 @@ class Model:
     weights: Weights
     record: Record = field(default_factory=Record)
     zero_is_positive: bool = True  # Li Hang's sign(0); Haykin's is negative
+    # These two describe the present weights, so training drops them.
+    calibration: Calibration | None = None
+    effects: Effects | None = None
 
     def raw_scores(self, X: Matrix) -> np.ndarray:
         """(rows, planes), unchecked."""
@@ -91,6 +96,8 @@ class Model:
         return scores
 
     def positive(self, scores: Any) -> Any:
+        if self.calibration:
+            return scores >= self.calibration.least_positive
         return scores >= 0 if self.zero_is_positive else scores > 0
 
     def decide(self, scores: np.ndarray) -> np.ndarray:
@@ -124,9 +131,9 @@ class Model:
         return self
 
     def with_weights(self, weights: Weights) -> Self:
-        return replace(self, weights=weights)
+        return replace(self, weights=weights, calibration=None, effects=None)
 
     def with_classes(self, classes: np.ndarray) -> Self:
         """A copy that also knows some new classes."""
         weights = self.weights.mapped(*plane_map(self.classes, classes))
-        return replace(self, classes=classes, weights=weights)
+        return replace(self.with_weights(weights), classes=classes)

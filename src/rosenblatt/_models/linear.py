@@ -45,7 +45,12 @@ class LinearModel(Model):
         return (products(X, w) + b) * self.weights.unit
 
     def predict(self, X: Matrix) -> np.ndarray:
-        if len(self.classes) == 2 and type(X) is np.ndarray and len(X) == 1:
+        if (
+            len(self.classes) == 2
+            and type(X) is np.ndarray
+            and len(X) == 1
+            and not self.calibration
+        ):
             # One row is all overhead, and scalars have less. `vdot` raises no float warnings.
             w, b = self.output()
             score = float(np.vdot(X, w)) + b.item()

@@ -39,5 +39,5 @@ class SparsifiedModel(Model):
 
 
 def _shared(model: LinearModel | SparsifiedModel) -> dict[str, Any]:
-    names = ("classes", "n_features", "record", "zero_is_positive", "cut")
+    names = ("classes", "n_features", "record", "zero_is_positive", "cut", "calibration", "effects")
     return {name: getattr(model, name) for name in names}

@@ -70,7 +70,7 @@ class VotedModel(Model):
         return votes / max(seen, 1)
 
     def with_weights(self, weights: Weights) -> Self:
-        return replace(self, weights=weights, updates=list(self.updates))
+        return replace(super().with_weights(weights), updates=list(self.updates))
 
     def with_classes(self, classes: np.ndarray) -> Self:
         model = super().with_classes(classes)

@@ -43,6 +43,8 @@ def restore(state: State) -> Saved:
         saved.encoding = _restore_encoding(state.child("encoding"), len(model.classes))
         if saved.encoding.width != model.n_features:
             state.refuse("encoding", "as wide as the weights")
+        if model.effects and len(model.effects.columns) != len(saved.encoding.features_by_column()):
+            state.refuse("encoding", "of as many columns as have effects")
     return saved
 
 
@@ -114,8 +116,8 @@ def _restore_schema(state: State) -> Schema:
 
 
 def _restore_encoder(state: State, schema: Schema, options: FeatureOptions) -> Encoder:
-    encoder = encoder_class(state.choice("name", ENCODERS))(state.strings("columns"), options)
-    if not encoder.suits(schema):
+    encoder = encoder_class(state.choice("name", ENCODERS))(schema, options)
+    if not encoder.applies or encoder.columns != state.strings("columns"):
         state.refuse("columns", "a list of columns that this encoder can read")
     encoder.restore(state)
     return encoder

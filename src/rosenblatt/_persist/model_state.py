@@ -6,6 +6,8 @@ import numpy as np
 
 from .._algorithms.base import Algorithm
 from .._models.base import STOP_REASONS, Model, Progress, Record
+from .._models.calibration import Calibration
+from .._models.effects import Effects
 from .._models.kernel import Kernel, KernelModel
 from .._models.linear import LinearModel, PocketModel
 from .._models.matrices import Matrix, check_structure, csr, is_sparse
@@ -25,6 +27,8 @@ def describe_model(model: Model) -> Tree:
         "zero_is_positive": model.zero_is_positive,
         "weights": _describe_weights(model.weights),
         "record": _describe_record(model.record),
+        "calibration": model.calibration and _describe_calibration(model.calibration),
+        "effects": model.effects and _describe_effects(model.effects),
     }
     if classes.dtype.kind in "UO":
         state["classes"] = {"dtype": classes.dtype.kind, "values": classes.tolist()}
@@ -56,6 +60,10 @@ def restore_model(state: State, algorithm: Algorithm) -> Model:
             state.child("record"), 1 if algorithm.multi_class == "joint" else planes
         ),
     }
+    if state.has("calibration"):
+        own["calibration"] = _restore_calibration(state.child("calibration"))
+    if state.has("effects"):
+        own["effects"] = _restore_effects(state.child("effects"), n_features)
     if form == "dual":
         return KernelModel(**own)
     if form == "voted":
@@ -79,6 +87,26 @@ def _restore_classes(state: State) -> np.ndarray:
     if classes.ndim != 1 or not len(classes) or not (classes[:-1] < classes[1:]).all():
         state.refuse("classes", "a sorted list of labels")
     return classes
+
+
+def _describe_calibration(own: Calibration) -> Tree:
+    return {"slope": own.slope, "intercept": own.intercept, "threshold": own.threshold}
+
+
+def _restore_calibration(state: State) -> Calibration:
+    own = Calibration(state.number("slope"), state.number("intercept"), state.number("threshold"))
+    if own.slope < 0 or not 0 < own.threshold < 1:
+        state.refuse("threshold", "a probability, with a slope that is not negative")
+    return own
+
+
+def _describe_effects(effects: Effects) -> Tree:
+    return {"columns": effects.columns, "means": effects.means, "spreads": effects.spreads}
+
+
+def _restore_effects(state: State, n_features: int) -> Effects:
+    by_feature = (state.array(key, "float32", n_features) for key in ("means", "spreads"))
+    return Effects(state.array("columns", "float32", None), *by_feature)
 
 
 def _describe_weights(weights: Weights) -> Tree:

@@ -9,7 +9,7 @@ from .._io.atomic import replacing
 from .._io.spelling import MISSING
 from .._models.kernel import KernelModel
 from .._models.matrices import dense
-from .._onnx import Graph
+from .._onnx import Graph, Places
 from .saved import Saved
 
 LARGEST = 2**31 - 2**26  # bytes in a protocol buffer, with room to spare
@@ -27,25 +27,32 @@ def _build(saved: Saved) -> Any:
     model, encoding = saved.model, saved.encoding
     saved.algorithm.require("export")
     graph = Graph()
+    blocks: list[tuple[str | Places, slice]]
     if encoding:
         graph.missing = MISSING if encoding.schema.missing is None else encoding.schema.missing
-        X = graph.op("Concat", *(encoder.onnx(graph) for encoder in encoding.encoders), axis=1)
+        used = [encoder for encoder in encoding.encoders if encoder.width]
+        blocks = [(encoder.onnx(graph), encoding.place_of(encoder)) for encoder in used]
     else:
-        X = graph.double(graph.input("X", model.weights.w.dtype, model.n_features))
+        blocks = [
+            (graph.double(graph.input("X", model.weights.w.dtype, model.n_features)), slice(None))
+        ]
     (w, b), unit = model.weights.output(), model.weights.unit
     if isinstance(model, KernelModel):
-        X = _kernel_values(graph, X, model)
-    sums = graph.op("Add", graph.op("MatMul", X, w.T.astype(np.float64)), b)
+        X = graph.op("Concat", *(_dense(graph, *block) for block in blocks), axis=1)
+        blocks = [(_kernel_values(graph, X, model), slice(None))]
+    sums: Any = b
+    for block, part in blocks:
+        sums = graph.op("Add", _products(graph, block, w[:, part].T.astype(np.float64)), sums)
 
     # An output cannot share its name with a column.
     taken = graph.inputs
-    label, scores = (f"output_{name}" if name in taken else name for name in ("label", "scores"))
+    names = ("label", "scores", "probabilities")
+    label, scores, chances = (f"output_{name}" if name in taken else name for name in names)
     graph.op("Mul", sums, unit, out=scores)
     if len(model.classes) == 2:
-        positive = graph.op("GreaterOrEqual" if model.zero_is_positive else "Greater", scores, 0.0)
-        places = graph.op(
-            "Reshape", graph.op("Cast", positive, to=graph.onnx.TensorProto.INT64), [-1]
-        )
+        cut = model.calibration.least_positive if model.calibration else 0.0
+        test = "GreaterOrEqual" if model.zero_is_positive or model.calibration else "Greater"
+        places = graph.op("Reshape", graph.whole(graph.op(test, scores, cut)), [-1])
     else:
         places = graph.op("ArgMax", scores, axis=1, keepdims=0)
     classes = np.array(model.classes.tolist())
@@ -57,11 +64,34 @@ def _build(saved: Saved) -> Any:
         graph.port(label, classes.dtype, ["rows"]),
         graph.port(scores, float, ["rows", len(b)]),
     ]
+    if calibration := model.calibration:
+        z = graph.op("Add", graph.op("Mul", scores, calibration.slope), calibration.intercept)
+        graph.op("Softmax", graph.op("Mul", z, [0.0, 1.0]) if len(b) == 1 else z, out=chances)
+        outputs.append(graph.port(chances, float, ["rows", len(classes)]))
     return helper.make_model(
         helper.make_graph(graph.nodes, "rosenblatt", [*taken.values()], outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 3)],
         ir_version=8,
         producer_name="rosenblatt",
+    )
+
+
+def _products(graph: Graph, block: str | Places, w: np.ndarray) -> str:
+    """The block's features times w. Place −1 finds the row of zeros that is added at the end."""
+    if isinstance(block, Places):
+        chosen = graph.op("Gather", np.pad(w, [(0, 1), (0, 0)]), block.name)
+        return graph.op("ReduceSum", chosen, [1], keepdims=0)
+    return graph.op("MatMul", block, w)
+
+
+def _dense(graph: Graph, block: str | Places, part: slice) -> str:
+    if not isinstance(block, Places):
+        return block
+    width, places = part.stop - part.start, graph.double(block.name)
+    zeros = graph.op("Mul", graph.op("ReduceSum", places, [1]), np.zeros(width + 1))
+    ones = graph.op("Add", graph.op("Mul", places, 0.0), 1.0)
+    return graph.op(
+        "Slice", graph.op("ScatterElements", zeros, block.name, ones, axis=1), [0], [width], [1]
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from .._algorithms.base import Algorithm
 from .._features.encoding import Encoding
 from .._models.base import Model
+from .._models.calibration import Calibration
 
 
 @dataclass(eq=False)
@@ -18,6 +19,12 @@ class Saved:
     encoding: Encoding | None = None  # None for an estimator that takes its features as they are
     feature_names: np.ndarray | None = None  # of such an estimator
     fingerprint: str | None = None  # of a checkpoint's training data
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """How its scores become probabilities, if they do."""
+        own = self.algorithm.own_probabilities
+        return self.model.calibration or (Calibration(own, neurons=True) if own else None)
 
     def class_names(self) -> list[str]:
         return self.encoding.labels if self.encoding else [*map(str, self.model.classes.tolist())]

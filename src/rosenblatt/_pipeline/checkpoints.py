@@ -5,14 +5,20 @@ import time
 
 from .._algorithms.base import Algorithm
 from .._models.base import Model
+from .._options import ColumnOptions, FeatureOptions
 from .._persist.model_file import read_model, write_model
 from .._persist.saved import Saved
+from .._settings import settings_of
 from .._text import Notify
 from .dataset import Dataset
 from .plan import Plan
 
 _MAY_CHANGE = ("max_iter", "verbose", "n_jobs")  # between a checkpoint and its resumption
 _REPEAT = "Repeat the first command, adding `resume=True`."
+
+
+def _plain(value: object) -> object:
+    return tuple(value) if isinstance(value, list) else value
 
 
 class Checkpoints:
@@ -31,8 +37,16 @@ class Checkpoints:
     def adjust(self, plan: Plan) -> None:
         """A resumed run reads its data as the first run did, whichever release that was."""
         plan.fingerprint = True
-        if self.resumed:
-            plan.earlier, plan.classes = self.resumed.encoding, self.resumed.model.classes
+        if not (self.resumed and (encoding := self.resumed.encoding)):
+            return
+        now = plan.earlier.options if plan.earlier else plan.features
+        for name in settings_of(FeatureOptions).keys() - settings_of(ColumnOptions).keys():
+            # Format 1 did not record `scale`, but the fingerprint holds it.
+            if name != "scale" and _plain(getattr(now, name)) != _plain(
+                getattr(encoding.options, name)
+            ):
+                raise ValueError(f"{self.path} was made with another `{name}=`. {_REPEAT}")
+        plan.earlier, plan.classes = encoding, self.resumed.model.classes
 
     def begin(self, algorithm: Algorithm, dataset: Dataset) -> Model | None:
         """The model to go on with, if there is one."""

@@ -4,7 +4,7 @@ import bisect
 import functools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,13 +17,17 @@ from .._io.reader import Reader, about_missing
 from .._memory import require_room
 from .._models.base import Model
 from .._models.batch import Batch
-from .._models.matrices import stack_as_they_come
+from .._models.matrices import slices, stack_as_they_come
+from .._persist.saved import Saved
 from .._text import quoted
 from .._threads import in_order
 from .._training.monitor import Monitor
 from .evaluation import Evaluation, evaluate
 from .plan import Plan
 from .spill import Queue, Spill
+from .subsets import Subset, contains, restricted, thinned
+
+T = TypeVar("T")
 
 
 class Dataset:
@@ -50,7 +54,9 @@ class Dataset:
             f"{about_missing(self.dropped)}{hint}"
         )
 
-    def fit(self, algorithm: Algorithm, model: Model | None, monitor: Monitor) -> Model:
+    def fit(
+        self, algorithm: Algorithm, model: Model | None, monitor: Monitor, rows: Subset = ()
+    ) -> Model:
         """Train a new model, or go on with this one."""
         from .._training.epochs import run_epochs
         from .._training.fitting import new_model
@@ -58,15 +64,28 @@ class Dataset:
 
         model = model or new_model(algorithm, self.classes, np.empty((0, self.encoding.width)))
         class_weights = class_weights_of(algorithm, self.classes, self.counts)
-        run_epochs(algorithm, model, self.source(algorithm, class_weights, monitor), monitor)
+        run_epochs(algorithm, model, self.source(algorithm, class_weights, monitor, rows), monitor)
         return model
 
-    def source(self, algorithm: Algorithm, class_weights: np.ndarray, monitor: Monitor) -> Any:
+    def source(
+        self, algorithm: Algorithm, class_weights: np.ndarray, monitor: Monitor, rows: Subset
+    ) -> Any:
         """The rows as a source of epochs."""
         raise NotImplementedError
 
-    def evaluate(self, model: Model, sample_size: int) -> tuple[Evaluation, Evaluation | None]:
-        """On the training rows, and on those held out."""
+    def count(self, rows: Subset) -> int:
+        raise NotImplementedError
+
+    def reduce(self, function: Callable[[Batch], T], rows: Subset = ()) -> T | None:
+        """The function's results on batches of the rows, joined by their method `merge`."""
+        raise NotImplementedError
+
+    def sample(self, size: int) -> Batch:
+        """About so many training rows."""
+        raise NotImplementedError
+
+    def evaluate_held(self, saved: Saved, sample_size: int) -> Evaluation | None:
+        """On the rows that were held out, if any."""
         raise NotImplementedError
 
 
@@ -121,16 +140,27 @@ class LocalDataset(Dataset):
             unmatched.merge(own)
             yield rows, batch
 
-    def batches(self, epoch: int = 0, first: int = 0) -> Iterator[Batch]:
+    def batches(self, rows: Subset, epoch: int = 0, first: int = 0) -> Iterator[Batch]:
         raise NotImplementedError
 
-    def evaluate(self, model: Model, sample_size: int) -> tuple[Evaluation, Evaluation | None]:
-        own = Evaluation(self.encoding, sample_size)
-        for batch in self.batches():
-            own.add(model, batch.X, batch.targets)
-        if not self.held_rows:
-            return own, None
-        return own, evaluate(model, self.encoding, self.held, sample_size, Unmatched())
+    def count(self, rows: Subset) -> int:
+        parts = slices(self.rows, 2**20) if rows else []
+        counts = (int(contains(rows, np.arange(own.start, own.stop)).sum()) for own in parts)
+        return sum(counts) if rows else self.rows
+
+    def reduce(self, function: Callable[[Batch], T], rows: Subset = ()) -> T | None:
+        total: Any = None
+        for batch in self.batches(rows):
+            if len(batch.targets):
+                total = function(batch) if total is None else total.merge(function(batch))
+        return total
+
+    def sample(self, size: int) -> Batch:
+        """From the first batch, which is already a fair sample if the rows are shuffled."""
+        return thinned(next(self.batches(())), size)
+
+    def evaluate_held(self, saved: Saved, sample_size: int) -> Evaluation | None:
+        return evaluate(saved, self.held, sample_size) if self.held_rows else None
 
 
 class MemoryDataset(LocalDataset):
@@ -168,14 +198,18 @@ class MemoryDataset(LocalDataset):
                 pass
         self.batch = Batch(X, targets)
 
-    def batches(self, epoch: int = 0, first: int = 0) -> Iterator[Batch]:
-        yield self.batch
+    def batches(self, rows: Subset, epoch: int = 0, first: int = 0) -> Iterator[Batch]:
+        yield restricted(self.batch, rows)
 
-    def fit(self, algorithm: Algorithm, model: Model | None, monitor: Monitor) -> Model:
+    def fit(
+        self, algorithm: Algorithm, model: Model | None, monitor: Monitor, rows: Subset = ()
+    ) -> Model:
         from .._training.fitting import new_model, train
 
-        model = model or new_model(algorithm, self.classes, self.batch.X)
-        return train(algorithm, model, self.batch, monitor)
+        batch = restricted(self.batch, rows)
+        return train(
+            algorithm, model or new_model(algorithm, self.classes, batch.X), batch, monitor
+        )
 
     def line_of(self, row: int) -> str:
         """A row's line and, in a folder, its file."""
@@ -197,10 +231,13 @@ class StreamedDataset(LocalDataset):
             self.spill.append(batch, rows.nbytes // len(rows))
         kept.close()
 
-    def batches(self, epoch: int = 0, first: int = 0) -> Iterator[Batch]:
-        return self.spill.batches(epoch, first)
+    def batches(self, rows: Subset, epoch: int = 0, first: int = 0) -> Iterator[Batch]:
+        return (restricted(own, rows, numbers) for own, numbers in self.spill.batches(epoch, first))
 
-    def source(self, algorithm: Algorithm, class_weights: np.ndarray, monitor: Monitor) -> Any:
+    def source(
+        self, algorithm: Algorithm, class_weights: np.ndarray, monitor: Monitor, rows: Subset
+    ) -> Any:
         from .._training.linear import Streamed
 
-        return Streamed(algorithm, class_weights, self.rows, self.batches, monitor)
+        batches = functools.partial(self.batches, rows)
+        return Streamed(algorithm, class_weights, self.count(rows), batches, monitor)

@@ -1,50 +1,79 @@
 """A model's results on labelled rows, gathered batch by batch."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from statistics import fmean
 from typing import Any, Self
 
 import numpy as np
 
 from .._features.base import Unmatched
-from .._features.encoding import Encoding, Rows
+from .._features.encoding import Rows
+from .._features.sample import evenly, lowest
 from .._io.cells import Words
 from .._io.limits import MAX_CLASSES
-from .._models.base import Model
 from .._models.batch import Batch, joined
-from .._models.matrices import Matrix
+from .._persist.saved import Saved
+from .ranking import Ranking
 
-GOLDEN = (5**0.5 - 1) / 2
-
-
-def evenly(first: int, count: int, seed: int = 0) -> np.ndarray:
-    """A value in [0, 1) for each of some consecutive rows. Those below any share are spread
-    evenly over the file, and fall in with no period that its classes may have."""
-    return (np.arange(first, first + count) * GOLDEN + np.random.default_rng(seed).random()) % 1
+CALIBRATION_BINS = 10
 
 
 class Evaluation:
     """Keeps about `sample_size` of the rows, for drawing."""
 
-    def __init__(self, encoding: Encoding, sample_size: int = 0) -> None:
-        self.classes, self.sample_size = encoding.labels, sample_size
+    def __init__(self, classes: list[str], sample_size: int = 0) -> None:
+        self.classes, self.sample_size = classes, sample_size
         self.counts = Counter[tuple[str, int]]()  # by true label and predicted class
         self.unknown_labels: set[str] = set()
         self.rows = 0
+        self.ranking = Ranking()
+        self.log_losses = 0.0
+        # By bin of probability: the rows, their stated probabilities, and how many came true.
+        self.reliability = np.zeros((3, CALIBRATION_BINS))
         self.sample: Batch | None = None
         self._draws = np.empty(0)
 
+    @staticmethod
+    def of(saved: Saved, sample_size: int, ranked: bool, batch: Batch) -> "Evaluation":
+        result = Evaluation(saved.class_names(), sample_size)
+        result.add(saved, batch, ranked=ranked)
+        return result
+
     def add(
-        self, model: Model, X: Matrix, targets: np.ndarray, labels: Words | None = None
+        self, saved: Saved, batch: Batch, labels: Words | None = None, ranked: bool = True
     ) -> None:
         """A target of −1 is a label that the model does not know, which `labels` then spells."""
+        (X, targets, _), predicted = batch, np.empty(len(batch.targets), np.int64)
+        for part, scores in saved.model.in_parts(X):
+            predicted[part], known = saved.model.decide(scores), targets[part] >= 0
+            scores, truth = scores[known], targets[part][known]
+            if ranked and len(self.classes) == 2:
+                self.ranking.add(scores[:, 0], truth == 1)
+            if ranked and (calibration := saved.calibration) and len(self.classes) > 1:
+                self._add_probabilities(calibration.log_probabilities(scores), truth)
+        self._count(targets, predicted, labels)
+        if self.sample_size:
+            self._keep(batch, np.where(targets < 0, 2, evenly(self.rows, len(targets), seed=2)))
+        self.rows += len(targets)
+
+    def _add_probabilities(self, logs: np.ndarray, truth: np.ndarray) -> None:
+        """Of two classes the second's probability is checked, and else the likeliest class's."""
+        rows = np.arange(len(truth))
+        self.log_losses -= logs[rows, truth].sum()
+        checked = np.ones_like(truth) if logs.shape[1] == 2 else logs.argmax(axis=1)
+        stated = np.exp(logs[rows, checked])
+        bins = np.minimum(stated * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+        for total, values in zip(self.reliability, (None, stated, checked == truth), strict=True):
+            total += np.bincount(bins, values, CALIBRATION_BINS)
+
+    def _count(self, targets: np.ndarray, predicted: np.ndarray, labels: Words | None) -> None:
         count, names, truth = len(self.classes), self.classes, targets.astype(np.int64)
         if labels and (targets < 0).any():
-            names, truth = (
-                [*names, *labels.words],
-                np.where(targets < 0, count + labels.codes, truth),
-            )
-        pairs, sizes = np.unique(truth * count + model.classify(X), return_counts=True)
+            names = [*names, *labels.words]
+            truth = np.where(targets < 0, count + labels.codes, truth)
+        pairs, sizes = np.unique(truth * count + predicted, return_counts=True)
         for pair, size in zip(pairs.tolist(), sizes.tolist(), strict=True):
             self.counts[names[pair // count], pair % count] += size
             if pair // count >= count:
@@ -53,21 +82,23 @@ class Evaluation:
             raise ValueError(
                 f"More than {MAX_CLASSES:,} labels are new to the model. Check `label=`."
             )
-        if self.sample_size:
-            self._keep(Batch(X, targets), np.where(targets < 0, 2, evenly(self.rows, len(targets))))
-        self.rows += len(targets)
 
     def _keep(self, batch: Batch, draws: np.ndarray) -> None:
-        chosen = np.sort(np.argsort(draws)[: min(self.sample_size, (draws < 1).sum())])
+        chosen = lowest(draws, min(self.sample_size, int((draws < 1).sum())))
         parts = [*([self.sample] if self.sample else []), batch.take(chosen)]
         draws = np.append(self._draws, draws[chosen])
-        chosen = np.sort(np.argsort(draws)[: self.sample_size])
+        chosen = lowest(draws, self.sample_size)
         self.sample, self._draws = joined(parts).take(chosen), draws[chosen]
 
     def merge(self, other: "Evaluation") -> Self:
         self.counts.update(other.counts)
         self.unknown_labels |= other.unknown_labels
         self.rows += other.rows
+        self.ranking.merge(other.ranking)
+        self.log_losses += other.log_losses
+        self.reliability += other.reliability
+        if other.sample:
+            self._keep(other.sample, other._draws)
         return self
 
     @property
@@ -104,6 +135,36 @@ class Evaluation:
         """The accuracy of always guessing the largest class."""
         return max(self._totals()[1].values()) / self.rows
 
+    def metrics(self) -> dict[str, float | None]:
+        """AUC and log loss leave out the rows whose label the model does not know."""
+        lines = self.per_class()
+        figures: dict[str, float | None] = {
+            "balanced_accuracy": fmean(line["recall"] for line in lines if line["rows"]),
+            "macro_f1": fmean(line["f1"] for line in lines if line["f1"] is not None),
+        }
+        if len(self.classes) == 2:
+            figures["auc"] = self.ranking.auc
+        if rows := self.reliability[0].sum():
+            figures["log_loss"] = float(self.log_losses / rows)
+        return figures
+
+    def warning(self) -> str | None:
+        """What to say if neither its accuracy nor its balanced accuracy clearly beats a guess."""
+        recalls = [(line["recall"], line["rows"]) for line in self.per_class() if line["rows"]]
+        doubt = math.sqrt(sum(recall * (1 - recall) / rows for recall, rows in recalls))
+        spread = math.sqrt(self.accuracy * (1 - self.accuracy) / self.rows)
+        if len(recalls) < 2 or self.accuracy > self.baseline + 2 * spread:
+            return None
+        if sum(recall for recall, _ in recalls) > 1 + 2 * doubt:
+            return None
+        by_chance = math.sqrt(sum(1 / rows for _, rows in recalls) / 12)  # a guess's AUC varies so
+        if (self.ranking.auc or 0) > 0.5 + 2 * by_chance:
+            return (
+                "Its predictions are no better than guessing, although its scores do rank the "
+                "classes. Train it with `threshold='f1'` or `threshold='balanced'`."
+            )
+        return "This model does no better than guessing on these rows."
+
     def per_class(self) -> list[dict[str, Any]]:
         """A figure is None where it would be 0 / 0."""
         totals = self._totals()
@@ -121,14 +182,10 @@ class Evaluation:
 
 
 def evaluate(
-    model: Model,
-    encoding: Encoding,
-    batches: Iterable[Rows],
-    sample_size: int,
-    unmatched: Unmatched,
+    saved: Saved, batches: Iterable[Rows], sample_size: int = 0, unmatched: Unmatched | None = None
 ) -> Evaluation:
-    result = Evaluation(encoding, sample_size)
+    assert saved.encoding is not None
+    result = Evaluation(saved.encoding.labels, sample_size)
     for rows in batches:
-        X, targets, _ = encoding.batch(rows, unmatched)
-        result.add(model, X, targets, rows.labels)
+        result.add(saved, saved.encoding.batch(rows, unmatched), rows.labels)
     return result

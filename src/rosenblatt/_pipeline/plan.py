@@ -4,13 +4,16 @@ import functools
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
+from .._algorithms.base import Algorithm
 from .._features.encoding import Encoding, Rows
 from .._features.hashed_text import HashedText
 from .._features.kinds import check_options, file_schema
+from .._features.sample import evenly
 from .._features.survey import Survey
 from .._io import arrow
 from .._io.cells import Cells
@@ -19,7 +22,9 @@ from .._io.schema import Schema
 from .._options import FeatureOptions, FileOptions
 from .._text import Notify
 from .._threads import in_order
-from .evaluation import evenly
+
+_ENCODER_OF = {"bins": "ramps", "conjunctions": "conjunctions", "cross": "crosses"}
+_ENCODER_OF |= {"word_ngrams": "text", "char_ngrams": "characters", "tfidf": "text"}
 
 
 class Piece(NamedTuple):
@@ -45,6 +50,11 @@ class Plan:
     fingerprint: bool = False
     way_out: str = "Use a sample of the rows."  # when memory is short
 
+    def follow(self, algorithm: Algorithm) -> None:
+        """Take the seed and the order of the rows from the algorithm."""
+        seed = algorithm.random_state
+        self.seed, self.shuffle = int(seed) if isinstance(seed, Integral) else 0, algorithm.shuffle
+
     def reader(
         self, path: str, file: FileOptions, notify: Notify, keep_digits: bool = False
     ) -> Reader:
@@ -55,11 +65,9 @@ class Plan:
     def encoding_for(self, schema: Schema) -> Encoding:
         """The earlier model's, or one that has yet to observe the rows."""
         check_options(schema, self.features)
-        encoding = self.earlier or Encoding.unfitted(schema, self.features)
+        encoding = self.earlier or Encoding.unfitted(schema, self.features, self.seed)
         if self.hash_text and (text := encoding.encoder("text")):
-            encoding.encoders[encoding.encoders.index(text)] = HashedText(
-                text.columns, text.options
-            )
+            encoding.encoders[encoding.encoders.index(text)] = HashedText(schema, text.options)
         return encoding
 
     def pieces(self, reader: Reader, encoding: Callable[[], Encoding]) -> Iterator[Piece]:
@@ -80,8 +88,9 @@ class Plan:
             for cells in reader:
                 if self.fingerprint:
                     checksum = fingerprint(cells, encoding(), checksum)
-                yield functools.partial(prepare, encoding(), cells, read, checksum, reader.part)
-                read += len(cells)
+                for part in encoding().split(cells):
+                    yield functools.partial(prepare, encoding(), part, read, checksum, reader.part)
+                    read += len(part)
 
         return in_order(jobs())
 
@@ -93,7 +102,14 @@ class Plan:
             classes, labels = self.classes, list(map(str, self.classes.tolist()))
         else:
             classes, labels = survey.classes(self.merge_labels, notify, self.classes)
-        return survey.finish(labels, notify), classes
+        encoding = survey.finish(labels, notify)
+        for option, name in _ENCODER_OF.items():
+            if getattr(self.features, option) not in (
+                getattr(FeatureOptions, option),
+                [],
+            ) and not encoding.encoder(name):
+                notify(f"`{option}=` has no effect, as there are no columns of its kind.")
+        return encoding, classes
 
 
 def fingerprint(cells: Cells, encoding: Encoding, so_far: int) -> int:

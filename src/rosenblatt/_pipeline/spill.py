@@ -59,7 +59,7 @@ class Spill:
 
     def __init__(self, seed: int | None, row_bytes: int) -> None:
         self.file = tempfile.TemporaryFile()  # noqa: SIM115
-        self.seed, self.row_bytes = seed, row_bytes
+        self.seed, self.row_bytes, self.rows = seed, row_bytes, 0
         self.chunks: list[_Chunk] = []
 
     def append(self, batch: Batch, cell_bytes: int) -> None:
@@ -67,10 +67,13 @@ class Spill:
         if not self.chunks:  # one-hot rows are mostly zeros, which need not be stored
             self.width = batch.X.shape[1]
             self.as_csr = is_sparse(batch.X) or 3 * np.count_nonzero(batch.X) < batch.X.size
+        numbers = np.arange(self.rows, self.rows + len(batch.targets))
+        self.rows += len(numbers)
         if self.seed is not None:
             generator = np.random.default_rng([self.seed, len(self.chunks)])
-            batch = batch.take(generator.permutation(len(batch.targets)))
-        arrays, places = {"targets": batch.targets, "values": batch.X}, {}
+            order = generator.permutation(len(numbers))
+            batch, numbers = batch.take(order), numbers[order]
+        arrays, places = {"targets": batch.targets, "numbers": numbers, "values": batch.X}, {}
         if self.as_csr:
             X = csr(batch.X)
             arrays |= {"values": X.data, "starts": X.indptr.astype(np.int64)}
@@ -81,21 +84,22 @@ class Spill:
         run = BATCH_BYTES // RUNS // max(cell_bytes, self.row_bytes) or 1
         self.chunks.append(_Chunk(len(batch.targets), run, places))
 
-    def batches(self, epoch: int = 0, first: int = 0) -> Iterator[Batch]:
-        """An epoch's batches from the `first` on. The next is read while one is in use."""
+    def batches(self, epoch: int = 0, first: int = 0) -> Iterator[tuple[Batch, np.ndarray]]:
+        """An epoch's batches from the `first` on, with their rows' numbers. It reads ahead."""
         rows, sizes = np.array([chunk[:2] for chunk in self.chunks]).T
         firsts = np.append(0, np.cumsum(-(-rows // sizes)))  # each chunk's first run
         order = np.arange(firsts[-1])
         if self.seed is not None:
             np.random.default_rng([self.seed, epoch, 1]).shuffle(order)
 
-        def read(part: slice) -> Batch:
+        def read(part: slice) -> tuple[Batch, np.ndarray]:
             runs = np.sort(order[part])
             chunks = np.searchsorted(firsts, runs, "right") - 1
             starts = (runs - firsts[chunks]) * sizes[chunks]
             counts = np.minimum(sizes[chunks], rows[chunks] - starts)
             places = (self.chunks[chunk].places for chunk in chunks)
-            return self._gather(list(map(_Run, places, starts.tolist(), counts.tolist())))
+            chosen = list(map(_Run, places, starts.tolist(), counts.tolist()))
+            return self._gather(chosen), self._read(chosen, "numbers", np.int64)
 
         parts = slices(len(order), min(RUNS, BATCH_BYTES // max(self.row_bytes, 1)))[first:]
         return in_order((functools.partial(read, part) for part in parts), threads=1)

@@ -1,5 +1,7 @@
 """From a dataset to a trained model: the one way for Python and the command line."""
 
+import copy
+import functools
 from dataclasses import replace
 
 import numpy as np
@@ -9,19 +11,31 @@ from .._features.encoding import Encoding
 from .._io.spelling import Lookup
 from .._memory import require_room
 from .._models.base import Model, Record
-from .._options import KINDS, FeatureOptions
+from .._options import FeatureOptions
 from .._persist.saved import Saved
+from .._settings import changed_values
 from .._text import listed, quoted
 from .._training.monitor import Monitor
 from .dataset import Dataset
+from .effects import SAMPLE_ROWS, measure_effects
+from .evaluation import Evaluation
+from .probabilities import calibrate
+from .subsets import Subset, folds
 
 BYTES_PER_WEIGHT = 40  # the weights, their sums for the average, and copies while saving
 
 
 def train_on(
-    dataset: Dataset, algorithm: Algorithm, monitor: Monitor, model: Model | None = None
+    dataset: Dataset,
+    algorithm: Algorithm,
+    monitor: Monitor,
+    start: Model | None = None,
+    resumed: Model | None = None,
 ) -> Saved:
-    """Train a new model, or go on with this one."""
+    """Train a new model, or one that starts as `start`, which is left as it is.
+
+    `resumed` is this same run, partway through.
+    """
     dataset.require_two_classes()
     if dataset.plan.holdout and not dataset.held_rows:
         raise ValueError(f"`holdout={dataset.plan.holdout}` holds out none of so few rows.")
@@ -31,7 +45,58 @@ def train_on(
         "The weights",
         "Leave out wide columns with `ignore=`, or use fewer classes.",
     )
-    return Saved(algorithm, dataset.fit(algorithm, model, monitor), dataset.encoding)
+    options = dataset.encoding.options
+    if options.threshold is not None and planes > 1:
+        raise ValueError(f"`threshold=` needs two classes, and there are {planes:,}.")
+    model = dataset.fit(algorithm, resumed or copy.deepcopy(start), monitor)
+    saved = _calibrated(dataset, Saved(algorithm, model, dataset.encoding), start, ())
+    if model.record.converged and model.calibration:  # the threshold may have moved
+        model.record.converged = evaluate_rows(dataset, saved).accuracy == 1
+        if not model.record.converged and model.record.stop_reason == "converged":
+            model.record.stop_reason = "budget"
+    model.effects = measure_effects(model, dataset.encoding, dataset.sample(SAMPLE_ROWS).X)
+    return saved
+
+
+def _calibrates(options: FeatureOptions) -> bool:
+    return options.probability or options.threshold is not None
+
+
+def _calibrated(dataset: Dataset, saved: Saved, start: Model | None, rows: Subset) -> Saved:
+    """With a calibration made within these rows, if the options ask for one."""
+    if _calibrates(options := dataset.encoding.options):
+        train = functools.partial(_fit_copy, dataset, saved.algorithm, start)
+        saved.model.calibration = calibrate(dataset, saved.algorithm, options, rows, train)
+    return saved
+
+
+def _fit_copy(dataset: Dataset, algorithm: Algorithm, start: Model | None, rows: Subset) -> Model:
+    return dataset.fit(algorithm, copy.deepcopy(start), Monitor(), rows)
+
+
+def evaluate_rows(
+    dataset: Dataset, saved: Saved, sample_size: int = 0, rows: Subset = (), ranked: bool = True
+) -> Evaluation:
+    """On training rows. Unless `ranked`, it leaves out what AUC and log loss need."""
+    result = dataset.reduce(functools.partial(Evaluation.of, saved, sample_size, ranked), rows)
+    return result or Evaluation(saved.class_names())
+
+
+def cross_validate(
+    dataset: Dataset, algorithm: Algorithm, count: int, start: Model | None, monitor: Monitor
+) -> Evaluation:
+    """Each row is predicted by a model that was trained, and calibrated, on the other folds."""
+    if count > dataset.rows:
+        raise ValueError(f"`cv={count}` is more folds than there are rows.")
+    total = Evaluation(dataset.encoding.labels)
+    for done, (kept, held) in enumerate(folds(count, (), dataset.plan.seed)):
+        monitor.advance(done, count)
+        if not dataset.count(kept):
+            raise ValueError(f"There are too few rows for `cv={count}`.")
+        if dataset.count(held):
+            saved = Saved(algorithm, _fit_copy(dataset, algorithm, start, kept), dataset.encoding)
+            total.merge(evaluate_rows(dataset, _calibrated(dataset, saved, start, kept), 0, held))
+    return total
 
 
 def with_typed_labels(algorithm: Algorithm, encoding: Encoding, classes: np.ndarray) -> Algorithm:
@@ -48,8 +113,8 @@ def with_typed_labels(algorithm: Algorithm, encoding: Encoding, classes: np.ndar
     return algorithm.replace(class_weight=weights)
 
 
-def check_continuable(earlier: Saved, algorithm: Algorithm, options: FeatureOptions) -> None:
-    """Refuse to go on training a model that cannot, or with settings that it has fixed."""
+def encoding_to_continue(earlier: Saved, algorithm: Algorithm, options: FeatureOptions) -> Encoding:
+    """Refuse to go on training a model that cannot, or with options that it has fixed."""
     if earlier.encoding is None:
         raise ValueError(
             "That model was saved from an estimator in Python, so it does not know its columns. "
@@ -58,8 +123,12 @@ def check_continuable(earlier: Saved, algorithm: Algorithm, options: FeatureOpti
     if "online" not in earlier.algorithm.abilities:
         earlier.algorithm.require("online")
     algorithm.check_change(earlier.algorithm)
-    if fixed := [kind for kind in ("ignore", *KINDS) if getattr(options, kind)]:
-        raise ValueError(f"`{fixed[0]}=` is fixed by the model in `from_model=`.")
+    own = earlier.encoding.options
+    given = {n: x for n, x in changed_values(options).items() if n != "scale"}
+    for name, value in given.items():
+        if name not in ("probability", "threshold") and value != getattr(own, name):
+            raise ValueError(f"`{name}=` is fixed by the model in `from_model=`.")
+    return replace(earlier.encoding, options=replace(own, **given))
 
 
 def continued(earlier: Saved, algorithm: Algorithm, classes: np.ndarray) -> Model:
@@ -69,4 +138,6 @@ def continued(earlier: Saved, algorithm: Algorithm, classes: np.ndarray) -> Mode
     model = reseeded(earlier.model, earlier.algorithm, algorithm)
     if len(classes) > len(model.classes):
         model = model.with_classes(classes)
-    return replace(model, record=Record(n_updates=model.record.n_updates))
+    return replace(
+        model.with_weights(model.weights), record=Record(n_updates=model.record.n_updates)
+    )

@@ -6,13 +6,17 @@ from typing import Any
 
 from .._features.encoding import Encoding
 from .._persist.saved import Saved
+from .._pipeline.effects import curves, top_columns, top_features
 from .._pipeline.evaluation import Evaluation
-from .._pipeline.top_features import top_features
-from ..plot import _boundary, _history
+from .._pipeline.learning_curve import LearningCurve
+from .._settings import changed_values
+from ..plot import _boundary, _evaluation, _history
 from .page import Destination, svg, write_page
 
 WIDEST = 40  # labels in a confusion matrix, and classes whose features are listed
-CONFUSIONS = 30  # listed in place of a wider matrix
+CONFUSIONS = 10
+CURVES = 6  # of binned columns
+SMALL = (3.9, 3.7)  # inches
 
 
 def model_report(
@@ -22,12 +26,18 @@ def model_report(
     encoding: Encoding,
     results: dict[str, Evaluation],
     trained: bool,
+    curve: LearningCurve | None = None,
 ) -> None:
-    model, part = saved.model, "test" if "test" in results else "train"
-    result, boundary = results[part], None
-    if (sample := result.sample) and len(sample.targets) and len(model.classes) > 1:
+    model, part = saved.model, list(results)[-1]
+    result, boundary, drawn = results[part], None, "train" if part == "cv" else part
+    rows_names = {
+        "train": "training",
+        "cv": "cross-validated",
+        "test": "test" if trained else "evaluated",
+    }
+    if (sample := results[drawn].sample) and len(sample.targets) and len(model.classes) > 1:
         rows = sample.X, sample.targets, encoding.labels, _boundary.encoded_names(encoding)
-        boundary = svg(_boundary.draw, model, *rows, result.rows)
+        boundary = svg(_boundary.draw, model, *rows, results[drawn].rows)
     write_page(
         path,
         "model.html",
@@ -37,8 +47,16 @@ def model_report(
         encoding=encoding,
         results=results,
         result=result,
-        rows_name="training" if part == "train" else "test" if trained else "evaluated",
-        history=svg(_history.draw, model) if model.record.n_iter else None,
+        rows_name=rows_names[part],
+        drawn_name=rows_names[drawn],
+        metrics=result.metrics(),
+        curve=curve and curve.epochs and svg(_evaluation.learning, curve.epochs, curve.accuracies),
+        curve_is_held_out=curve and len(curve.samples) > 1,
+        **_score_curves(result),
+        columns=top_columns(saved)[:WIDEST],
+        binned=_binned(saved),
+        options=changed_values(encoding.options),
+        history=svg(_history.draw, model) if model.record.n_iter and not curve else None,
         boundary=boundary,
         confusion=list(result.confusion()) if len(result.labels) <= WIDEST else None,
         confusions=_confusions(result),
@@ -46,6 +64,23 @@ def model_report(
         widest=WIDEST,
         standardised=bool(encoding.standardised),
     )
+
+
+def _score_curves(result: Evaluation) -> dict[str, Any]:
+    counts, calibrated = result.ranking.curve(), result.reliability.any()
+    return {
+        "roc": counts and svg(_evaluation.roc, *counts, result.ranking.auc, size=SMALL),
+        "precision_recall": counts and svg(_evaluation.precision_recall, *counts, size=SMALL),
+        "reliability": calibrated and svg(_evaluation.calibration, *result.reliability, size=SMALL),
+    }
+
+
+def _binned(saved: Saved) -> list[Any]:
+    by_column, labels = {curve["column"]: curve for curve in curves(saved)}, saved.class_names()
+    names = [line["column"] for line in top_columns(saved)] or list(by_column)
+    chosen = [by_column[name] for name in names if name in by_column][:CURVES]
+    classes = labels if len(labels) > 2 else labels[1:]
+    return [svg(_evaluation.column_curve, curve, classes, size=SMALL) for curve in chosen]
 
 
 def _confusions(result: Evaluation) -> list[tuple[str, str, int]]:

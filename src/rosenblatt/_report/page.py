@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from .. import __version__
 from .._io.atomic import replacing
-from .._text import counted, printable
+from .._text import as_flags, counted, printable
 
 Destination = str | os.PathLike[str]
 
@@ -32,6 +32,7 @@ def write_page(path: Destination, template: str, data_name: str, **values: Any) 
         undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {"percent": percent, "counted": counted, "printable": printable}
+    environment.filters["as_flags"] = as_flags
     environment.filters["thousands"] = "{:,}".format
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     # A page is mailed, so it names the file and not the folders above it.
@@ -42,14 +43,16 @@ def write_page(path: Destination, template: str, data_name: str, **values: Any) 
         file.write(page)
 
 
-def svg(draw: Callable[..., None], *arguments: Any) -> Markup:
+def svg(
+    draw: Callable[..., None], *arguments: Any, size: tuple[float, float] = (5.0, 4.6)
+) -> Markup:
     """What `draw(ax, *arguments)` draws. Text stays text, for the browser's fonts to set."""
     settings: Any = {key: value for key, value in rcParamsDefault.items() if key != "backend"}
     settings |= {"svg.fonttype": "none", "svg.hashsalt": "rosenblatt"}
     text = io.StringIO()
     with rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=(5.0, 4.6), layout="constrained")
+        figure = Figure(figsize=size, layout="constrained")
         draw(figure.subplots(), *arguments)
         metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(text, format="svg", metadata=metadata, bbox_inches="tight")

@@ -111,7 +111,7 @@ class DualSource:
         self.scores = np.ascontiguousarray(earlier.sums(batch.X, earlier.weights.w).T, np.float64)
         names = earlier.weights.arrays(PER_FEATURE)
         fresh = {name: np.zeros((len(self.scores), count)) for name in names}
-        self.running = replace(earlier, weights=earlier.weights.copy().with_arrays(fresh))
+        self.running = earlier.with_weights(earlier.weights.copy().with_arrays(fresh))
 
     def epochs(self, model: Model, progress: Progress | None, most: int) -> np.ndarray:
         weights, active = model.weights, progress.active if progress else True

@@ -40,7 +40,7 @@ def run_epochs(algorithm: Algorithm, model: Model, source: Source, monitor: Moni
         )
     progress, stopping = record.progress, algorithm.stopping(source.n_rows)
     stops_clean = not algorithm.runs_all_epochs and not any(algorithm.penalties)
-    one_at_a_time = stopping or algorithm.rule_varies
+    one_at_a_time = stopping or algorithm.rule_varies or monitor.each_epoch
     room = dict(record.history)
     while record.n_iter < algorithm.max_iter and progress.active.any():
         monitor.advance(record.n_iter, algorithm.max_iter)
@@ -69,6 +69,8 @@ def run_epochs(algorithm: Algorithm, model: Model, source: Source, monitor: Moni
             progress.best = np.minimum(progress.best, value)
             active &= progress.stale < patience
         monitor.reached(model)
+        if monitor.each_epoch:
+            monitor.each_epoch(model)
 
     record.progress = None
     record.converged = not progress.last_updates.any() and source.all_right(model)

@@ -153,6 +153,8 @@ class Streamed:
 
     def epochs(self, model: Model, progress: Progress, most: int) -> np.ndarray:
         for batch in self.batches(model.weights.epochs, progress.batch):
+            if not len(batch.targets):  # a fold may have none of a small batch
+                continue
             engine = Engine(self.algorithm, model.weights, self.class_weights, batch.X, self.n_rows)
             engine.restrict(progress.active)
             pool = np.arange(len(batch.targets), dtype=np.uint32)

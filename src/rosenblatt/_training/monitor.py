@@ -19,8 +19,9 @@ class Monitor:
         title: str = "Training",
         delay: float | None = None,
         checkpoint: Callable[[Model], None] | None = None,
+        each_epoch: Callable[[Model], None] | None = None,
     ) -> None:
-        self.title, self.checkpoint = title, checkpoint
+        self.title, self.checkpoint, self.each_epoch = title, checkpoint, each_epoch
         hidden = delay is None or (delay and not sys.stderr.isatty())
         self._due = None if hidden else time.monotonic() + (delay or 0)
         self._bar: Any = None

@@ -58,13 +58,13 @@ def draw(ax: Axes, model: Model, measure: str | None = None) -> None:
         ax.plot(shown + 1, values[shown], color=style.colour(0), clip_on=False, **look)
         style.label(ax, "epoch", _MEASURES.get(measure, measure), title)
         if values.dtype.kind == "i":
-            _whole_numbers(ax.yaxis)
-    _whole_numbers(ax.xaxis)
+            whole_numbers(ax.yaxis)
+    whole_numbers(ax.xaxis)
     ax.set_ylim(0, 1.05 * ax.dataLim.y1 if ax.dataLim.y1 > 0 else 1)
     ax.grid(axis="y", alpha=0.25)
 
 
-def _whole_numbers(axis: Any) -> None:
+def whole_numbers(axis: Any) -> None:
     axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
 

@@ -1,0 +1,75 @@
+"""The columns that `predict` writes. This module is heavy: import it inside a command."""
+
+from typing import Any
+
+import numpy as np
+
+from .._features.encoding import Encoding
+from .._io.cells import Words
+from .._models.matrices import Matrix
+from .._persist.saved import Saved
+from .._pipeline.explain import Explainer
+from .writers import Csv, JsonLines
+
+
+class Predictions:
+    def __init__(
+        self,
+        saved: Saved,
+        encoding: Encoding,
+        writer: Csv | JsonLines,
+        scores: bool = False,
+        probabilities: bool = False,
+        top: int | None = None,
+        explain: bool = False,
+    ) -> None:
+        self.model, self.calibration, self.writer = saved.model, saved.calibration, writer
+        if probabilities and not self.calibration:
+            raise ValueError("This model gives no probabilities. Train it with --probability.")
+        labels, names = encoding.labels, ["prediction"]
+        self.texts = list(map(writer.text, labels))
+        self.scores, self.probabilities, self.top = (
+            scores,
+            probabilities,
+            min(top or 0, len(labels)),
+        )
+        self.explainer = Explainer(saved.model, encoding) if explain else None
+        if scores:
+            names += [f"score_{label}" for label in labels] if len(labels) > 2 else ["score"]
+        if probabilities:
+            names += [f"probability_{label}" for label in labels]
+        for rank in range(1, self.top + 1):
+            names += [f"top_{rank}", f"top_{rank}_probability"][: 2 if self.calibration else 1]
+        self.explained = [key for key in ("score", "intercept") if explain and key not in names]
+        self.names = [*names, *self.explained, "contributions"] if explain else names
+
+    def write(self, X: Matrix, kept_names: list[str], kept: list[Words]) -> None:
+        if clash := set(kept_names) & set(self.names):
+            raise ValueError(f"--keep: the output has its own column {clash.pop()!r}.")
+        kept = [Words(own.codes, list(map(self.writer.text, own.words))) for own in kept]
+        for part, scores in self.model.in_parts(X):
+            columns = [own.take(part).tolist() for own in kept] + self._columns(scores)
+            if self.explainer:
+                reasons = list(self.explainer(X[part], scores))
+                columns += [[reason[key] for reason in reasons] for key in self.explained]
+                columns.append([self.writer.mapping(own["contributions"]) for own in reasons])
+            self.writer.write([*kept_names, *self.names], columns)
+
+    def _columns(self, scores: np.ndarray) -> list[list[Any]]:
+        decided = self.model.decide(scores)
+        columns: list[list[Any]] = [Words(decided, self.texts).tolist()]
+        if self.scores:
+            columns += scores.T.tolist()
+        if not (self.probabilities or self.top):
+            return columns
+        chances = self.calibration.probabilities(scores) if self.calibration else None
+        if self.probabilities and chances is not None:
+            columns += chances.T.tolist()
+        merits = (
+            scores if scores.shape[1] > 1 else np.eye(2)[decided] if chances is None else chances
+        )
+        for ranked in np.argsort(-merits, axis=1, kind="stable")[:, : self.top].T:
+            columns.append(Words(ranked, self.texts).tolist())
+            if chances is not None:
+                columns.append(chances[np.arange(len(ranked)), ranked].tolist())
+        return columns

@@ -1,0 +1,60 @@
+"""Rows of results as CSV, JSON Lines or one JSON object."""
+
+import csv
+import json
+from typing import Any
+
+from .._text import for_spreadsheet, printable
+
+
+class Csv:
+    def __init__(self, out: Any) -> None:
+        self.writer, self.terminal = csv.writer(out, lineterminator="\n"), out.isatty()
+        self.started = False
+
+    def text(self, word: str) -> str:
+        return for_spreadsheet(printable(word) if self.terminal or "\x1b" in word else word)
+
+    def mapping(self, values: dict[str, float]) -> Any:
+        return self.text("; ".join(f"{name} {value:+.6g}" for name, value in values.items()))
+
+    def write(self, names: list[str], columns: list[list[Any]]) -> None:
+        self.finish(names)
+        self.writer.writerows(zip(*columns, strict=True))
+
+    def finish(self, names: list[str]) -> None:
+        if not self.started:
+            self.writer.writerow(map(self.text, names))
+        self.started = True
+
+
+class JsonLines:
+    def __init__(self, out: Any) -> None:
+        self.out, self.rows = out, 0
+
+    def text(self, word: str) -> str:
+        return word
+
+    def mapping(self, values: dict[str, float]) -> Any:
+        return values
+
+    def write(self, names: list[str], columns: list[list[Any]]) -> None:
+        for row in zip(*columns, strict=True):
+            self.out.write(self.line(json.dumps(dict(zip(names, row, strict=True)))))
+            self.rows += 1
+
+    def line(self, text: str) -> str:
+        return text + "\n"
+
+    def finish(self, names: list[str]) -> None:
+        pass
+
+
+class JsonObject(JsonLines):
+    OPENING = '{"predictions": ['
+
+    def line(self, text: str) -> str:
+        return (", " if self.rows else self.OPENING) + text
+
+    def finish(self, names: list[str]) -> None:
+        self.out.write(f'{"" if self.rows else self.OPENING}], "rows": {self.rows}}}\n')

@@ -1,0 +1,47 @@
+"""How well two classes' scores rank them, from a histogram of bounded size."""
+
+from typing import Self
+
+import numpy as np
+
+MOST_BINS = 2**17
+
+
+class Ranking:
+    """Each different score has a bin. Past `MOST_BINS`, scores lose low bits until they fit."""
+
+    def __init__(self) -> None:
+        self.keys, self.counts = np.empty(0, np.int64), np.empty((2, 0))  # by class and bin
+        self.shift = 0
+
+    def add(self, scores: np.ndarray, positive: np.ndarray) -> None:
+        bits = (scores.astype(np.float64) + 0.0).view(np.int64)
+        keys = np.where(bits < 0, bits ^ np.int64(2**63 - 1), bits)  # in the order of the scores
+        self._include(keys, np.array([~positive, positive]), 0)
+
+    def merge(self, other: "Ranking") -> Self:
+        self._include(other.keys, other.counts, other.shift)
+        return self
+
+    def _include(self, keys: np.ndarray, counts: np.ndarray, shift: int) -> None:
+        common = max(shift, self.shift)
+        keys = np.append(self.keys >> (common - self.shift), keys >> (common - shift))
+        order = np.argsort(keys)
+        keys, counts = keys[order], np.hstack([self.counts, counts])[:, order]
+        gaps = keys[1:] ^ keys[:-1]
+        extra = next(n for n in range(0, 64, 4) if np.count_nonzero(gaps >> n) < MOST_BINS)
+        firsts = np.flatnonzero(np.append(len(keys) > 0, gaps >> extra != 0))
+        self.keys, self.shift = keys[firsts] >> extra, common + extra
+        self.counts = np.add.reduceat(counts, firsts, axis=1) if len(keys) else counts
+
+    def curve(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """The false and the true positives as the threshold falls. None if a class is absent."""
+        false, true = np.pad(self.counts[:, ::-1].cumsum(axis=1), [(0, 0), (1, 0)])
+        return (false, true) if false[-1] and true[-1] else None
+
+    @property
+    def auc(self) -> float | None:
+        if (curve := self.curve()) is None:
+            return None
+        false, true = curve
+        return float(np.trapezoid(true / true[-1], false / false[-1]))

@@ -1,0 +1,88 @@
+"""The report's curves: learning, ROC, precision and recall, calibration, and a binned column."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from . import _style as style
+from ._history import whole_numbers
+
+POINTS = 400  # the most on a curve
+CLASSES = 7  # the most curves for one column
+
+
+def _guess(ax: Axes, x: Sequence[float], y: Sequence[float], name: str) -> style.Key:
+    return [(ax.plot(x, y, color=style.GREY, linestyle="--", linewidth=1)[0], name)]
+
+
+def _finish(ax: Axes, key: style.Key, x: str, y: str, title: str = "") -> None:
+    style.label(ax, x, y, title)
+    ax.grid(alpha=0.25)
+    style.legend(ax, key)
+
+
+def _shares(ax: Axes) -> None:
+    ax.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(PercentFormatter(1, 0))
+
+
+def _thinned(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Points at even steps along the curve."""
+    length = np.append(0, np.hypot(np.diff(x), np.diff(y)).cumsum())
+    kept = np.unique(np.searchsorted(length, np.linspace(0, length[-1], POINTS)))
+    return x[kept], y[kept]
+
+
+def learning(ax: Axes, epochs: Sequence[int], accuracies: Mapping[str, Sequence[float]]) -> None:
+    key, marker = [], "o" if len(epochs) <= 60 else ""
+    for k, (name, values) in enumerate(accuracies.items()):
+        key.append((ax.plot(epochs, values, color=style.colour(k), marker=marker, ms=3)[0], name))
+    low, high = ax.get_ylim()
+    room = max(0, 0.05 - (high - low)) / 2  # or noise would look like a trend
+    ax.set_ylim(low - room, min(high + room, 1.002))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    whole_numbers(ax.xaxis)
+    _finish(ax, key, "epoch", "accuracy")
+
+
+def roc(ax: Axes, false: np.ndarray, true: np.ndarray, auc: float) -> None:
+    (line,) = ax.plot(*_thinned(false / false[-1], true / true[-1]), color=style.colour(0))
+    _shares(ax)
+    key = [(line, "the model"), *_guess(ax, [0, 1], [0, 1], "guessing")]
+    _finish(ax, key, "false positive rate", "recall (true positive rate)", f"AUC {auc:.3f}")
+
+
+def precision_recall(ax: Axes, false: np.ndarray, true: np.ndarray) -> None:
+    precision = true[1:] / (true + false)[1:]
+    (line,) = ax.plot(*_thinned(true[1:] / true[-1], precision), color=style.colour(0))
+    _shares(ax)
+    key = [(line, "the model"), *_guess(ax, [0, 1], [precision[-1]] * 2, "guessing")]
+    _finish(ax, key, "recall", "precision")
+
+
+def calibration(ax: Axes, rows: np.ndarray, stated: np.ndarray, happened: np.ndarray) -> None:
+    """The arguments are sums, by bin of probability."""
+    used = rows > 0
+    x, y = stated[used] / rows[used], happened[used] / rows[used]
+    (line,) = ax.plot(x, y, color=style.colour(0))
+    ax.scatter(x, y, s=12 + 150 * rows[used] / rows.sum(), color=style.colour(0), clip_on=False)
+    _shares(ax)
+    key = [(line, "the model"), *_guess(ax, [0, 1], [0, 1], "perfect")]
+    _finish(ax, key, "stated probability", "how often it came true")
+
+
+def column_curve(ax: Axes, curve: Mapping[str, Any], classes: Sequence[str]) -> None:
+    """Beyond a few classes, only those whose score it moves the most."""
+    scores, knots, key = np.array(curve["scores"]), np.array(curve["knots"]), []
+    for colour, k in enumerate(np.sort(np.argsort(-np.ptp(scores, axis=1))[:CLASSES])):
+        (line,) = ax.plot(knots, scores[k], color=style.colour(colour), marker="o", ms=3)
+        key.append((line, style.short(classes[k])))
+    ax.axhline(0, color=style.GREY, linewidth=0.8)
+    if knots[0] >= 0 and knots[-1] > 30 * (middle := np.median(knots)) > 0:
+        ax.set_xscale("symlog", linthresh=middle)  # a long tail would hide the rest
+    what = f"added to the score for {key[0][1]}" if len(scores) == 1 else "added to the score"
+    _finish(ax, key if len(scores) > 1 else [], style.short(curve["column"], 40), what)
