@@ -36,7 +36,8 @@ class FastText:
 
     def fit(self, X, y):
         with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
-            file.writelines("__label__" + y + " " + self._texts(X) + "\n")
+            lines = "__label__" + y + " " + self._texts(X) + "\n"
+            file.writelines(lines.sample(frac=1, random_state=0))  # it does not shuffle
             file.flush()
             self.model = fasttext.train_supervised(
                 file.name,

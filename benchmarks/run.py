@@ -19,6 +19,7 @@ GROUPS = {
     "algorithms": ["pocket", "kernel", "separability", "pairs"],
     "commands": ["csv", "svmlight", "start", "streaming"],
     "tables": ["text", "categories", "many_classes", "formats"],
+    "streams": ["records", "files"],
     "cluster": ["in_memory", "beyond_memory"],
 }
 

@@ -114,10 +114,8 @@ def test_labels_stay_text(command, cli, visit, tmp_path):
     page = visit()
     text = page.text_content("main")
     assert all(label in text for label in (SCRIPT, FORMULA, "<i>.csv"))
-    assert all(
-        name in page.text_content("main >> svg >> nth=-1" if command == "train" else "svg")
-        for name in ("<b>x</b>", "身高")
-    )
+    pictures = page.locator("svg").all_text_contents()
+    assert any("<b>x</b>" in picture and "身高" in picture for picture in pictures)
     assert page.locator("b, i").count() == 0
     assert page.locator("script").count() == (2 if command == "trace" else 0)
 
@@ -137,7 +135,7 @@ def test_26_classes_and_a_stranger(cli, visit, tmp_path):
     assert "3.8% for always guessing" in page.inner_text(".lead")
     assert "A sample of 1,500 of the 2,600 rows" in page.text_content("main")
     assert "never seen 1 label" in page.inner_text("main")
-    assert page.locator(".weights").count() == 26
+    assert page.locator("section .weights").count() == 26
 
 
 def test_too_many_classes_for_a_matrix(cli, visit, tmp_path):
@@ -145,7 +143,7 @@ def test_too_many_classes_for_a_matrix(cli, visit, tmp_path):
     write(tmp_path / "t.csv", X, [f"c{k}" for k in y])
     cli("train", "t.csv", "--algorithm", "kernel", "--report", "report.html")
     text = visit().inner_text("main")
-    assert "The commonest confusions" in text and "not linear in its features" in text
+    assert "The commonest confusions" in text and "the model is not linear" in text
 
 
 def test_325_questions(cli, visit, tmp_path):

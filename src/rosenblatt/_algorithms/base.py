@@ -106,6 +106,11 @@ class Algorithm(Settings):
         return self.average
 
     @property
+    def fade(self) -> float:
+        """If its mean fades, ln 2 over the half-life."""
+        return 0.0
+
+    @property
     def penalties(self) -> tuple[float, float]:
         """The factors of ‖w‖₁ and of ½‖w‖²."""
         return 0.0, 0.0

@@ -1,9 +1,11 @@
 """Li Hang's primal form, and Freund and Schapire's averaged and voted perceptrons."""
 
+import math
 from collections.abc import Callable
+from numbers import Real
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple, Self
 
-from .._settings import COUNT, FRACTION, NOT_NEGATIVE, SHARE, Setting, settings
+from .._settings import COUNT, FRACTION, NOT_NEGATIVE, SHARE, Setting, numbers, settings
 from .base import Ability, Algorithm, Rule, StoppingRule, cannot_change
 from .shared import Epochs, EpochSettings, Init, Jobs, Margin, MultiClass
 
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 
 # margin="auto" is this share of η times the mean ‖x̂‖² (docs/algorithms.md has the measurements).
 AUTO_MARGIN = 0.5
+ROWS = numbers("a number ≥ 1", Real, lambda value: value >= 1)
 LARGE = 10_000  # tol="auto" never stops data with fewer rows
 
 
@@ -145,6 +148,9 @@ class AveragedSettings(EpochSettings):
     multi_class: MultiClass = "joint"
     n_jobs: Jobs = None
     init: Init = "zeros"
+    half_life: Annotated[
+        float | None, Setting("Rows after which old weights count half as much.", ROWS)
+    ] = None
 
 
 class Averaged(AveragedSettings, WithMargin):
@@ -153,6 +159,19 @@ class Averaged(AveragedSettings, WithMargin):
     name = "averaged"
     abilities: ClassVar[set[Ability]] = Algorithm.abilities | {"mix"}
     average = True
+
+    @property
+    def fade(self) -> float:
+        return math.log(2) / self.half_life if self.half_life else 0.0
+
+    @property
+    def rule_varies(self) -> bool:
+        return super().rule_varies or self.half_life is not None
+
+    def obstacle(self, ability: Ability) -> str | None:
+        if ability == "mix" and self.half_life:
+            return "`half_life=` cannot be distributed, as rows on many workers have no order."
+        return super().obstacle(ability)
 
 
 @settings

@@ -39,6 +39,7 @@ def predict(
     """Write a prediction for each row, in order, as CSV."""
     check_outputs([model, data], table=output)
     from .._features.base import Unmatched
+    from .._io.pipe import Pipe, is_pipe
     from .._io.reader import Reader
     from .loading import open_model, prepared
     from .predictions import Predictions
@@ -46,10 +47,14 @@ def predict(
     saved, encoding = open_model(model)
     reader = Reader(data, encoding.schema, file, notify=note, needs_label=False, keep=keep)
     unmatched = Unmatched()
+    if is_live := is_pipe(data) and output in (None, "-") and not as_json:
+        reader.open_text = Pipe
     with destination(output) as out:
         writer = (JsonObject if as_json else JsonLines if jsonl else Csv)(out)
         predictions = Predictions(saved, encoding, writer, scores, probabilities, top, explain)
-        for rows in prepared(reader, encoding, "Predicting"):
+        at_once = (encoding.prepare(part) for cells in reader for part in encoding.split(cells))
+        for rows in at_once if is_live else prepared(reader, encoding, "Predicting"):
             predictions.write(encoding.matrix(rows, unmatched), reader.kept_names, rows.kept)
+            out.flush()
         writer.finish([*reader.kept_names, *predictions.names])
     unmatched.report(note)

@@ -132,7 +132,7 @@ class Job:
     ) -> Saved:
         algorithm = training.with_typed_labels(self.algorithm, dataset.encoding, dataset.classes)
         resumed = checkpoints.begin(algorithm, dataset) if checkpoints else None
-        self.start = training.continued(earlier, algorithm, dataset.classes) if earlier else None
+        self.start = training.continued(earlier, algorithm, dataset, note) if earlier else None
         if curve and algorithm.form == "linear":
             self.curve = self._new_curve(dataset)
         hooks = (

@@ -56,7 +56,7 @@ class Parsed(NamedTuple):
 
 def _parse(job: tuple[OpenPart, Plan, Schema], part: Any) -> Parsed:
     open_part, plan, schema = job
-    reader, survey = open_part(part), Survey(plan.encoding_for(schema))
+    reader, survey = open_part(part), Survey(plan.encoding_for(schema), plan.grows)
     pieces = list(plan.pieces(reader, lambda: survey.encoding))
     kept, held = [p.kept for p in pieces if p.kept], [p.held for p in pieces if p.held]
     for rows in kept:

@@ -88,9 +88,9 @@ def shard_epoch(
     part, w = count / n_rows, weights.w.astype(np.float64)
     sums: list[Any] = [0.0, 0.0]
     if averaged:
-        # The mean is w − sums / seen. Mixing keeps only `part` of this shard's change, and the
+        # The mean is w − sums / mass. Mixing keeps only `part` of this shard's change, and the
         # rows seen before this epoch must be charged for just that much.
-        lost = start.seen * (1 - part)
+        lost = start.mass * (1 - part)
         sums = [
             weights.w_sums - lost * (w - start.w),
             weights.b_sums - lost * (weights.b - start.b),

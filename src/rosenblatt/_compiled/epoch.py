@@ -7,7 +7,7 @@ from numpy import ndarray, uint64
 
 from .compiler import compiled, inline
 from .penalties import Penalty, catch_up, catch_up_row, clip, decay
-from .rows import add, add_to_sums, ahead, fetch, fetch_entry, squared_norm
+from .rows import add, add_to_sums, ahead, dot, fetch, fetch_entry, squared_norm
 from .rules import error, observe, rate
 from .schemes import NOBODY, begin, class_weight, subproblem
 from .shuffle import permute
@@ -19,10 +19,12 @@ TIME, ROW, PLANE, STEP, SCORE = range(5)  # the columns of a log
 class Planes(NamedTuple):
     w: ndarray  # (planes, features)
     b: ndarray  # (planes,)
-    w_sums: ndarray  # Σ n·Δw over updates, each after n rows; empty unless averaging
+    w_sums: ndarray  # Σ mass·Δw over the updates; empty unless averaging
     b_sums: ndarray
     active: ndarray  # (planes,): which are still learning
     constant: float  # x̂'s last entry: 1 with an intercept, else 0
+    since: int  # as in `Weights`
+    fade: float
 
 
 class Repeat(NamedTuple):
@@ -34,12 +36,30 @@ class Repeat(NamedTuple):
 
 
 @inline
+def mass(planes: Planes, n: int) -> float:
+    """The total weight in the mean of the first n rows."""
+    rows = float(n - planes.since)
+    return math.expm1(planes.fade * rows) / planes.fade if planes.fade else rows
+
+
+@inline
+def foresee(rows: Any, i: int, planes: Planes, n: int, scores: ndarray) -> None:
+    """Row i's scores by the weights that predict: the mean, if there is one."""
+    total = mass(planes, n) if len(planes.b_sums) else 0.0
+    for k in range(len(planes.b)):
+        scores[i, k] = dot(rows, i, planes.w, k) + planes.b[k]
+        if total:
+            scores[i, k] -= (dot(rows, i, planes.w_sums, k) + planes.b_sums[k]) / total
+
+
+@inline
 def move(rows: Any, i: int, planes: Planes, k: int, step: float, n: int) -> float:
     """ŵ[k] += step·x̂. Returns the row's new score."""
     planes.b[k] += step * planes.constant
     if len(planes.b_sums):
-        add_to_sums(rows, i, planes.w_sums, k, n * step)
-        planes.b_sums[k] += n * step * planes.constant
+        weighed = mass(planes, n) * step
+        add_to_sums(rows, i, planes.w_sums, k, weighed)
+        planes.b_sums[k] += weighed * planes.constant
     return add(rows, i, planes.w, k, step) + planes.b[k]
 
 
@@ -57,12 +77,14 @@ def run(
     penalty: Penalty | None,
     repeat: Repeat | None,
     log: ndarray | None,
+    scores: ndarray | None,
 ) -> tuple[int, int, bool]:
     """Visit the rows in `order`, once for each epoch of `tally` (epochs, subproblems, 3).
 
     `n` rows have been seen before. `sample_weight` holds sample weights, or is empty. `log` takes
-    a line for each update. The call ends early at an epoch without an update,
-    when the log may be too short for another row, or at a row whose score is not finite.
+    a line for each update, and `scores` each row's scores from before it was learnt. The call
+    ends early at an epoch without an update, when the log may be too short for another row, or
+    at a row whose score is not finite.
 
     Returns the new n, the length of the log, and whether all scores were finite.
     """
@@ -79,6 +101,8 @@ def run(
             fetch_entry(targets, ahead(order, position + 16))
             if penalty is not None:
                 catch_up_row(penalty, rows, i, w, active, n)
+            if scores is not None:
+                foresee(rows, i, planes, n, scores)
             norm = squared_norm(rows, i) + planes.constant  # compiled away if the rule ignores it
             observe(rule, n, norm)
             subproblems = begin(scheme, rows, i, upcoming, w)
@@ -124,3 +148,9 @@ def run(
         for j in range(len(penalty.settled)):
             catch_up(penalty, w, active, j, n)
     return n, logged, True
+
+
+@compiled
+def score_first(rows: Any, planes: Planes, n: int, scores: ndarray) -> None:
+    """The first row's scores, as `run` would give them."""
+    foresee(rows, 0, planes, n, scores)

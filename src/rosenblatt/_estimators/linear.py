@@ -136,6 +136,8 @@ class AveragedPerceptron(LinearClassifier, AveragedSettings):
     margin : "auto" or float, default="auto"
         Update while y·s ≤ margin. "auto" is half of η times the mean ‖x̂‖² of the rows so far.
     multi_class : "joint" or "ovr", default="joint"
+    half_life : float, default=None
+        Let the mean fade: the weights after a row count half as much so many rows later.
     eta0, fit_intercept, shuffle, random_state, class_weight, init, n_jobs, verbose
         As in `Perceptron`.
 

@@ -1,9 +1,7 @@
 """A classifier for tables: the encoders and an estimator, over the same code as `train`."""
 
-import contextlib
 import copy
-import logging
-import warnings
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -16,10 +14,15 @@ from sklearn.utils.metaestimators import available_if
 
 from .._algorithms.base import Algorithm
 from .._features.encoding import Encoding
+from .._features.one_record import scores_of
+from .._features.records import Records
+from .._features.slots import Slots
 from .._io.cells import Cells
-from .._io.frames import Frame, SparseMatrix
+from .._io.frames import SparseMatrix, is_record, records_in
 from .._io.reader import Reader
 from .._io.schema import Schema
+from .._models.base import Model
+from .._models.linear import LinearModel
 from .._models.matrices import Matrix, stack
 from .._options import FeatureOptions
 from .._persist.saved import Saved
@@ -27,6 +30,7 @@ from .._pipeline.auto import Choice, applied, choose
 from .._pipeline.dataset import Dataset, MemoryDataset
 from .._pipeline.explain import Explainer
 from .._pipeline.frames import frame_schema, labelled_reader
+from .._pipeline.learner import Learner
 from .._pipeline.plan import Plan
 from .._pipeline.sampling import sample_cells
 from .._pipeline.training import train_on
@@ -35,7 +39,11 @@ from .._text import silent
 from .._training.monitor import Monitor
 from .base import Classifier, warn_if_unconverged
 from .linear import AveragedPerceptron
-from .table_inputs import as_source, table_labels
+from .table_inputs import as_source, check_width, log, python_errors, table_labels, warn
+from .table_stream import label_key, learn_records, learn_table
+
+_FITTED = ("estimator_", "_encoding", "n_features_in_", "feature_names_in_")
+_SHORT_CUTS = ("_learner", "_settings", "_given", "_records")
 
 
 @dataclass(eq=False, repr=False)
@@ -110,6 +118,9 @@ class TableModel(
     estimator_: Classifier
     chosen_: dict[str, Any]
     _encoding: Encoding
+    _learner: Learner
+    _settings: list[Any]  # the estimator, and its arguments, that the learner was made with
+    _given: Any  # the learner's copy of its model, in `estimator_`
 
     # The table's argument is called `frame`, which scikit-learn would take for metadata.
     __metadata_request__predict: ClassVar[dict[str, Any]] = {"frame": UNUSED}
@@ -122,7 +133,20 @@ class TableModel(
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "_encoding" in self.__dict__
+        return "_encoding" in self.__dict__ or "_learner" in self.__dict__
+
+    def __getattr__(self, name: str) -> Any:
+        """After `partial_fit`, the fitted attributes are made when one is asked for."""
+        if name not in _FITTED or "_learner" not in self.__dict__ or "_encoding" in self.__dict__:
+            return object.__getattribute__(self, name)
+        learner, settings = self._learner, self._settings
+        self._adopt(self._fresh_estimator(), learner.saved())
+        self._learner, self._settings, self._given = learner, settings, self.estimator_._model
+        return getattr(self, name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        getattr(self, "_encoding", None)
+        return {key: x for key, x in super().__getstate__().items() if key not in _SHORT_CUTS}
 
     @property
     def _fitted(self) -> Classifier:
@@ -174,6 +198,76 @@ class TableModel(
             self.n_features_in_ = source.X.shape[1]
         return self
 
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Learn one record or a batch, in order, with any new categories, words, keys and classes.
+
+        `y` holds the labels or names their column, and for one record it may be the label itself.
+        `classes` is not needed. If the rows are refused, the model is as it was.
+        """
+        records = records_in(X)
+        try:
+            learner = self._learner_for(X, records, y)
+            if records is None:
+                learn_table(learner, X, y, self)
+            else:
+                learn_records(learner, records, y, self)
+        except ValueError:
+            with python_errors():
+                raise
+        if not learner.model:
+            raise ValueError("There is no row with a label.")
+        if "_encoding" in self.__dict__:
+            for name in (*_FITTED, "_records"):
+                self.__dict__.pop(name, None)
+        if self.__dict__.get("_learner") is not learner:
+            self._learner, self._settings = learner, self._estimator_settings()
+        return self
+
+    def _estimator_settings(self) -> list[Any]:
+        return [self.estimator, *getattr(self.estimator, "__dict__", {}).values()]
+
+    def _current_learner(self) -> Learner | None:
+        """None if there is none, or if `estimator_` has been changed by hand since."""
+        own = self.__dict__
+        if "estimator_" in own and own["estimator_"]._model is not own.get("_given"):
+            return None
+        return own.get("_learner")
+
+    def _learner_for(self, X: Any, records: Any, y: Any) -> Learner:
+        learner = self._current_learner()
+        if learner and all(map(operator.is_, self._settings, self._estimator_settings())):
+            return learner
+        algorithm = self._configured()
+        if self.__sklearn_is_fitted__():
+            saved, chosen = self._saved(), getattr(self, "chosen_", {})
+            algorithm = applied(chosen, FeatureOptions(), algorithm)[1]
+            algorithm.check_change(saved.algorithm)
+            return Learner(algorithm, self._encoding, saved.model.densified(), warn)
+        if records is None:
+            schema = frame_schema(as_source(X, self), y, self._options(), warn)
+        else:
+            label = label_key(records, y, None) or ""
+            schema = Schema([label], True, label, {})
+        return Learner.new(algorithm, schema, self._options(), warn)
+
+    def _record_scores(self, X: Any) -> tuple[Model, np.ndarray] | None:
+        """A linear model and its scores, if X is one record. It skips the cost of a table."""
+        if type(X) is not dict or not is_record(X):
+            return None
+        if learner := self._current_learner():
+            if learner.slots.needs_cells or learner.records.features.isdisjoint(X):
+                return None
+            return learner.model, learner.scores_of_one(X)
+        model = self._fitted._model
+        if not (isinstance(model, LinearModel) and self._encoding.schema.has_header):
+            return None
+        if "_records" not in self.__dict__:
+            self._records = Records(Slots(self._encoding, silent))
+        if self._records.features.isdisjoint(X):
+            return None
+        scores = scores_of(model, self._records, X)
+        return None if scores is None else (model, scores)
+
     def _plan(self, classes: np.ndarray) -> Plan:
         plan = Plan(self._options(), classes=classes)
         plan.follow(self._configured())
@@ -203,7 +297,7 @@ class TableModel(
             saved.encoding,
         )
         schema = saved.encoding.schema
-        for name in ("n_features_in_", "feature_names_in_"):
+        for name in ("n_features_in_", "feature_names_in_", *_SHORT_CUTS):
             self.__dict__.pop(name, None)
         if names := [name for name in schema.names if name != schema.label]:
             self.n_features_in_ = len(names)
@@ -217,13 +311,7 @@ class TableModel(
         encoding, width = self._encoding, getattr(self, "n_features_in_", None)
         with python_errors():
             source = as_source(frame, self, encoding.schema)
-            if isinstance(source, SparseMatrix) or not source.has_header:
-                given = len(source.names) if isinstance(source, Frame) else source.X.shape[1]
-                if width not in (None, given):
-                    raise ValueError(
-                        f"X has {given} features, but TableModel is expecting {width} features "
-                        "as input."
-                    )
+            check_width(source, width)
             for cells in Reader(source, encoding.schema, needs_label=False):
                 yield from (encoding.matrix(encoding.prepare(p)) for p in encoding.split(cells))
 
@@ -238,10 +326,14 @@ class TableModel(
 
     def predict(self, frame: Any) -> np.ndarray:
         """Each row's label. One record, as a dict of scalars, counts as one row."""
+        if found := self._record_scores(frame):
+            return found[0].classes[found[0].decide(found[1])]
         return np.concatenate([self.estimator_.predict(X) for X in self._matrices(frame)])
 
     def decision_function(self, frame: Any) -> np.ndarray:
         """The scores: shape (rows,) for two classes, else (rows, classes)."""
+        if found := self._record_scores(frame):
+            return found[1][:, 0] if found[1].shape[1] == 1 else found[1]
         return np.concatenate([self.estimator_.decision_function(X) for X in self._matrices(frame)])
 
     def _gives_probabilities(self) -> bool:
@@ -258,7 +350,8 @@ class TableModel(
         """Each class's probability, of shape (rows, classes). It needs `probability=True`."""
         saved = self._saved()
         assert saved.calibration is not None
-        scores = map(saved.model.scores, self._matrices(X))
+        found = self._record_scores(X)
+        scores = [found[1]] if found else map(saved.model.scores, self._matrices(X))
         return np.concatenate(list(map(saved.calibration.probabilities, scores)))
 
     def explain(self, X: Any) -> list[dict[str, Any]]:
@@ -286,22 +379,3 @@ class TableModel(
         right = self.predict(X)[known] == classes[targets[known]]
         weights = None if sample_weight is None else np.asarray(sample_weight)[known]
         return float(np.average(right, weights=weights))
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, stacklevel=5)
-
-
-def log(message: str) -> None:
-    logging.getLogger("rosenblatt").info("%s", message)
-
-
-@contextlib.contextmanager
-def python_errors() -> Iterator[None]:
-    """In Python the label is the argument `y`."""
-    try:
-        yield
-    except ValueError as error:
-        if "`label=`" not in str(error):
-            raise
-        raise ValueError(str(error).replace("`label=`", "y")) from None

@@ -1,5 +1,9 @@
 """A table and its labels are checked once, here."""
 
+import contextlib
+import logging
+import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -62,3 +66,32 @@ def table_labels(
         raise ValueError("There is no row with a label.")
     classes, targets[present] = encode(column.filter(present).to_numpy(zero_copy_only=False))
     return classes, targets
+
+
+def check_width(source: Any, width: int | None) -> None:
+    """For a table whose columns match by place."""
+    if isinstance(source, SparseMatrix) or not source.has_header:
+        given = len(source.names) if isinstance(source, Frame) else source.X.shape[1]
+        if width not in (None, given):
+            raise ValueError(
+                f"X has {given} features, but TableModel is expecting {width} features as input."
+            )
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, stacklevel=5)
+
+
+def log(message: str) -> None:
+    logging.getLogger("rosenblatt").info("%s", message)
+
+
+@contextlib.contextmanager
+def python_errors() -> Iterator[None]:
+    """In Python the label is the argument `y`."""
+    try:
+        yield
+    except ValueError as error:
+        if "`label=`" not in str(error):
+            raise
+        raise ValueError(str(error).replace("`label=`", "y")) from None

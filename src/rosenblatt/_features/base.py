@@ -69,6 +69,7 @@ class Encoder(Generic[Part]):
     density: ClassVar[Literal["dense", "one-hot", "sparse"]] = "dense"  # of its features
     listed: ClassVar[bool] = True  # whether one of its features means something to a reader
     by_term: ClassVar[bool] = False  # whether an explanation names its features, not its columns
+    grows: ClassVar[bool] = False  # whether further training may bring it new features
 
     def __init__(self, schema: Schema, options: FeatureOptions, seed: int = 0) -> None:
         self.options, self.seed = options, seed
@@ -99,6 +100,18 @@ class Encoder(Generic[Part]):
 
     def finish(self, notify: Notify) -> None:
         """Fix the features, now that all the training rows have been observed."""
+
+    def extend(self, earlier: Self) -> None:
+        """If it `grows`: once finished, also take the features of an earlier model's encoder."""
+        raise NotImplementedError
+
+    def places_of(self, earlier: Self) -> np.ndarray:
+        """Where that encoder's features now are. New ones follow them, column by column."""
+        places, first = [np.arange(0)], 0
+        for (_, size), (_, old) in zip(self.groups(), earlier.groups(), strict=True):
+            places.append(first + np.arange(old))
+            first += size
+        return np.concatenate(places)
 
     def transform(self, part: Part, unmatched: Unmatched) -> Features:
         """The batch's features, of shape (rows, width). It may run on any thread."""

@@ -53,6 +53,7 @@ class Categories(Encoder[list[Coded]]):
 
     name = "categorical"
     density = "one-hot"
+    grows = True
 
     def __init__(self, schema: Schema, options: FeatureOptions, seed: int = 0) -> None:
         super().__init__(schema, options, seed)
@@ -106,6 +107,11 @@ class Categories(Encoder[list[Coded]]):
             self.categories.append(CategoryList.of(own))
         self.spellings = sorted({*self.spellings, *self.padded.seen()})
         self.seen, self.padded = [], WordCounts()
+
+    def extend(self, earlier: Self) -> None:
+        pairs = zip(earlier.categories, self.categories, strict=True)
+        self.categories = [old.extended(new, MAX_CATEGORIES) for old, new in pairs]
+        self.spellings = sorted({*self.spellings, *earlier.spellings})
 
     def transform(self, part: list[Coded], unmatched: Unmatched) -> Features:
         places, first = np.empty((len(part), len(part[0].codes)), np.int32), 0

@@ -105,6 +105,14 @@ class Encoding:
         first = sum(own.width for own in self.encoders[: self.encoders.index(encoder)])
         return slice(first, first + encoder.width)
 
+    def places_of(self, earlier: "Encoding") -> np.ndarray:
+        """Where the features are of an encoding that this one grew from."""
+        places = [
+            self.place_of(own).start + (own.places_of(old) if own.grows else np.arange(own.width))
+            for own, old in zip(self.encoders, earlier.encoders, strict=True)
+        ]
+        return np.concatenate(places)
+
     def blocks(self) -> Iterator[tuple[Encoder, str, slice]]:
         """Each run of features that is about one thing: its encoder, that thing, and its place."""
         first = 0

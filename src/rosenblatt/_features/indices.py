@@ -37,6 +37,7 @@ class Indices(Encoder[Entries]):
     name = "indices"
     density = "sparse"
     by_term = True
+    grows = True
 
     def __init__(self, schema: Schema, options: FeatureOptions, seed: int = 0) -> None:
         super().__init__(schema, options, seed)
@@ -72,6 +73,12 @@ class Indices(Encoder[Entries]):
         self.indices = np.union1d(small, self.indices) if len(self.indices) else small
         if not len(self.indices):
             raise ValueError("No row has an index:value entry, so there is nothing to learn from.")
+
+    def extend(self, earlier: Self) -> None:
+        self.indices = np.union1d(self.indices, earlier.indices)
+
+    def places_of(self, earlier: Self) -> np.ndarray:
+        return np.searchsorted(self.indices, earlier.indices)
 
     @functools.cached_property
     def _table(self) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._io.reader import no_columns
 from .._io.schema import INDEXED, Schema, find_column, find_columns, names_of
-from .._io.spelling import DATE, MISSING_NUMBER, is_number
+from .._io.spelling import DATE, MISSING_NUMBER, Lookup, is_number
 from .._io.table import NESTED, Table
 from .._options import KINDS, ColumnOptions, FileOptions
 from .._text import Notify, listed, quoted
@@ -91,6 +91,28 @@ def choose_schema(
     if label is None:
         return Schema([*names, ""], table.has_header, "", kinds, missing)
     return Schema(names, table.has_header, names[label], kinds, missing)
+
+
+def kind_of_key(table: Table, options: ColumnOptions, notify: Notify) -> str | None:
+    """The kind of a table's one column, which is a new key of some records. None leaves it out."""
+    (name,) = table.names
+    for kind in ("ignore", *KINDS):
+        named = (
+            [getattr(options, kind)]
+            if isinstance(getattr(options, kind), str)
+            else getattr(options, kind)
+        )
+        if Lookup(part for own in named for part in {str(own), *str(own).split(",")})(name) >= 0:
+            return kind if kind in KINDS else None
+    is_id = len(table.sample[0]) < 2 and _ID_NAME.fullmatch(name)  # one cell cannot show it
+    kind = "row ids" if is_id else _guess(table, 0, name, (False, False), None, notify)
+    if kind in KINDS:
+        return kind
+    notify(
+        f"Left out as {kind}: {quoted(name)}. To use it, name it with `numeric=`, "
+        "`categorical=` or `text=`."
+    )
+    return None
 
 
 def _given_kinds(options: ColumnOptions, names: list[str], label: int | None) -> dict[int, str]:

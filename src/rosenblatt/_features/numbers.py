@@ -80,12 +80,18 @@ class Numbers(Encoder[np.ndarray]):
         return self.columns
 
     def state(self) -> Tree:
-        return {"means": self.means, "offsets": self.offsets, "scales": self.scales}
+        moments = {"counts": self.counts, "means": self.means, "squares": self.squares}
+        return moments | {"offsets": self.offsets, "scales": self.scales}
 
     def restore(self, state: State) -> None:
         self.means = state.array("means", "float64", self.width, finite=False)
         self.offsets = state.array("offsets", "float64", self.width)
         self.scales = state.array("scales", "float64", self.width)
+        if state.has("counts"):
+            self.counts = state.array("counts", "float64", self.width)
+            self.squares = state.array("squares", "float64", self.width, finite=False)
+        else:  # format 1 did not count the rows
+            self.counts, self.squares = np.full(self.width, 1000.0), 1000 * self.scales**2
         if not (self.scales > 0).all():
             state.refuse("scales", "positive")
 

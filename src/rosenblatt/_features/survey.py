@@ -17,24 +17,30 @@ from .vocabulary import WordCounts, merge_spellings
 
 
 class Survey:
-    """Surveys of different rows add up. An encoding that has labels is finished, and stays so."""
+    """Surveys of different rows add up.
 
-    def __init__(self, encoding: Encoding) -> None:
+    An encoding that has labels is finished. It stays as it is, unless it `grows` by new words.
+    """
+
+    def __init__(self, encoding: Encoding, grows: bool = False) -> None:
         self.encoding, self.rows, self.labels = encoding, 0, WordCounts()
-        self.learning = [] if encoding.labels else encoding.encoders
+        self.learning = dict(enumerate(encoding.encoders))  # by place
+        if encoding.labels:
+            growing = ((at, type(own)) for at, own in self.learning.items() if grows and own.grows)
+            self.learning = {at: kind(encoding.schema, encoding.options) for at, kind in growing}
 
     def add(self, rows: Rows) -> None:
         assert rows.labels is not None
         self.rows += len(rows)
-        for encoder, part in zip(self.learning, rows.parts, strict=False):
-            encoder.observe(part)
+        for at, encoder in self.learning.items():
+            encoder.observe(rows.parts[at])
         self.labels.add(arrow.from_strings(rows.labels.words), rows.labels.counts())
         self._check_limit()
 
     def merge(self, other: "Survey") -> Self:
         self.rows += other.rows
-        for own, theirs in zip(self.learning, other.learning, strict=True):
-            own.merge(theirs)
+        for at, encoder in self.learning.items():
+            encoder.merge(other.learning[at])
         self.labels.merge(other.labels)
         self._check_limit()
         return self
@@ -52,11 +58,15 @@ class Survey:
             )
 
     def finish(self, labels: list[str], notify: Notify) -> Encoding:
-        for encoder in self.learning:
+        encoders = list(self.encoding.encoders)
+        for at, encoder in self.learning.items():
             encoder.finish(notify)
+            if self.encoding.labels:
+                encoder.extend(encoders[at])
+            encoders[at] = encoder
         if not self.encoding.width:
             raise ValueError("The columns hold nothing to learn from.")
-        return replace(self.encoding, labels=labels)
+        return replace(self.encoding, encoders=encoders, labels=labels)
 
     def classes(
         self, merge: bool, notify: Notify, known: np.ndarray | None = None

@@ -14,8 +14,8 @@ from .._options import FeatureOptions
 from .._state import State, Tree
 from .._text import Notify, listed, quoted
 from .base import Encoder, Features, Unmatched
-from .ngrams import character_ngrams, with_word_ngrams
-from .tokens import Bags, Tokens, tokenize
+from .ngrams import character_ngrams, character_runs, with_word_ngrams, word_runs
+from .tokens import Bags, Tokens, tokenize, tokens
 from .vocabulary import Vocabulary, WordCounts
 
 MAX_WORDS = 2**18  # of a column
@@ -32,6 +32,7 @@ class Text(Encoder[list[Bags]]):
     name = "text"
     density = "sparse"
     by_term = True
+    grows = True
 
     def __init__(self, schema: Schema, options: FeatureOptions, seed: int = 0) -> None:
         super().__init__(schema, options, seed)
@@ -41,6 +42,11 @@ class Text(Encoder[list[Bags]]):
     def terms(self, texts: arrow.Array) -> Tokens:
         found, longest = tokenize(texts), self.options.word_ngrams
         return with_word_ngrams(found, longest) if longest > 1 else found
+
+    def terms_of(self, text: str) -> list[str]:
+        """The same for one text, which is quicker than a column of one."""
+        found, longest = tokens(text), self.options.word_ngrams
+        return found + word_runs(found, longest) if longest > 1 else found
 
     def entries(self, cells: Cells) -> int:
         return _size(cells, self.columns) * (self.options.word_ngrams - 1) // 2
@@ -75,6 +81,11 @@ class Text(Encoder[list[Bags]]):
             seen.keep_commonest(MAX_WORDS)
             self.vocabularies.append(Vocabulary.of(seen.seen()))
         self.seen = []
+
+    def extend(self, earlier: Self) -> None:
+        pairs = zip(earlier.vocabularies, self.vocabularies, strict=True)
+        self.vocabularies = [old.extended(new, MAX_WORDS) for old, new in pairs]
+        self.texts += earlier.texts
 
     def transform(self, part: list[Bags], unmatched: Unmatched) -> Features:
         return side_by_side(list(map(self._features, self.vocabularies, part)))
@@ -126,6 +137,10 @@ class Characters(Text):
     def terms(self, texts: arrow.Array) -> Tokens:
         assert self.options.char_ngrams is not None
         return character_ngrams(texts, *self.options.char_ngrams)
+
+    def terms_of(self, text: str) -> list[str]:
+        assert self.options.char_ngrams is not None
+        return character_runs(text, *self.options.char_ngrams)
 
     def entries(self, cells: Cells) -> int:
         assert self.options.char_ngrams is not None

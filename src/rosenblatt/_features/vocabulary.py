@@ -55,6 +55,15 @@ class Vocabulary:
         order = np.argsort(hashes := arrow.hashes(array)).astype(np.int32)
         return array, hashes[order], order
 
+    def extended(self, later: "Vocabulary", most: int) -> Self:
+        """With the words of `later` that it lacks at its end, up to `most` in all."""
+        places = self.find(arrow.from_strings(later.words))
+        new, rows = np.flatnonzero(places < 0)[: max(0, most - len(self))], self.rows.copy()
+        np.add.at(rows, places[places >= 0], later.rows[places >= 0])
+        return type(self)(
+            [*self.words, *(later.words[j] for j in new)], np.append(rows, later.rows[new])
+        )
+
     def find(self, words: arrow.Array) -> np.ndarray:
         """Each word's place, or −1."""
         places = np.full(len(words), -1, np.int32)

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
+from .._models.matrices import Csr, csr, stack
 from . import arrow
-
-if TYPE_CHECKING:
-    from .._models.matrices import Csr
 
 
 class Words(NamedTuple):
@@ -98,3 +97,28 @@ class Cells:
             kept=[column.take(chosen) for column in self.kept],
             written=[column.take(chosen) for column in self.written],
         )
+
+
+def coded(strings: arrow.Array) -> Coded:
+    encoded = strings.dictionary_encode()
+    return Coded(arrow.to_numbers(encoded.indices, np.int32), encoded.dictionary, strings[:0])
+
+
+def concatenate(batches: Sequence[Cells]) -> Cells:
+    """Batches of one schema, as one."""
+    first = batches[0]
+    whole = Cells(np.concatenate([c.lines for c in batches]))
+    if first.labels:
+        labels = [word for cells in batches if cells.labels for word in cells.labels.tolist()]
+        codes, words, _ = coded(arrow.from_strings(labels))
+        whole.labels = Words(codes, words.to_pylist())
+    if first.entries is not None:
+        whole.entries = csr(stack([c.entries for c in batches if c.entries is not None]))
+        return whole
+    whole.number_names, whole.numbers = first.number_names, np.hstack([c.numbers for c in batches])
+    for name in first.words:
+        columns = (cells.words[name] for cells in batches)
+        whole.words[name] = coded(pa.concat_arrays([arrow.take(c.words, c.codes) for c in columns]))
+    for name in first.texts:
+        whole.texts[name] = Texts(pa.concat_arrays([c.texts[name].array for c in batches]))
+    return whole

@@ -31,9 +31,10 @@ class Converter:
         missing: Sequence[str] | None,
         kept: Sequence[int] = (),
         keep_digits: bool = False,
+        unlabelled: bool = False,
     ) -> None:
         self.table, self.schema, self.places = table, schema, places
-        self.kept, self.keep_digits = kept, keep_digits
+        self.kept, self.keep_digits, self.unlabelled = kept, keep_digits, unlabelled
         self.number_names = schema.read_as("numbers")
         self.missing = {"", *(MISSING if missing is None else missing)}
         self.missing_number = {"", *(MISSING_NUMBER if missing is None else missing)}
@@ -67,7 +68,7 @@ class Converter:
                     f"the label {quoted(schema.label)} holds lists; a row takes one label."
                 )
             self._refuse_second_header(block, labels)
-            labelled = ~labels.is_missing()
+            labelled = ~labels.is_missing() | self.unlabelled
             if (unlabelled := wanted & ~labelled).any():
                 dropped.update(
                     _words(columns[schema.label], self.trimmed).take(unlabelled).tolist()

@@ -99,6 +99,10 @@ def _has_spaced_numbers(rows: list[Row]) -> bool:
     return bool(groups)
 
 
+def _has_number(lines: list[str]) -> bool:
+    return any(is_number(cell) for line in lines for cell in re.split(r"[,;|\s]", line))
+
+
 def _whole_rows(sep: str) -> re.Pattern[str]:
     """A quote opens a cell only at its start. One that spans lines must also close at its end."""
     s = re.escape(sep)
@@ -114,13 +118,19 @@ class Delimited(TextTable):
         options, expected, _ = request
         self.file, self.quotes = file, options.quotes
         skip, sep = options.skip_rows or 0, _named_separator(options)
+        file.wait_for(skip + 1)
         lines = file.head_lines(skip + SAMPLE_ROWS)[skip:]
+        if file.is_live and not (expected or options.header is False or _has_number(lines[:1])):
+            file.wait_for(skip + 2)  # it takes a second line to tell a header
+            lines = file.head_lines(skip + SAMPLE_ROWS)[skip:]
         if lines and (hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):  # as Excel understands
             lines, skip, sep = lines[1:], skip + 1, sep or hint[1]
         few = max(5, min(200, 2**18 // (1 + max(map(len, lines[:200]), default=0))))
         self.sep = sep or choose_separator(lines[:few], self.quotes, expected)
         self.whole_rows = _whole_rows(self.sep)
-        if file.is_whole and len(lines) < SAMPLE_ROWS - 1:  # an open quote would hide the rows
+        if (
+            file.is_whole and not file.is_live and len(lines) < SAMPLE_ROWS - 1
+        ):  # an open quote would hide the rows
             self._check_quotes(skip + 1, "".join(lines))
         rows = parse_rows(lines, skip + 1, self.sep, self.quotes)
         first = list(itertools.islice(rows, 10))
@@ -132,6 +142,9 @@ class Delimited(TextTable):
             first = named + plain
         layout = find_layout(first, options, expected)
         self.names, self.has_header, self.first_line, self.sample, found = layout
+        self.first_line = (
+            min(self.first_line, skip + len(lines) + 1) if file.is_live else self.first_line
+        )
         self.numbers = number_columns(self.sample)
         numbers = (cell for j in self.numbers for cell in self.sample[j][:300])
         self.decimal = options.decimal or choose_decimal(numbers, self.sep)

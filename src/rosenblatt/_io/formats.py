@@ -52,14 +52,16 @@ _VOWPAL_WABBIT = re.compile(
 )
 
 
-def open_file(path: str, request: Request) -> Source:
+def open_file(
+    path: str, request: Request, open_text: Callable[[str, str], TextFile] = TextFile
+) -> Source:
     options = request.options
     name = options.format or _by_magic(path) or _by_suffix(path)
     if name and FORMATS[name].binary:
         if path == "-":
             raise ValueError(f"{name} cannot be read from a pipe. Name the file.")
         return _opener(name)(path, request)
-    file = TextFile(path, options.encoding)
+    file = open_text(path, options.encoding)
     try:
         name = name or _by_suffix(file.name) or ("csv" if options.sep else _by_content(file))
         return _opener(name)(file, request)

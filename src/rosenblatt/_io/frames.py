@@ -17,6 +17,8 @@ from .columnar import BLOCK_CELLS, Columnar
 from .limits import require_few_columns
 from .table import DeclaredType, SparseRows
 
+_SCALARS = {str, float, int, bool, type(None)}
+
 
 class Frame(Columnar):
     """Columns in memory, each with the type that its container declares."""
@@ -58,6 +60,8 @@ class SparseMatrix(SparseRows):
 
 def is_record(value: Any) -> bool:
     """Whether it is one row, as a dict of scalars."""
+    if type(value) is dict and _SCALARS.issuperset(map(type, value.values())):
+        return True
     return isinstance(value, Mapping) and all(map(_is_scalar, value.values()))
 
 

@@ -4,6 +4,7 @@ Arrow parses a piece whose values have the types of the first rows'. Any other p
 the `json` module, which is slower but knows each row's line.
 """
 
+import contextlib
 import functools
 import json
 from collections import Counter
@@ -17,11 +18,12 @@ import pyarrow.json
 
 from .._text import listed, quoted
 from .limits import require_few_columns
+from .spelling import Lookup
 from .table import NESTED, SAMPLE_ROWS, Block, NoRows, Request, Wanted, block_of
 from .text_file import TextFile, TextTable, count_lines
 
 
-class _Number(str):
+class JsonNumber(str):
     """A JSON number, as it was written."""
 
 
@@ -33,7 +35,10 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _decode = json.JSONDecoder(
-    parse_float=_Number, parse_int=_Number, parse_constant=_Number, object_pairs_hook=_object
+    parse_float=JsonNumber,
+    parse_int=JsonNumber,
+    parse_constant=JsonNumber,
+    object_pairs_hook=_object,
 ).decode
 
 
@@ -66,12 +71,16 @@ class JsonLines(TextTable):
     def __init__(self, file: TextFile, request: Request) -> None:
         self.file, skip = file, request.options.skip_rows or 0
         self.first_line, self.decimal = skip + 1, request.options.decimal
-        self.records = [
-            r for _, r in parse_records(file.head_lines(skip + SAMPLE_ROWS)[skip:], skip + 1)
-        ]
+        self.records = []
+        for at, line in enumerate(file.head_lines(skip + SAMPLE_ROWS)[skip:], skip + 1):
+            with contextlib.suppress(*[ValueError] * file.is_live):  # it is reported in its turn
+                self.records += [record for _, record in parse_records([line], at)]
         self.names = list(dict.fromkeys(chain.from_iterable(self.records)))
         if not self.names:
             raise NoRows
+        if file.is_live and set(request.expected) & set(self.names):  # the others may yet come
+            find = Lookup(self.names)
+            self.names += [name for name in request.expected if find(name) < 0]
         require_few_columns(len(self.names))
         self.sample = [[cell_of(r.get(name)).strip() for r in self.records] for name in self.names]
         self.decisions, self.late_keys = ["JSON Lines (`format=`)"], set[str]()
@@ -105,7 +114,7 @@ class JsonLines(TextTable):
             fields.append(
                 (
                     name,
-                    {_Number: number, bool: pa.bool_()}.get(next(iter(kinds), str), pa.string()),
+                    {JsonNumber: number, bool: pa.bool_()}.get(next(iter(kinds), str), pa.string()),
                 )
             )
         return pa.schema(fields)

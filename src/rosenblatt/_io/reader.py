@@ -18,6 +18,7 @@ from .folders import Partitioned, parts_of
 from .formats import open_file
 from .schema import INDEXED, Schema, find_columns, match_schema, names_of
 from .table import NoRows, Request, Source, SparseRows, Table
+from .text_file import TextFile
 
 Job = Callable[
     [], tuple[Cells, Counter[str]]
@@ -27,8 +28,8 @@ Job = Callable[
 class Reader:
     """Iterate over it once. `schema` may be a function, which chooses one from the first table.
 
-    Labels are read if `needs_label`, and rows without one are then skipped. A frame's `labels`
-    are given apart from it.
+    Labels are read if `needs_label`, and rows without one are then skipped, unless
+    `unlabelled`. A frame's `labels` are given apart from it. `open_text` may be `Pipe`.
     """
 
     def __init__(
@@ -43,6 +44,8 @@ class Reader:
         keep: list[str] | None = None,
         keep_digits: bool = False,
         parts: Sequence[str] | None = None,
+        unlabelled: bool = False,
+        open_text: Callable[[str, str], TextFile] = TextFile,
     ) -> None:
         self.options = options = options or FileOptions()
         if options.format not in (None, *FORMATS):
@@ -54,6 +57,7 @@ class Reader:
         self.source, self._schema, self.notify = source, schema, notify
         self.needs_label, self.labels = needs_label and labels is None, labels
         self.keep, self.keep_digits = keep, keep_digits
+        self.unlabelled, self.open_text = unlabelled, open_text
         self.parts = parts or (parts_of(source) if isinstance(source, str) else ["X"])
         self.kept_names: list[str] = []
         self.unit, self.part = "line", self.parts[0]
@@ -72,7 +76,7 @@ class Reader:
         for done, self.part in enumerate(self.parts):  # noqa: B020
             # Spark and Dask write a part for each partition, even for one without rows.
             empty = contextlib.suppress(*[NoRows] if in_folder else [])
-            with _naming(self.part), empty, contextlib.closing(self._open()) as source:
+            with _naming(self.part), empty, contextlib.closing(self.open()) as source:
                 if in_folder and isinstance(source, Table) and not source.sample[0]:
                     continue
                 if source.decisions and not announced:
@@ -82,7 +86,8 @@ class Reader:
         note_skipped(self.dropped, self.notify)
 
     def _read(self, source: Source, parts_done: int) -> Iterator[Cells]:
-        for cells, dropped in in_order(self._jobs(source)):
+        jobs = self._jobs(source)
+        for cells, dropped in _one_by_one(jobs, source) if source.is_live else in_order(jobs):
             if (share := source.progress) is not None:
                 self.progress = (parts_done + share) / len(self.parts)
             if self.labels:
@@ -93,7 +98,8 @@ class Reader:
         for remark in source.remarks():
             self.notify(remark)
 
-    def _open(self) -> Source:
+    def open(self) -> Source:
+        """The part that is being read."""
         if isinstance(self.source, Source):
             return self.source
         options, expected = self.options, []
@@ -101,7 +107,7 @@ class Reader:
             expected = schema.features if schema.has_header else []
             if not (schema.has_header or schema.read_as("numbers")) and options.header is None:
                 options = replace(options, header=False)  # among words, a few rows cannot show it
-        source = open_file(self.part, Request(options, expected, self.keep_digits))
+        source = open_file(self.part, Request(options, expected, self.keep_digits), self.open_text)
         if isinstance(source, Table):
             return Partitioned.around(source, self.source, self.part)
         return source
@@ -126,7 +132,11 @@ class Reader:
         self._schema = INDEXED
 
         def run(parse: Callable[[], Cells]) -> tuple[Cells, Counter[str]]:
-            return _labelled(parse()) if self.needs_label else (parse(), Counter())
+            return (
+                _labelled(parse())
+                if self.needs_label and not self.unlabelled
+                else (parse(), Counter())
+            )
 
         return (functools.partial(run, parse) for parse in source.blocks())
 
@@ -142,11 +152,21 @@ class Reader:
         kept = find_columns(self.keep, names, "keep")
         self.kept_names = [names[j] for j in kept]
         missing = self.schema.missing if options.missing is None else options.missing
-        convert = Converter(table, self.schema, places, missing, kept, self.keep_digits)
+        convert = Converter(
+            table, self.schema, places, missing, kept, self.keep_digits, self.unlabelled
+        )
         return (
             functools.partial(lambda parse: convert(parse()), parse)
             for parse in table.blocks(convert.wanted)
         )
+
+
+def _one_by_one(jobs: Iterator[Job], source: Source) -> Iterator[tuple[Cells, Counter[str]]]:
+    for job in jobs:
+        try:
+            yield job()
+        except ValueError as error:
+            source.recover(error)
 
 
 def no_columns(option: str) -> ValueError:

@@ -47,6 +47,15 @@ class Source:
         """The share read so far, if known."""
         return None
 
+    @property
+    def is_live(self) -> bool:
+        """Whether each block must be dealt with before the next is asked for."""
+        return False
+
+    def recover(self, error: ValueError) -> None:
+        """The last block could not be used. Raise the error, unless its bad rows can be skipped."""
+        raise error
+
     def remarks(self) -> list[str]:
         """What the user should know, once all has been read."""
         return []

@@ -19,6 +19,8 @@ HEAD_LINES = 20
 
 
 class TextFile:
+    is_live = False  # whether its rows are given as they arrive
+
     def __init__(self, path: str, encoding: str) -> None:
         self.name, self.encoding, self.at_end = path, encoding, False
         self._raw: Any = sys.stdin.buffer if path == "-" else open(path, "rb")  # noqa: SIM115
@@ -65,9 +67,19 @@ class TextFile:
                 self.head = self.head.removeprefix("\ufeff")
                 return
 
-    def _read(self) -> str:
+    def wait_for(self, lines: int) -> None:
+        """Until the head has so many lines, which a file's does at once."""
+
+    def recover(self, error: ValueError) -> None:
+        """The last piece could not be used. Only a pipe may go on."""
+        raise error
+
+    def _next_text(self, patience: float = 0) -> str:
+        return self._text.read(PIECE)
+
+    def _read(self, *patience: float) -> str:
         try:
-            text = self._text.read(PIECE)
+            text = self._next_text(*patience)
         except UnicodeError:
             text = "\0"
         except Exception as error:  # each decompressor has errors of its own
@@ -127,6 +139,13 @@ class TextSource(Source):
     @property
     def progress(self) -> float | None:
         return self.file.progress
+
+    @property
+    def is_live(self) -> bool:
+        return self.file.is_live
+
+    def recover(self, error: ValueError) -> None:
+        self.file.recover(error)
 
     def close(self) -> None:
         self.file.close()

@@ -103,6 +103,8 @@ class Model:
     def decide(self, scores: np.ndarray) -> np.ndarray:
         """Each row's index into `classes`."""
         if len(self.classes) == 2:
+            if scores.size == 1:  # a number has less overhead than an array
+                return np.array([1 if self.positive(scores.item()) else 0])
             return self.positive(scores[:, 0]).astype(np.intp)
         return scores.argmax(axis=1)
 
@@ -133,7 +135,11 @@ class Model:
     def with_weights(self, weights: Weights) -> Self:
         return replace(self, weights=weights, calibration=None, effects=None)
 
+    def widened(self, places: Any, width: int) -> Self:
+        """A copy with new features. The present ones are at `places`."""
+        return replace(self.with_weights(self.weights.widened(places, width)), n_features=width)
+
     def with_classes(self, classes: np.ndarray) -> Self:
-        """A copy that also knows some new classes."""
-        weights = self.weights.mapped(*plane_map(self.classes, classes))
+        """A copy that also knows some new classes. An old mean would drown them, so it restarts."""
+        weights = self.weights.restarted().mapped(*plane_map(self.classes, classes))
         return replace(self.with_weights(weights), classes=classes)

@@ -1,12 +1,12 @@
 """The voted perceptron, kept as its list of updates instead of its list of weight vectors."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from .base import Model
-from .matrices import Matrix, csr, dense, is_sparse, require_finite, slices, stack
+from .matrices import Matrix, csr, csr_of, dense, is_sparse, require_finite, slices, stack
 from .weights import Weights, plane_map
 
 BLOCK = 1024  # rows, and updates, scored at a time
@@ -71,6 +71,15 @@ class VotedModel(Model):
 
     def with_weights(self, weights: Weights) -> Self:
         return replace(super().with_weights(weights), updates=list(self.updates))
+
+    def widened(self, places: Any, width: int) -> Self:
+        def moved(run: Updates) -> Updates:
+            X = csr(run.vectors)
+            return replace(run, vectors=csr_of(X.data, places[X.indices], X.indptr, width))
+
+        model = super().widened(places, width)
+        model.updates = [list(map(moved, runs)) for runs in self.updates]
+        return model
 
     def with_classes(self, classes: np.ndarray) -> Self:
         model = super().with_classes(classes)

@@ -1,5 +1,6 @@
 """The running weights: all that training needs in order to go on."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,6 +10,9 @@ from .labels import places_among
 
 PER_FEATURE = ("w", "w_sums", "received")
 PER_PLANE = (*PER_FEATURE, "b", "b_sums")
+# A fading mean weighs each row more than the last. When the latest weighs e²⁰⁰, all are scaled
+# down so that it weighs e⁵⁰, beside which the first rows no longer count.
+MOST_GROWTH, LEAST_GROWTH = 200, 50
 
 
 @dataclass(eq=False)
@@ -23,21 +27,49 @@ class Weights:
     b: np.ndarray
     seed: int
     unit: float = 1.0
-    w_sums: np.ndarray | None = None  # Σ n·Δw, so that the mean is w − w_sums / seen
+    w_sums: np.ndarray | None = None  # Σ mass·Δw, so that the mean is w − w_sums / mass
     b_sums: np.ndarray | None = None
     received: np.ndarray | None = None  # the L1 pull that each weight has had
     owed: float = 0.0  # the L1 pull that each could have had
     norms: float = 0.0  # Σ ‖x̂‖² over the rows seen, if the margin is relative
     seen: int = 0
     epochs: int = 0
+    since: int = 0  # the rows that were seen before the mean began
+    fade: float = 0.0  # ln 2 / half-life: in the mean, each row weighs e^fade times the last
+
+    @property
+    def mass(self) -> float:
+        """The total weight of the rows in the mean."""
+        rows = self.seen - self.since
+        return math.expm1(self.fade * rows) / self.fade if self.fade else rows
+
+    @property
+    def rows_until_rescaling(self) -> float:
+        return MOST_GROWTH // self.fade - (self.seen - self.since) if self.fade else math.inf
+
+    def rescale(self, fade: float) -> None:
+        """Keep the mean as it is, with sums that are small again, and let it fade at this rate."""
+        mass, self.fade = self.mass, fade
+        if fade:
+            self.since = int(max(self.since, self.seen - LEAST_GROWTH // fade))
+        for sums in self.arrays(("w_sums", "b_sums")).values():
+            sums *= self.mass / mass if mass else 0
+
+    def restarted(self) -> Self:
+        """Weights that start from the mean, with a fresh one that new rows can still move."""
+        if self.w_sums is None:
+            return self
+        w, b = (part.copy("K") for part in self.output())
+        sums = np.zeros_like(self.w_sums), np.zeros_like(b)
+        return replace(self, w=w, b=b, w_sums=sums[0], b_sums=sums[1], since=self.seen)
 
     def output(self, columns: Any = slice(None)) -> tuple[np.ndarray, np.ndarray]:
         """The weights that predict, before `unit`: the mean if averaging, else the latest."""
         w = self.w[:, columns]
-        if self.w_sums is None or self.b_sums is None or not self.seen:
+        if self.w_sums is None or self.b_sums is None or not (mass := self.mass):
             return w, self.b
-        mean = w - self.w_sums[:, columns] / self.seen
-        return mean.astype(w.dtype, copy=False), self.b - self.b_sums / self.seen
+        mean = w - self.w_sums[:, columns] / mass
+        return mean.astype(w.dtype, copy=False), self.b - self.b_sums / mass
 
     def arrays(self, names: tuple[str, ...] = PER_PLANE) -> dict[str, np.ndarray]:
         return {name: value for name in names if (value := getattr(self, name)) is not None}
@@ -51,6 +83,14 @@ class Weights:
     def columns(self, chosen: Any) -> Self:
         parts = self.arrays(PER_FEATURE).items()
         return self.with_arrays({name: part[:, chosen] for name, part in parts})
+
+    def widened(self, places: Any, width: int) -> Self:
+        """A copy in which the present features are at `places`, and the others start at zero."""
+        wide = self.columns(slice(0)).copy()
+        for name, part in self.arrays(PER_FEATURE).items():
+            setattr(wide, name, room := np.zeros((len(part), width), part.dtype, "F"))
+            room[:, places] = part
+        return wide
 
     def mapped(self, sources: np.ndarray, signs: np.ndarray) -> Self:
         """New planes, of which the k-th is signs[k] times the old plane sources[k]."""

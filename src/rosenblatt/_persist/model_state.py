@@ -120,6 +120,8 @@ def _describe_weights(weights: Weights) -> Tree:
         "owed": weights.owed,
         "norms": weights.norms,
         "seen": weights.seen,
+        "since": weights.since,
+        "fade": weights.fade,
         "epochs": weights.epochs,
         "seed": weights.seed,
     }
@@ -141,6 +143,14 @@ def _restore_weights(state: State, planes: int, width: int) -> Weights:
     if state.has("w_sums") or state.has("b_sums"):
         weights.w_sums = state.array("w_sums", "float64", planes, width)
         weights.b_sums = state.array("b_sums", "float64", planes)
+    if state.has("since"):
+        weights.since, weights.fade = state.count("since"), state.number("fade")
+        if (
+            weights.since > weights.seen
+            or not 0 <= weights.fade < 1
+            or weights.rows_until_rescaling < 0
+        ):
+            state.refuse("since", "among the rows seen, and within reach of the fading")
     if state.has("received"):
         weights.received = state.array("received", "float64", planes, width)
     return weights

@@ -15,7 +15,7 @@ from .._algorithms.base import Algorithm
 from .._features.encoding import Encoding
 from .._features.survey import Survey
 from .._io import arrow
-from .._io.cells import Cells
+from .._io.cells import Cells, coded
 from .._io.schema import Schema
 from .._models.batch import Batch, joined
 from .._models.matrices import squared_norms
@@ -24,7 +24,6 @@ from .._text import silent
 from .._threads import in_order
 from .._training.monitor import Monitor
 from .plan import Plan
-from .sampling import coded
 from .subsets import Subset, contains, folds
 from .training import with_typed_labels
 

@@ -46,7 +46,7 @@ class Checkpoints:
                 getattr(encoding.options, name)
             ):
                 raise ValueError(f"{self.path} was made with another `{name}=`. {_REPEAT}")
-        plan.earlier, plan.classes = encoding, self.resumed.model.classes
+        plan.earlier, plan.classes, plan.grows = encoding, self.resumed.model.classes, False
 
     def begin(self, algorithm: Algorithm, dataset: Dataset) -> Model | None:
         """The model to go on with, if there is one."""

@@ -95,7 +95,7 @@ class LocalDataset(Dataset):
     def __init__(self, reader: Reader, plan: Plan, monitor: Monitor, kept: Any, held: Any) -> None:
         self.plan, self.held, self.held_rows = plan, held, 0
         self.files: list[tuple[int, str]] = []  # the first row of each batch, and its file
-        survey = functools.cache(lambda: Survey(plan.encoding_for(reader.schema)))
+        survey = functools.cache(lambda: Survey(plan.encoding_for(reader.schema), plan.grows))
         for piece in plan.pieces(reader, lambda: survey().encoding):
             self.fingerprint = piece.fingerprint
             if piece.kept:

@@ -45,6 +45,7 @@ class Plan:
     shuffle: bool = True
     stream: bool = False
     earlier: Encoding | None = None  # of a model that goes on training
+    grows: bool = True  # whether that encoding takes the new data's categories and words
     classes: np.ndarray | None = None  # that model's, or those of labels that have a type
     hash_text: bool = False  # as certificates of version 1 did
     fingerprint: bool = False

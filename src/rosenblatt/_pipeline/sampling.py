@@ -1,15 +1,11 @@
 """An even sample of a source's training rows, as cells."""
 
-from collections.abc import Sequence
-
 import numpy as np
-import pyarrow as pa
 
 from .._features.sample import evenly
 from .._io import arrow
-from .._io.cells import Cells, Coded, Texts, Words
+from .._io.cells import Cells, concatenate
 from .._io.reader import Reader
-from .._models.matrices import csr, stack
 from .plan import Plan
 
 ROWS, BYTES = 20_000, 2**25  # the most in a sample; a byte of text counts as TEXT_COST
@@ -45,26 +41,3 @@ def _cost(cells: Cells) -> int:
         + 16 * entries
         + TEXT_COST * text
     )
-
-
-def coded(strings: arrow.Array) -> Coded:
-    encoded = strings.dictionary_encode()
-    return Coded(arrow.to_numbers(encoded.indices, np.int32), encoded.dictionary, strings[:0])
-
-
-def concatenate(batches: Sequence[Cells]) -> Cells:
-    """Labelled batches of one schema, as one."""
-    first = batches[0]
-    labels = [word for cells in batches if cells.labels for word in cells.labels.tolist()]
-    codes, words, _ = coded(arrow.from_strings(labels))
-    whole = Cells(np.concatenate([c.lines for c in batches]), Words(codes, words.to_pylist()))
-    if first.entries is not None:
-        whole.entries = csr(stack([c.entries for c in batches if c.entries is not None]))
-        return whole
-    whole.number_names, whole.numbers = first.number_names, np.hstack([c.numbers for c in batches])
-    for name in first.words:
-        columns = (cells.words[name] for cells in batches)
-        whole.words[name] = coded(pa.concat_arrays([arrow.take(c.words, c.codes) for c in columns]))
-    for name in first.texts:
-        whole.texts[name] = Texts(pa.concat_arrays([c.texts[name].array for c in batches]))
-    return whole

@@ -14,7 +14,7 @@ from .._models.base import Model, Record
 from .._options import FeatureOptions
 from .._persist.saved import Saved
 from .._settings import changed_values
-from .._text import listed, quoted
+from .._text import Notify, listed, quoted
 from .._training.monitor import Monitor
 from .dataset import Dataset
 from .effects import SAMPLE_ROWS, measure_effects
@@ -131,13 +131,23 @@ def encoding_to_continue(earlier: Saved, algorithm: Algorithm, options: FeatureO
     return replace(earlier.encoding, options=replace(own, **given))
 
 
-def continued(earlier: Saved, algorithm: Algorithm, classes: np.ndarray) -> Model:
-    """The model, ready for a new run on data that may bring new classes."""
+def continued(earlier: Saved, algorithm: Algorithm, dataset: Dataset, notify: Notify) -> Model:
+    """The model, ready for a new run on data that may bring new features and classes.
+
+    An averaged model starts from its mean, with a fresh one: the old would drown the new rows.
+    """
     from .._training.start import reseeded
 
-    model = reseeded(earlier.model, earlier.algorithm, algorithm)
-    if len(classes) > len(model.classes):
-        model = model.with_classes(classes)
-    return replace(
-        model.with_weights(model.weights), record=Record(n_updates=model.record.n_updates)
-    )
+    assert earlier.encoding is not None
+    model, encoding = reseeded(earlier.model, earlier.algorithm, algorithm), dataset.encoding
+    if absent := [x for x, n in zip(encoding.labels, dataset.counts, strict=True) if not n]:
+        notify(
+            f"Warning: the new data has no rows of {listed(absent)}, which the model may now "
+            "forget. Mix some old rows in."
+        )
+    if encoding.width > model.n_features:
+        model = model.widened(encoding.places_of(earlier.encoding), encoding.width)
+    if len(dataset.classes) > len(model.classes):
+        model = model.with_classes(dataset.classes)
+    model = model.with_weights(model.weights.restarted())
+    return replace(model, record=Record(n_updates=model.record.n_updates))

@@ -50,6 +50,8 @@ class Engine:
         self.shuffles = algorithm.shuffle
         self.penalty = self._penalty()
         self._lay_out(X.dtype)
+        if algorithm.fade != weights.fade:
+            weights.rescale(algorithm.fade)
         count = len(weights.b)
         self.subproblems = count_subproblems(algorithm, count)
         dots = np.zeros(count, weights.w.dtype)
@@ -65,6 +67,8 @@ class Engine:
             np.empty(0) if weights.b_sums is None else weights.b_sums,
             np.ones(count, bool),
             float(algorithm.fit_intercept),
+            weights.since,
+            weights.fade,
         )
         self.run: Callable[..., tuple[int, int, bool]] = epoch.run
         most = 1 if self.sparse or watcher else max(1, self.subproblems // PLANES_PER_THREAD)
@@ -115,10 +119,12 @@ class Engine:
         tally: np.ndarray,
         repeat: epoch.Repeat | None = None,
         rows: Any = None,
+        scores: np.ndarray | None = None,
     ) -> None:
         """Visit the rows in `order`, adding to `tally` (epochs, subproblems, 3).
 
         More than one epoch needs `repeat`, and must fit in one call. `rows` stands in for X.
+        `scores` (rows, planes) is given each row's scores from before it was learnt.
         """
         rows = rows_of(batch.X) if rows is None else rows
         weights, watcher, done = self.weights, self.watcher, 0
@@ -126,9 +132,11 @@ class Engine:
         log = np.empty((max(watcher.lines, self.subproblems), 5)) if watcher else None
         while done < len(order):
             part = order if len(order) <= size and not done else order[done : done + size]
+            if weights.fade:
+                part = part[: self._room_to_fade()]
             rule = self.make_rule(len(part) * len(tally))
             head = (rows, batch.targets, batch.sample_weight, part, weights.seen)
-            tail = (tally, self.penalty and self._bound_penalty(*self.penalty), repeat, log)
+            tail = (tally, self.penalty and self._bound_penalty(*self.penalty), repeat, log, scores)
             if self.jobs > 1 and size > 1 and len(part) * len(tally) > LEAST_THREADED * size:
                 seen, logged, finite = self._on_threads(head, rule, tail)
             else:
@@ -143,6 +151,15 @@ class Engine:
             weights.seen = seen
             if watcher and log is not None and logged:
                 watcher.see(log[:logged].copy(), weights)
+
+    def _room_to_fade(self) -> int:
+        """How many rows the mean can take before its sums must be scaled down."""
+        weights = self.weights
+        if weights.rows_until_rescaling <= 0:
+            weights.rescale(weights.fade)
+        if self.planes.since != weights.since:
+            self.planes = self.planes._replace(since=weights.since)
+        return int(min(weights.rows_until_rescaling, WORK))
 
     def _bound_penalty(self, keep: float, pull: float) -> Penalty:
         weights = self.weights

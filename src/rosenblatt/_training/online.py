@@ -10,7 +10,6 @@ from .._compiled.epoch import UPDATES
 from .._models.base import Model, Record
 from .._models.batch import Batch
 from .._models.linear import LinearModel
-from .._models.matrices import is_sparse
 from .._models.voted import VotedModel
 from .._models.weights import PER_FEATURE
 from .engine import Engine
@@ -19,6 +18,7 @@ from .linear import UpdateLog
 from .start import class_weights_of
 
 ONE_ROW = np.zeros(1, np.uint32)
+FEW_WEIGHTS = 2048  # copying them all is faster than picking out some
 
 
 class Session:
@@ -36,14 +36,18 @@ class Session:
         self.wide = [array for name, array in arrays.items() if name in PER_FEATURE]
         self.narrow = [array for name, array in arrays.items() if name not in PER_FEATURE]
         self.arrays = self.wide + self.narrow
+        self.is_wide = self.engine.sparse and model.weights.w.size > FEW_WEIGHTS
         self.shape = (1, self.engine.subproblems, 3)
         self.may_diverge = algorithm.records_mse
 
-    def learn(self, batch: Batch) -> None:
-        engine, model, (X, targets, _) = self.engine, self.model, batch
-        weights, count = model.weights, len(targets)
-        clock = weights.seen, weights.owed, weights.norms
-        if is_sparse(X) and not engine.penalty and X.nnz < model.n_features:
+    def learn(self, batch: Batch, scores: np.ndarray | None = None, rows: Any = None) -> None:
+        """`scores` and `rows` are as in `Engine.sweep`."""
+        X: Any = batch.X
+        engine, model = self.engine, self.model
+        weights, count = model.weights, len(batch.targets)
+        clock = weights.seen, weights.since, weights.owed, weights.norms
+        touches_all = engine.penalty or weights.rows_until_rescaling < count
+        if self.is_wide and not touches_all and X.nnz < model.n_features:
             touched = (slice(None), X.indices[: X.nnz])
             saved = [array[touched] for array in self.wide] + [b.copy() for b in self.narrow]
         else:
@@ -51,11 +55,11 @@ class Session:
         order = ONE_ROW if count == 1 else engine.order(np.arange(count, dtype=np.uint32))
         tally = np.zeros(self.shape)
         try:
-            engine.sweep(batch, order, tally)
+            engine.sweep(batch, order, tally, None, rows, scores)
             if self.may_diverge:
                 history_of(self.algorithm, tally, count, weights.unit)
         except BaseException:
-            weights.seen, weights.owed, weights.norms = clock
+            weights.seen, weights.since, weights.owed, weights.norms = clock
             for array, before in zip(self.arrays, saved, strict=True):
                 array[touched if touched and array.ndim == 2 else ...] = before
             if isinstance(model, LinearModel):

@@ -1,0 +1,51 @@
+"""`rosenblatt learn`"""
+
+from typing import Annotated
+
+import typer
+
+from .._options import FeatureOptions, FileOptions
+from .flags import Data, Given, Json, output_option, with_flags
+from .output import say_json
+from .overwriting import check_outputs
+
+
+@with_flags
+def learn(
+    data: Data,
+    output: Annotated[str, output_option("Save the model here.")],
+    from_model: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Go on from this model.")
+    ] = None,
+    algorithm: Annotated[
+        str | None, typer.Option(help="averaged (the default), primal or error-correction.")
+    ] = None,
+    save_every: Annotated[
+        float, typer.Option(min=0, metavar="SECONDS", help="How often to save and report.")
+    ] = 10.0,
+    keep: Annotated[
+        list[str] | None, typer.Option(help="Columns to carry through, such as an id.")
+    ] = None,
+    jsonl: Annotated[
+        bool, typer.Option("--jsonl", help="Write JSON Lines, with labels exactly as trained.")
+    ] = False,
+    as_json: Json = False,
+    *,
+    given: Given,
+    file: FileOptions,
+    features: FeatureOptions,
+) -> None:
+    """Predict each row as it comes, and then learn from it if it has a label."""
+    check_outputs([data], [output])
+    from .._pipeline.plan import Plan
+    from .learn_job import LearnJob
+    from .train_job import choose_algorithm
+    from .writers import Csv, JsonLines
+
+    plan = Plan(features)
+    configured, earlier = choose_algorithm(algorithm, given, from_model, plan)
+    writer = None if as_json else JsonLines if jsonl else Csv
+    job = LearnJob(configured, plan, earlier, output, save_every, writer, keep)
+    job.run(data, file)
+    if as_json:
+        say_json(job.figures())

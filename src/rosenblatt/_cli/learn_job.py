@@ -1,0 +1,241 @@
+"""One run of `learn`. This module is heavy: import it inside a command."""
+
+import contextlib
+import functools
+import signal
+import sys
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import Any
+
+from .._algorithms.base import Algorithm
+from .._features.examples import Examples
+from .._features.kinds import file_schema
+from .._io.json_lines import JsonLines, cell_of, parse_records
+from .._io.pipe import Pipe, is_pipe
+from .._io.reader import Reader
+from .._io.schema import Schema, find_columns
+from .._io.spelling import Lookup, key_of
+from .._io.table import Source, Table
+from .._options import FileOptions
+from .._persist.model_file import write_model
+from .._persist.saved import Saved
+from .._pipeline.learner import Learner
+from .._pipeline.plan import Plan
+from .._text import counted, quoted
+from .loading import describe
+from .output import note
+
+RECENT = 1000  # rows in the recent accuracy
+AT_ONCE = 8192  # rows that are learnt before a signal is heard
+
+
+class LearnJob:
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        plan: Plan,
+        earlier: Saved | None,
+        path: str,
+        every: float,
+        writer: Any,
+        keep: list[str] | None,
+    ) -> None:
+        self.algorithm, self.plan, self.path, self.every = algorithm, plan, path, every
+        self.writer, self.keep, self.kept_names = writer and writer(sys.stdout), keep, list[str]()
+        self.learner: Any = None
+        if earlier and plan.earlier:
+            model = earlier.model
+            if model.record.stop_reason != "partial_fit":  # the mean of its epochs would not move
+                model.weights = model.weights.restarted()
+            self.learner = Learner(algorithm, plan.earlier, model, note)
+        self.rows = self.right = self.unlabelled = self.skipped = self.saved_rows = 0
+        self.recent, self.due = deque[bool](maxlen=RECENT), time.monotonic() + every
+
+    def run(self, data: str, file: FileOptions) -> None:
+        """A bad row ends the reading of a file, and then nothing more is saved."""
+        choose = functools.partial(self._first_schema, file=file)
+        schema = self.learner.slots.schema if self.learner else choose
+        reader = Reader(data, schema, file, notify=note, keep=self.keep, unlabelled=True)
+        if is_live := is_pipe(data):
+            reader.open_text = self._open_pipe
+        try:
+            if reader.parts == [data]:
+                reader.source = reader.open()
+            if isinstance(reader.source, JsonLines):
+                with contextlib.closing(reader.source):
+                    self._read_records(reader.source, file)
+            else:
+                self._read_cells(reader)
+        except BaseException as error:
+            if is_live or not isinstance(error, ValueError):
+                self._save()
+            raise
+        if not (self.learner and self.learner.model):
+            raise ValueError("There is no row with a label to learn from.")
+        self._save(always=True)
+        if self.writer:
+            self.writer.finish([*self.kept_names, "prediction"])
+
+    def _open_pipe(self, path: str, encoding: str) -> Pipe:
+        pipe = Pipe(path, encoding, self._skip)
+        pipe.when_idle = self._save_if_due
+        return pipe
+
+    def _skip(self, fault: str) -> None:
+        self.skipped += 1
+        note(f"Skipped {fault}")
+
+    def _first_schema(self, table: Table, file: FileOptions) -> Schema:
+        describe(schema := file_schema(table, file, self.plan.features, note))
+        return schema
+
+    def _start(self, schema: Schema) -> None:
+        self.learner = self.learner or Learner.new(self.algorithm, schema, self.plan.features, note)
+
+    def _read_cells(self, reader: Reader) -> None:
+        for cells in reader:
+            self._start(reader.schema)
+            self.kept_names = reader.kept_names
+            assert cells.labels is not None
+            try:
+                rows = Examples.of(cells, reader.schema)
+                labels, spellings = self._classes(cells.labels.tolist())
+                self.learner.check(rows, labels)
+            except ValueError as error:
+                if not isinstance(reader.source, Source):
+                    raise
+                reader.source.recover(error)
+            else:
+                self._answer(rows, labels, spellings, [own.tolist() for own in cells.kept])
+
+    def _read_records(self, source: JsonLines, file: FileOptions) -> None:
+        """Unlike a table's columns, records may bring new keys."""
+        label = file.label or (self.learner and self.learner.slots.schema.label)
+        if not label:
+            label = source.names[source.default_label(list(range(len(source.names))))]
+            note(f"The label is {quoted(label)} (--label).")
+        self._start(Schema([label], True, label, {}, file.missing))
+        self.kept_names = [source.names[j] for j in find_columns(self.keep, source.names, "keep")]
+        reading = self.learner.records
+        reading.decimal = file.decimal
+        for line, text in source.file.pieces(source.first_line):
+            try:
+                text.encode()
+                records = [record for _, record in parse_records(text.split("\n"), line)]
+                kept = [[cell_of(own.get(name)) for own in records] for name in self.kept_names]
+                words = [reading.word(label, _take(own, label)) for own in records]
+                labels, spellings = self._classes(words)
+                if not records:
+                    continue
+                with _signals_held():
+                    rows = self.learner.read(records, labels)
+                self.learner.check(rows, labels)
+            except ValueError as error:
+                source.recover(error)
+            else:
+                self._answer(rows, labels, spellings, kept)
+
+    def _classes(self, words: list[str]) -> tuple[list[Any], dict[Any, str]]:
+        """Each row's class, and how the classes are spelt. They are integers if the first were."""
+        spellings = dict(self.learner.spellings)
+        different = [word for word in dict.fromkeys(words) if word]
+        keys = dict(zip(different, map(key_of, different), strict=True))
+        whole = {
+            w for w, k in keys.items() if isinstance(k, Decimal) and abs(k) < 2**63 and k == int(k)
+        }
+        typed = not isinstance(next(iter(spellings)), str) if spellings else len(whole) == len(keys)
+        find, known, new = Lookup(spellings.values()), list(spellings), dict[Any, Any]()
+        classes: dict[str, Any] = {"": None}
+        for word, key in keys.items():
+            if (at := find(word)) >= 0:
+                classes[word] = known[at]
+            elif typed and word not in whole:
+                raise ValueError(
+                    f"the model's labels are whole numbers, and {quoted(word)} is not."
+                )
+            else:
+                classes[word] = new.setdefault(key, int(key) if typed else word)
+                spellings.setdefault(classes[word], word)
+        return list(map(classes.__getitem__, words)), spellings
+
+    def _answer(
+        self,
+        rows: Examples,
+        labels: Sequence[Any],
+        spellings: dict[Any, str],
+        kept: list[list[str]],
+    ) -> None:
+        """A row is learnt before it is answered, so a saved model has all the answered rows."""
+        self.learner.spellings = spellings
+        for first in range(0, len(labels), AT_ONCE):
+            part = slice(first, first + AT_ONCE)
+            with _signals_held():
+                guesses = self.learner.learn(rows.take(part), labels[part])
+                hits = [x == y for x, y in zip(guesses, labels[part], strict=True) if y is not None]
+                self.rows, self.right = self.rows + len(hits), self.right + sum(hits)
+                self.unlabelled += len(guesses) - len(hits)
+                self.recent += hits
+            if writer := self.writer:
+                texts = {None: None} | {label: writer.text(x) for label, x in spellings.items()}
+                columns = [list(map(writer.text, own[part])) for own in kept]
+                writer.write(
+                    [*self.kept_names, "prediction"], [*columns, list(map(texts.get, guesses))]
+                )
+                sys.stdout.flush()
+            self._save_if_due()
+
+    def _save_if_due(self) -> None:
+        if time.monotonic() >= self.due:
+            self._save()
+
+    def _save(self, always: bool = False) -> None:
+        if self.rows > self.saved_rows or always:
+            with _signals_held():
+                write_model(self.learner.saved(), self.path)
+                self.saved_rows, self.due = self.rows, time.monotonic() + self.every
+                note(f"{self._summary()} Saved the model to {self.path}.")
+
+    def figures(self) -> dict[str, Any]:
+        return {
+            "rows": self.rows,
+            "progressive_accuracy": self.right / self.rows if self.rows else None,
+            "recent_accuracy": sum(self.recent) / len(self.recent) if self.rows else None,
+            "unlabelled": self.unlabelled,
+            "skipped": self.skipped,
+        }
+
+    def _summary(self) -> str:
+        skipped = f" Skipped {counted(self.skipped, 'bad record')}." if self.skipped else ""
+        if not self.rows:
+            return f"No row had a label.{skipped}"
+        own = self.figures()
+        return (
+            f"Learnt {counted(self.rows, 'row')}. Progressive accuracy: "
+            f"{own['progressive_accuracy']:.4f}, and {own['recent_accuracy']:.4f} on the last "
+            f"{len(self.recent):,}.{skipped}"
+        )
+
+
+def _take(record: dict[str, Any], key: str) -> Any:
+    """Remove and return the value of this key, however it is spelt."""
+    if key not in record and (at := Lookup(record)(key)) >= 0:
+        key = list(record)[at]
+    return record.pop(key, None)
+
+
+@contextlib.contextmanager
+def _signals_held() -> Iterator[None]:
+    """Ctrl-C and SIGTERM wait, so that they never leave the model half changed."""
+    came: list[int] = []
+    numbers = signal.SIGINT, signal.SIGTERM
+    handlers = [signal.signal(number, lambda number, _: came.append(number)) for number in numbers]
+    try:
+        yield
+    finally:
+        for number, handler in zip(numbers, handlers, strict=True):
+            signal.signal(number, handler)
+        if came:
+            signal.raise_signal(came[0])
