@@ -20,6 +20,7 @@ GROUPS = {
     "commands": ["csv", "svmlight", "start", "streaming"],
     "tables": ["text", "categories", "many_classes", "formats"],
     "streams": ["records", "files"],
+    "sequences": ["tagging", "whole"],
     "cluster": ["in_memory", "beyond_memory"],
 }
 

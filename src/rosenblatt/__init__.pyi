@@ -12,6 +12,7 @@ from ._estimators.linear import ErrorCorrectionPerceptron as ErrorCorrectionPerc
 from ._estimators.linear import Perceptron as Perceptron
 from ._estimators.linear import VotedPerceptron as VotedPerceptron
 from ._estimators.pocket import PocketPerceptron as PocketPerceptron
+from ._estimators.sequence import SequencePerceptron as SequencePerceptron
 from ._estimators.table import TableModel as TableModel
 from ._estimators.tracing import perceptron_loss as perceptron_loss
 from ._estimators.tracing import trace as trace

@@ -25,6 +25,8 @@ FORMATS = (
     "npy",
 )
 
+SENTENCE_FORMATS = ("conllu", "conll", "segmented", "text")
+
 CellType = Literal["numbers", "words", "text"]  # what the reader makes of a column's cells
 Columns = Sequence[str | int] | str
 
@@ -37,7 +39,9 @@ def _option(help: str, default: Any = None) -> Any:
 class FileOptions:
     """How to read a file. None leaves the decision to the reader."""
 
-    format: str | None = _option(f"One of {', '.join(FORMATS)}.")
+    format: str | None = _option(
+        f"One of {', '.join(FORMATS)}; or for a tagger, {', '.join(SENTENCE_FORMATS)}."
+    )
     encoding: str = _option("The text's encoding, such as gbk or utf-16.", "utf-8")
     sep: str | None = _option("The separator: one character, tab or whitespace.")
     decimal: str | None = _option("The decimal mark: . or ,")

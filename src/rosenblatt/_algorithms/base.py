@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from .._models.weights import Weights
 
 Ability = Literal["online", "stream", "checkpoint", "mix", "export", "start", "search"]
-Form = Literal["linear", "voted", "dual", "pocket"]  # each has a trainer in _training/fitting.py
+# Each form that takes a table has a trainer in _training/fitting.py.
+Form = Literal["linear", "voted", "dual", "pocket", "sequence"]
 StoppingRule = Literal["accuracy", "updates", "loss"]
 
 _LACKS: dict[Ability, str] = {

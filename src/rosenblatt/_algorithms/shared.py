@@ -45,6 +45,16 @@ Margin = Annotated[float | Literal["auto"], Setting("Update while y·s ≤ margi
 MultiClass = Annotated[
     Literal["ovr", "joint"], Setting("One against the rest, or all classes jointly.")
 ]
+Seed = Annotated[
+    Union[int, "Generator", "RandomState", None],
+    Setting(
+        "Seed of the row order and of random starts.",
+        WHOLE,
+        Values("a NumPy generator", instances_of("RandomState", "Generator")),
+    ),
+]
+Shuffle = Annotated[bool, Setting("Visit the rows in a new order each epoch.")]
+Verbose = Annotated[int | bool, Setting("Show a progress bar.", WHOLE)]
 
 
 @settings
@@ -53,15 +63,8 @@ class Settings:
 
     eta0: Eta = 1.0
     fit_intercept: Annotated[bool, Setting("Learn the intercept b.")] = True
-    random_state: Annotated[
-        Union[int, "Generator", "RandomState", None],
-        Setting(
-            "Seed of the row order and of random starts.",
-            WHOLE,
-            Values("a NumPy generator", instances_of("RandomState", "Generator")),
-        ),
-    ] = 0
-    verbose: Annotated[int | bool, Setting("Show a progress bar.", WHOLE)] = 0
+    random_state: Seed = 0
+    verbose: Verbose = 0
 
 
 @settings
@@ -69,7 +72,7 @@ class EpochSettings(Settings):
     """What the algorithms that work in epochs take."""
 
     max_iter: Epochs = 1000
-    shuffle: Annotated[bool, Setting("Visit the rows in a new order each epoch.")] = True
+    shuffle: Shuffle = True
     class_weight: Annotated[
         Mapping[Any, float] | Literal["balanced"] | None,
         Setting("balanced, or LABEL=WEIGHT,LABEL=WEIGHT.", _WEIGHTS),

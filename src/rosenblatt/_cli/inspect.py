@@ -20,7 +20,11 @@ def inspect(
     from .._persist.model_file import read_model
     from .._pipeline.effects import curves, top_columns, top_features
 
-    saved = read_model(model)
+    if (saved := read_model(model)).tags_sequences:
+        from . import tagging
+
+        tagging.inspect(saved, top, as_json)
+        return
     record, features, names = saved.model.record, top_features(saved, top), saved.class_names()
     settings = {
         name: x.tolist() if hasattr(x, "tolist") else x

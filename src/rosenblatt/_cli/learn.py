@@ -37,13 +37,17 @@ def learn(
 ) -> None:
     """Predict each row as it comes, and then learn from it if it has a label."""
     check_outputs([data], [output])
+    from .._persist.model_file import read_model
     from .._pipeline.plan import Plan
     from .learn_job import LearnJob
     from .train_job import choose_algorithm
     from .writers import Csv, JsonLines
 
     plan = Plan(features)
-    configured, earlier = choose_algorithm(algorithm, given, from_model, plan)
+    earlier = read_model(from_model) if from_model else None
+    if earlier and earlier.tags_sequences:
+        raise ValueError("learn is for tables. A tagger goes on with train --from-model.")
+    configured = choose_algorithm(algorithm, given, earlier, plan)
     writer = None if as_json else JsonLines if jsonl else Csv
     job = LearnJob(configured, plan, earlier, output, save_every, writer, keep)
     job.run(data, file)

@@ -10,7 +10,6 @@ from .._features.numbers import RawNumbers
 from .._io.reader import Reader
 from .._io.schema import INDEXED, Schema
 from .._options import KINDS, FeatureOptions, FileOptions
-from .._persist.model_file import read_model
 from .._persist.saved import Saved
 from .._pipeline.dataset import MemoryDataset
 from .._pipeline.evaluation import Evaluation, evaluate
@@ -42,15 +41,14 @@ def describe(schema: Schema) -> None:
         note(f"The label is {quoted(schema.label)} (--label). Columns: {'; '.join(kinds)}.")
 
 
-def open_model(path: str) -> tuple[Saved, Encoding]:
+def encoding_of(saved: Saved) -> Encoding:
     """An estimator saved from Python has no encoding: its features are the columns as they are."""
-    saved = read_model(path)
     if saved.encoding:
-        return saved, saved.encoding
+        return saved.encoding
     names, options = saved.names_of_features(), FeatureOptions(scale=False)
     kinds = dict.fromkeys(names, "numeric")
     schema = Schema([*names, ""], saved.feature_names is not None, "", kinds)
-    return saved, Encoding(schema, options, [RawNumbers(schema, options)], saved.class_names())
+    return Encoding(schema, options, [RawNumbers(schema, options)], saved.class_names())
 
 
 def prepared(reader: Reader, encoding: Encoding, title: str) -> Iterator[Rows]:

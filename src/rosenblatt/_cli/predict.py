@@ -36,15 +36,23 @@ def predict(
     *,
     file: FileOptions,
 ) -> None:
-    """Write a prediction for each row, in order, as CSV."""
+    """Write a prediction for each row, in order, as CSV. A tagger fills in its column."""
     check_outputs([model, data], table=output)
     from .._features.base import Unmatched
     from .._io.pipe import Pipe, is_pipe
     from .._io.reader import Reader
-    from .loading import open_model, prepared
+    from .._persist.model_file import read_model
+    from .loading import encoding_of, prepared
     from .predictions import Predictions
 
-    saved, encoding = open_model(model)
+    if (saved := read_model(model)).tags_sequences:
+        from . import tagging
+
+        tagging.refuse_flags(scores=scores, probabilities=probabilities, top=top, explain=explain)
+        tagging.refuse_flags(keep=keep, jsonl=jsonl)
+        tagging.predict(saved.tagger, data, file, output, as_json)
+        return
+    encoding = encoding_of(saved)
     reader = Reader(data, encoding.schema, file, notify=note, needs_label=False, keep=keep)
     unmatched = Unmatched()
     if is_live := is_pipe(data) and output in (None, "-") and not as_json:

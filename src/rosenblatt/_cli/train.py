@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from .._options import FeatureOptions, FileOptions
+from .._settings import changed_values
 from .._text import counted
 from .flags import (
     ALGORITHM_NAMES,
@@ -67,7 +68,7 @@ def train(
     file: FileOptions,
     features: FeatureOptions,
 ) -> None:
-    """Train a classifier on a file."""
+    """Train a classifier on a table, or a tagger on sentences."""
     if holdout is not None and (test or not 0 < holdout < 1):
         raise ValueError("--holdout takes a share between 0 and 1, and cannot go with --test.")
     if not checkpoint_every >= 0:
@@ -85,13 +86,24 @@ def train(
     if test and test != "-":
         os.stat(test)  # a slip in its name should not cost the training
 
-    from .._persist.model_file import write_model
+    from .._io.sentence_formats import training_format
+    from .._persist.model_file import read_model, write_model
     from .._pipeline.checkpoints import Checkpoints
     from .._pipeline.plan import Plan
     from .train_job import Job, choose_algorithm
 
+    earlier = read_model(from_model) if from_model else None
+    if earlier.tags_sequences if earlier else training_format(data, file):
+        from . import tagging
+
+        tagging.refuse_flags(cv=cv, stream=stream, checkpoint=checkpoint, workers=workers)
+        tagging.refuse_flags(scheduler=scheduler, algorithm=algorithm not in (None, "sequence"))
+        tagging.refuse_flags(**dict.fromkeys(changed_values(features), True))
+        tagging.train(data, file, given, earlier, test, holdout, output, report, as_json)
+        return
+
     plan = Plan(features, merge_labels, holdout or 0.0, stream=stream)
-    configured, earlier = choose_algorithm(algorithm, given, from_model, plan)
+    configured = choose_algorithm(algorithm, given, earlier, plan)
     if checkpoint:
         configured.require("checkpoint")
     with contextlib.ExitStack() as stack:

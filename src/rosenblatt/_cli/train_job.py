@@ -14,7 +14,6 @@ from .._io.cells import Cells
 from .._io.schema import Schema
 from .._models.base import Model
 from .._options import FileOptions
-from .._persist.model_file import read_model
 from .._persist.saved import Saved
 from .._pipeline import training
 from .._pipeline.checkpoints import Checkpoints
@@ -32,10 +31,9 @@ CURVE_ROWS = 5000  # that the learning curve is measured on
 
 
 def choose_algorithm(
-    name: str | None, given: Given, from_model: str | None, plan: Plan
-) -> tuple[Algorithm, Saved | None]:
-    """The algorithm, and the model to go on with. The plan is set to suit them."""
-    earlier = read_model(from_model) if from_model else None
+    name: str | None, given: Given, earlier: Saved | None, plan: Plan
+) -> Algorithm:
+    """`earlier` is the model to go on with. The plan is set to suit them both."""
     if earlier is None:
         algorithm = algorithm_of(name or "averaged", given)
     elif name in (None, earlier.algorithm.name):
@@ -51,7 +49,7 @@ def choose_algorithm(
     plan.follow(algorithm)
     if not algorithm.obstacle("stream"):
         plan.way_out = "Use --stream."
-    return algorithm, earlier
+    return algorithm
 
 
 @dataclass

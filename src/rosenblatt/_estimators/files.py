@@ -18,6 +18,7 @@ from .linear import (
     VotedPerceptron,
 )
 from .pocket import PocketPerceptron
+from .sequence import SequencePerceptron
 from .table import TableModel
 
 ESTIMATORS: dict[type[Algorithm], Any] = {
@@ -39,6 +40,8 @@ def estimator_for(algorithm: Algorithm) -> Any:
 
 
 def _as_saved(estimator: Any) -> Saved:
+    if isinstance(estimator, SequencePerceptron):
+        return Saved(estimator._configured(), estimator._fitted)
     encoding = None
     if isinstance(estimator, TableModel):
         estimator, encoding = estimator._fitted, estimator._encoding
@@ -79,6 +82,10 @@ def load(path: str | os.PathLike[str]) -> Any:
     array([1])
     """
     saved = read_model(path)
+    if saved.tags_sequences:
+        tagger = SequencePerceptron(**saved.algorithm.values())
+        tagger._model = saved.tagger
+        return tagger
     estimator = estimator_for(saved.algorithm)._adopt(saved.model, saved.algorithm)
     if saved.feature_names is not None:
         estimator.feature_names_in_ = saved.feature_names

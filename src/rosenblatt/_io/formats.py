@@ -56,7 +56,7 @@ def open_file(
     path: str, request: Request, open_text: Callable[[str, str], TextFile] = TextFile
 ) -> Source:
     options = request.options
-    name = options.format or _by_magic(path) or _by_suffix(path)
+    name = options.format or format_by_name(path)
     if name and FORMATS[name].binary:
         if path == "-":
             raise ValueError(f"{name} cannot be read from a pipe. Name the file.")
@@ -68,6 +68,11 @@ def open_file(
     except BaseException:
         file.close()
         raise
+
+
+def format_by_name(path: str) -> str | None:
+    """By its suffix, or by the first bytes of a binary file."""
+    return _by_magic(path) or _by_suffix(path)
 
 
 def _opener(name: str) -> Callable[[str | TextFile, Request], Source]:

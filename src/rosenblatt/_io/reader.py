@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from .._options import FORMATS, FileOptions
+from .._options import FORMATS, SENTENCE_FORMATS, FileOptions
 from .._text import Notify, counted, listed, printable, silent
 from .._threads import in_order
 from .cells import Cells, Words
@@ -48,6 +48,10 @@ class Reader:
         open_text: Callable[[str, str], TextFile] = TextFile,
     ) -> None:
         self.options = options = options or FileOptions()
+        if options.format in SENTENCE_FORMATS:
+            raise ValueError(
+                f"`format='{options.format}'` is for a tagger, and this needs a table."
+            )
         if options.format not in (None, *FORMATS):
             raise ValueError(f"`format=` must be one of {', '.join(FORMATS)}.")
         if options.decimal not in (None, ".", ","):

@@ -97,6 +97,11 @@ class TextFile:
     def progress(self) -> float | None:
         return self._raw.tell() / self._size if self._size and not self._raw.closed else None
 
+    @property
+    def line_end(self) -> str:
+        """As the file spells it, if it has been consistent so far."""
+        return self._text.newlines if isinstance(self._text.newlines, str) else "\n"
+
     def head_lines(self, most: int) -> list[str]:
         """The first whole lines, each with its line end."""
         *lines, tail = self.head.split("\n", min(most, len(self.head)))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._algorithms import ALGORITHMS
+from .._algorithms.sequence import Sequence
 from .._features.base import Encoder
 from .._features.encoding import ENCODERS, Encoding, encoder_class
 from .._io.schema import INDEXED, Schema
@@ -25,14 +26,27 @@ def describe(saved: Saved) -> Tree:
     return {
         "algorithm": saved.algorithm.name,
         "settings": _describe_settings(values),
-        "model": describe_model(saved.model),
+        "model": _describe_any(saved),
         "encoding": saved.encoding and _describe_encoding(saved.encoding),
         "feature_names": None if saved.feature_names is None else saved.feature_names.tolist(),
         "fingerprint": saved.fingerprint,
     }
 
 
+def _describe_any(saved: Saved) -> Tree:
+    if not saved.tags_sequences:
+        return describe_model(saved.model)
+    from .tagger_state import describe_tagger
+
+    return describe_tagger(saved.tagger)
+
+
 def restore(state: State) -> Saved:
+    if state.get("algorithm", str) == Sequence.name:
+        from .tagger_state import restore_tagger  # it loads Numba, which tables can do without
+
+        settings = Sequence(**_restore_settings(state.child("settings"))).checked()
+        return Saved(settings, restore_tagger(state.child("model")))
     kind = ALGORITHMS[state.choice("algorithm", ALGORITHMS)]
     algorithm = kind(**_restore_settings(state.child("settings"))).checked()
     model = restore_model(state.child("model"), algorithm)

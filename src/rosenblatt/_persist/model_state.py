@@ -20,18 +20,15 @@ _PATH_KEYS = ("draw", "errors", "record", "plane")
 
 
 def describe_model(model: Model) -> Tree:
-    classes = model.classes
     state = {
-        "classes": classes,
+        "classes": describe_classes(model.classes),
         "n_features": model.n_features,
         "zero_is_positive": model.zero_is_positive,
         "weights": _describe_weights(model.weights),
-        "record": _describe_record(model.record),
+        "record": describe_record(model.record),
         "calibration": model.calibration and _describe_calibration(model.calibration),
         "effects": model.effects and _describe_effects(model.effects),
     }
-    if classes.dtype.kind in "UO":
-        state["classes"] = {"dtype": classes.dtype.kind, "values": classes.tolist()}
     match model:
         case PocketModel():
             own = {"form": "pocket", "cut": model.cut, "n_errors": model.n_errors}
@@ -47,7 +44,7 @@ def describe_model(model: Model) -> Tree:
 
 def restore_model(state: State, algorithm: Algorithm) -> Model:
     form = state.choice("form", [algorithm.form])
-    classes, n_features = _restore_classes(state), state.count("n_features")
+    classes, n_features = restore_classes(state), state.count("n_features")
     planes = len(classes) if len(classes) > 2 else 1
     own = _restore_kernel(state, n_features) if form == "dual" else {}
     width = len(own["support"]) if own else n_features
@@ -56,7 +53,7 @@ def restore_model(state: State, algorithm: Algorithm) -> Model:
         "n_features": n_features,
         "zero_is_positive": state.get("zero_is_positive", bool),
         "weights": _restore_weights(state.child("weights"), planes, width),
-        "record": _restore_record(
+        "record": restore_record(
             state.child("record"), 1 if algorithm.multi_class == "joint" else planes
         ),
     }
@@ -76,7 +73,13 @@ def restore_model(state: State, algorithm: Algorithm) -> Model:
     return LinearModel(**own, cut=state.number("cut"))
 
 
-def _restore_classes(state: State) -> np.ndarray:
+def describe_classes(classes: np.ndarray) -> Any:
+    if classes.dtype.kind in "UO":
+        return {"dtype": classes.dtype.kind, "values": classes.tolist()}
+    return classes
+
+
+def restore_classes(state: State) -> np.ndarray:
     classes = state.tree.get("classes")
     if not isinstance(classes, np.ndarray):
         own = state.child("classes")
@@ -156,7 +159,7 @@ def _restore_weights(state: State, planes: int, width: int) -> Weights:
     return weights
 
 
-def _describe_record(record: Record) -> Tree:
+def describe_record(record: Record) -> Tree:
     progress = record.progress
     return {
         "history": record.history,
@@ -175,7 +178,7 @@ def _describe_record(record: Record) -> Tree:
     }
 
 
-def _restore_record(state: State, subproblems: int) -> Record:
+def restore_record(state: State, subproblems: int) -> Record:
     record = Record(
         history=_restore_series(state.child("history"), ("updates", "loss")),
         n_updates=state.count("n_updates"),

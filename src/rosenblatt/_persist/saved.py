@@ -1,6 +1,7 @@
 """What a model file holds."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -8,6 +9,9 @@ from .._algorithms.base import Algorithm
 from .._features.encoding import Encoding
 from .._models.base import Model
 from .._models.calibration import Calibration
+
+if TYPE_CHECKING:
+    from .._sequences.tagger import Tagger
 
 
 @dataclass(eq=False)
@@ -19,6 +23,14 @@ class Saved:
     encoding: Encoding | None = None  # None for an estimator that takes its features as they are
     feature_names: np.ndarray | None = None  # of such an estimator
     fingerprint: str | None = None  # of a checkpoint's training data
+
+    @property
+    def tags_sequences(self) -> bool:
+        return self.algorithm.form == "sequence"
+
+    @property
+    def tagger(self) -> "Tagger":
+        return cast("Tagger", self.model)
 
     @property
     def calibration(self) -> Calibration | None:

@@ -148,6 +148,17 @@ class Evaluation:
             figures["log_loss"] = float(self.log_losses / rows)
         return figures
 
+    def figures(self) -> dict[str, Any]:
+        """All that `evaluate --json` gives."""
+        totals = {"rows": self.rows, "accuracy": self.accuracy, "baseline": self.baseline}
+        by_class = {"classes": self.labels, "per_class": self.per_class()}
+        return totals | self.metrics() | by_class | {"confusion": self.confusion()}
+
+    def confusions(self, count: int) -> list[tuple[str, str, int]]:
+        """The commonest mistakes: the true label, the predicted one, and how often."""
+        pairs = ((true, self.classes[k], n) for (true, k), n in self.counts.most_common() if n)
+        return [pair for pair in pairs if pair[0] != pair[1]][:count]
+
     def warning(self) -> str | None:
         """What to say if neither its accuracy nor its balanced accuracy clearly beats a guess."""
         recalls = [(line["recall"], line["rows"]) for line in self.per_class() if line["rows"]]

@@ -59,9 +59,10 @@ def model_report(
         history=svg(_history.draw, model) if model.record.n_iter and not curve else None,
         boundary=boundary,
         confusion=list(result.confusion()) if len(result.labels) <= WIDEST else None,
-        confusions=_confusions(result),
+        confusions=result.confusions(CONFUSIONS),
         features=_features(saved),
         widest=WIDEST,
+        unit="rows",
         standardised=bool(encoding.standardised),
     )
 
@@ -81,11 +82,6 @@ def _binned(saved: Saved) -> list[Any]:
     chosen = [by_column[name] for name in names if name in by_column][:CURVES]
     classes = labels if len(labels) > 2 else labels[1:]
     return [svg(_evaluation.column_curve, curve, classes, size=SMALL) for curve in chosen]
-
-
-def _confusions(result: Evaluation) -> list[tuple[str, str, int]]:
-    pairs = ((true, result.classes[k], n) for (true, k), n in result.counts.most_common() if n)
-    return [pair for pair in pairs if pair[0] != pair[1]][:CONFUSIONS]
 
 
 def _features(saved: Saved) -> list[tuple[str, list[dict[str, Any]]]]:

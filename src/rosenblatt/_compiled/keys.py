@@ -1,0 +1,60 @@
+"""A tagger's features as 64-bit keys, and a hash table that numbers them."""
+
+from typing import Any
+
+from numpy import int64, ndarray, uint64
+
+from .compiler import compiled, inline
+from .rows import ahead, fetch_entry
+
+BITS = 28  # for each of a key's two attributes. Its template's number is above them.
+ABSENT = -1
+
+
+@compiled
+def make_keys(
+    words: ndarray, places: ndarray, attributes: ndarray, templates: ndarray, out: ndarray
+) -> None:
+    """A key for each template at each of these places in `words`, which are rows of `attributes`.
+
+    A template is an attribute's column and its offset, twice. An `ABSENT` attribute, which has
+    every bit set, gives an `ABSENT` key.
+    """
+    for t in range(len(templates)):
+        a, a_offset, b, b_offset = (
+            templates[t, 0],
+            templates[t, 1],
+            templates[t, 2],
+            templates[t, 3],
+        )
+        for i, at in enumerate(places):
+            first = int64(attributes[uint64(words[uint64(at + a_offset)]), uint64(a)])
+            second = int64(attributes[uint64(words[uint64(at + b_offset)]), uint64(b)])
+            out[uint64(i), t] = max((t << 2 * BITS) | (first << BITS) | second, ABSENT)
+
+
+@inline
+def home(key: int, slots: ndarray) -> Any:
+    mixed = (uint64(key) ^ (uint64(key) >> uint64(31))) * uint64(0x9E3779B97F4A7C15)
+    return int64(mixed >> uint64(32)) & (len(slots) - 1)
+
+
+@compiled
+def look_up(
+    slots: ndarray, known: ndarray, count: int, keys: ndarray, grow: bool, out: ndarray
+) -> int:
+    """Each key's place among the first `count` of `known`. Returns the count after any growth.
+
+    `slots` is an open-addressing table of those places, with room for all the keys.
+    """
+    for i, key in enumerate(keys):
+        fetch_entry(slots, home(ahead(keys, i + 32), slots))
+        fetch_entry(known, slots[home(ahead(keys, i + 16), slots)])
+        slot = home(key, slots)
+        while slots[slot] != ABSENT and known[slots[slot]] != key:
+            slot = (slot + 1) & (len(slots) - 1)
+        if grow and slots[slot] == ABSENT:
+            slots[slot], known[count] = count, key
+            count += 1
+        out[i] = slots[slot]
+    return count

@@ -1,0 +1,183 @@
+"""Collins's perceptron, for tagging sequences."""
+
+import operator
+from collections.abc import Mapping
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+from .._algorithms.sequence import Sequence, SequenceSettings
+from .._sequences.lexicon import Kind, kind_of
+from .._sequences.schemes import bmes
+from .._sequences.tagger import Tagger
+from .._sequences.training import train_tagger
+from .._settings import values_of
+from .._text import counted
+from .._training.monitor import Monitor
+
+
+class SequencePerceptron(BaseEstimator, SequenceSettings):
+    """Collins's averaged perceptron, which tags each token of a sentence, by Viterbi decoding.
+
+    X is a list of sentences, and y a list of their tags. A sentence is a list of words, or one
+    string that is tagged by character; both get built-in features. Or each token gives its own
+    features, as a list of strings or as a dict in which a string is a category and a number is a
+    weight. With IOB2, IOB1 or BMES tags, only possible sequences are predicted.
+
+    Parameters
+    ----------
+    max_iter : int, default=10
+        The passes over the sentences.
+    margin : float or "auto", default="auto"
+        In training, each true tag's score is lowered by this. "auto" is in proportion to the
+        number of features that a token has.
+    shuffle : bool, default=True
+        Visit the sentences in a new order each epoch.
+    random_state : int, NumPy generator or None, default=0
+        The seed of that order.
+    verbose : int, default=0
+        Show a progress bar.
+
+    Attributes
+    ----------
+    classes_ : the tags, sorted
+    scheme_ : "iob2", "iob1" or "bmes" if the tags mark spans, and else None
+    n_iter_ : the epochs of the last call
+    n_updates_ : the sentences that have caused an update so far
+    history_ : by epoch of the last call, the `updates`, and as `loss` the tags that were corrected
+
+    References
+    ----------
+    Collins, "Discriminative Training Methods for Hidden Markov Models", 2002.
+
+    Examples
+    --------
+    >>> from rosenblatt import SequencePerceptron
+    >>> sentences = [["dogs", "bark"], ["the", "bark", "peels"]]
+    >>> tagger = SequencePerceptron().fit(sentences, [["NOUN", "VERB"], ["DET", "NOUN", "VERB"]])
+    >>> tagger.predict([["the", "dogs", "bark"]])
+    [['DET', 'NOUN', 'VERB']]
+    >>> SequencePerceptron().fit(["我 喜欢 北京", "他 喜欢 我"]).segment("他喜欢北京")
+    ['他', '喜欢', '北京']
+    """
+
+    _model: Tagger
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in self.__dict__
+
+    @property
+    def _fitted(self) -> Tagger:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError("This SequencePerceptron is not fitted yet. Call 'fit' first.")
+        return self._model
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self._fitted.classes
+
+    @property
+    def scheme_(self) -> str | None:
+        return self._fitted.scheme
+
+    @property
+    def n_iter_(self) -> int:
+        return self._fitted.record.n_iter
+
+    @property
+    def n_updates_(self) -> int:
+        return self._fitted.record.n_updates
+
+    @property
+    def history_(self) -> dict[str, np.ndarray]:
+        return self._fitted.record.history
+
+    def _configured(self) -> Sequence:
+        return Sequence(**values_of(self, SequenceSettings)).checked()
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from the sentences X and their tags y. Without y, X is segmented text.
+
+        Each sentence is then a string with spaces between its words, or a list of its words.
+        """
+        return self._train(self._configured(), X, y, None)
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Make one pass over more sentences, which may bring new words and tags."""
+        self._train(self._configured().replace(max_iter=1), X, y, self.__dict__.get("_model"))
+        self._model.record.stop_reason = "partial_fit"
+        return self
+
+    def _train(self, settings: Sequence, X: Any, y: Any, earlier: Tagger | None) -> Self:
+        sentences, taggings = _tagged(X, y)
+        if not (kind := kind_of(sentences)):
+            raise ValueError("There is no token to learn from.")
+        _check_strings(sentences, earlier.lexicon.kind if earlier else kind)
+        with Monitor(delay=0 if settings.verbose else None) as monitor:
+            self._model = train_tagger(settings, kind, sentences, taggings, monitor, earlier)
+        return self
+
+    def predict(self, X: Any) -> list[list[Any]]:
+        """A list of tags for each sentence."""
+        _check_strings(sentences := _as_lists(X, "X"), self._fitted.lexicon.kind)
+        return self._model.tag(sentences)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The share of the tokens whose tag is right. y is as in `fit`."""
+        sentences, taggings = _tagged(X, y)
+        pairs = map(chain.from_iterable, (self.predict(sentences), taggings))
+        if not (tokens := sum(map(len, sentences))):
+            raise ValueError("There is no token to score.")
+        return float(sum(map(operator.eq, *pairs)) / tokens)
+
+    def segment(self, text: str) -> list[str]:
+        """The words of a text. Joined again they are the text, less its white space."""
+        if not self._fitted.segments:
+            raise ValueError("This model was not trained on segmented text.")
+        if not isinstance(text, str):
+            raise TypeError(f"text must be one string, not {type(text).__name__}.")
+        return self._model.segment([text])[0]
+
+
+def _as_lists(given: Any, name: str) -> list[Any]:
+    if isinstance(given, str | Mapping) or hasattr(given, "columns"):
+        raise ValueError(f"{name} must be a list with an item for each sentence.")
+    items = list(given)
+    for kind in set(map(type, items)):
+        if issubclass(kind, Mapping | set | bytes) or not hasattr(kind, "__len__"):
+            at = list(map(type, items)).index(kind)
+            raise ValueError(
+                f"{name}[{at}] must be a list, not {kind.__name__}: {name} is a list of sentences."
+            )
+    return items
+
+
+def _check_strings(sentences: list[Any], kind: Kind) -> None:
+    for at, sentence in enumerate(sentences if kind != "characters" else ()):
+        if isinstance(sentence, str) and sentence:
+            raise ValueError(
+                f"X[{at}] is one string, but this model's sentences are lists of tokens. For one "
+                "sentence, pass [tokens]."
+            )
+
+
+def _tagged(X: Any, y: Any) -> tuple[list[Any], list[Any]]:
+    sentences = _as_lists(X, "X")
+    if y is None:
+        words = [own.split() if isinstance(own, str) else own for own in sentences]
+        if kind_of(words) == "features":
+            raise ValueError("y is needed, unless X is segmented text.")
+        return ["".join(own) for own in words], list(map(bmes, words))
+    taggings = _as_lists(y, "y")
+    if len(taggings) != len(sentences):
+        raise ValueError(f"X has {counted(len(sentences), 'sentence')}, and y {len(taggings):,}.")
+    for at, (tokens, tags) in enumerate(zip(sentences, taggings, strict=True)):
+        if len(tokens) != len(tags):
+            raise ValueError(
+                f"X[{at}] has {counted(len(tokens), 'token')}, but y[{at}] has "
+                f"{counted(len(tags), 'tag')}."
+            )
+    return sentences, taggings

@@ -1,0 +1,165 @@
+"""From a file of sentences to a trained, used or measured tagger."""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
+from itertools import chain
+from typing import Any
+
+from .._io.sentence_formats import marked_format, named_format
+from .._io.sentences import Columns, line_blocks, looks_like_columns
+from .._io.text_file import TextFile
+from .._options import SENTENCE_FORMATS, FileOptions
+from .._sequences.schemes import SpanCounts, bmes
+from .._sequences.tagger import Tagger
+from .._text import Notify
+from .evaluation import Evaluation
+
+Tagged = tuple[Sequence[Any], Sequence[Sequence[str]]]  # sentences, and their tags
+_TITLES = {
+    "conllu": "CoNLL-U",
+    "conll": "CoNLL columns",
+    "segmented": "segmented text",
+    "text": "plain text, a sentence a line",
+}
+
+
+class SentenceFile:
+    """`model` is the tagger that it is read for, if there is one yet."""
+
+    def __init__(
+        self, file: TextFile, options: FileOptions, model: Tagger | None, tagged: bool
+    ) -> None:
+        self.file, head = file, file.head_lines(500)
+        if tagged and not any(map(str.strip, head)):
+            raise ValueError("it is empty.")
+        self.format = named_format(file.name, options) or marked_format(head)
+        if model and not self.format:
+            if looks_like_columns(head, set(map(str, model.classes.tolist()))):
+                self.format = "conll"
+            elif tagged:
+                self.format = "segmented" if model.segments else "conll"
+        self.format = self.format or "text"
+        if tagged and self.format == "text":
+            raise ValueError("plain text has no tags. If spaces part its words, it is segmented.")
+        if model and self.format == "segmented" and not model.segments:
+            raise ValueError("this model was not trained on segmented text.")
+        self.columns = None
+        if self.format.startswith("conll"):
+            self.columns = Columns(file, self.format == "conllu")
+            if options.label:
+                self.columns.choose(options.label)
+            elif model:
+                _follow(self.columns, model, tagged)
+
+    @property
+    def title(self) -> str:
+        tags = f", with the tags in {self.columns.label_name} (`label=`)" if self.columns else ""
+        return f"{_TITLES[str(self.format)]} (`format=`){tags}"
+
+    def tagged(self) -> Iterator[Tagged]:
+        if self.columns:
+            yield from ((own.words, own.tags) for own in self.columns.blocks(with_tags=True))
+            return
+        for lines in line_blocks(self.file):
+            sentences = [words for words in map(str.split, lines) if words]
+            yield list(map("".join, sentences)), list(map(bmes, sentences))
+
+    def predicted(self, model: Tagger) -> Iterator[tuple[list[str], list[list[Any]]]]:
+        """The lines to write; and each sentence's tags, or its words if it was segmented."""
+        if self.columns:
+            for block in self.columns.blocks(with_tags=False):
+                found = model.tag(block.words)
+                yield self.columns.filled(block, [*map(str, chain.from_iterable(found))]), found
+            return
+        for lines in line_blocks(self.file):
+            if model.segments:
+                if self.format == "segmented":
+                    lines = ["".join(line.split()) for line in lines]
+                found = model.segment(lines)
+                yield list(map(" ".join, found)), found
+                continue
+            sentences: list[Any] = list(map(str.split, lines))
+            if model.lexicon.kind == "characters":
+                sentences = list(map("".join, sentences))
+            found, written = model.tag(sentences), list[str]()
+            for words, tags in zip(sentences, found, strict=True):
+                written += [*map("{}\t{}".format, words, tags), ""]
+            yield written, found
+
+
+def _follow(columns: Columns, model: Tagger, tagged: bool) -> None:
+    """Take the column that the model was trained on. It is added if the file ends before it."""
+    if model.column is not None and columns.width == model.width:
+        columns.label = model.column
+    elif not (tagged or columns.is_conllu) and columns.width in (1, model.column):
+        columns.label = columns.width
+
+
+@contextlib.contextmanager
+def open_sentences(
+    path: str,
+    options: FileOptions,
+    model: Tagger | None,
+    tagged: bool,
+    notify: Notify,
+    open_text: type[TextFile] = TextFile,
+) -> Iterator[SentenceFile]:
+    """An error in the file gets the file's name."""
+    for item in fields(options):
+        is_set = getattr(options, item.name) != item.default
+        if is_set and item.name not in ("format", "encoding", "label"):
+            raise ValueError(f"`{item.name}=` is for tables, and does not apply to sentences.")
+    if options.format not in (None, *SENTENCE_FORMATS):
+        raise ValueError(f"For a tagger, `format=` must be one of {', '.join(SENTENCE_FORMATS)}.")
+    if model and model.lexicon.kind == "features":
+        raise ValueError("This tagger takes your own features, so it can be used only in Python.")
+    name = "standard input" if path == "-" else path
+    try:
+        with contextlib.closing(open_text(path, options.encoding)) as file:
+            sentences = SentenceFile(file, options, model, tagged)
+            notify(f"Reading {name}: {sentences.title}.")
+            yield sentences
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+
+
+class TagEvaluation(Evaluation):
+    """Its rows are tokens."""
+
+    def __init__(self, model: Tagger, batches: Iterable[Tagged]) -> None:
+        super().__init__(list(map(str, model.classes.tolist())))
+        self.sentences = self.unseen = self.unseen_right = 0
+        self.spans = SpanCounts() if model.scheme else None
+        self.span_name = "word" if model.segments else "span"
+        places = {tag: at for at, tag in enumerate(model.classes.tolist())}
+        for sentences, taggings in batches:
+            found = model.tag(sentences)
+            self.sentences += len(found)
+            true = list(chain.from_iterable(taggings))
+            predicted = list(map(places.__getitem__, chain.from_iterable(found)))
+            self.counts.update(zip(true, predicted, strict=True))
+            self.rows += len(true)
+            for word, tag, at in zip(chain.from_iterable(sentences), true, predicted, strict=True):
+                if not model.lexicon.knows(word):
+                    self.unseen += 1
+                    self.unseen_right += tag == self.classes[at]
+            if self.spans:
+                for pair in zip(taggings, found, strict=True):
+                    self.spans.add(*pair)
+        self.unknown_labels = {tag for tag, _ in self.counts} - set(self.classes)
+
+    def metrics(self) -> dict[str, Any]:
+        unseen = self.unseen_right / self.unseen if self.unseen else None
+        own = {"sentences": self.sentences, "unseen": self.unseen, "unseen_accuracy": unseen}
+        return super().metrics() | own | (self.spans.figures() if self.spans else {})
+
+    def per_type(self) -> list[dict[str, Any]]:
+        """The figures for each type of span, if spans have types."""
+        if not self.spans:
+            return []
+        kinds = sorted({*self.spans.true, *self.spans.predicted} - {""})
+        return [
+            {"label": kind, "rows": self.spans.true[kind], **self.spans.figures(kind)}
+            for kind in kinds
+        ]

@@ -1,0 +1,29 @@
+"""The report of `train` and `evaluate` on sentences."""
+
+from itertools import groupby
+from operator import itemgetter
+
+from .._persist.saved import Saved
+from .._pipeline.tagging import TagEvaluation
+from .model import CONFUSIONS, WIDEST
+from .page import Destination, write_page
+
+
+def tagger_report(
+    path: Destination, data_name: str, saved: Saved, results: dict[str, TagEvaluation]
+) -> None:
+    result = results.get("test") or results["train"]
+    features = groupby(saved.tagger.top_features(5), itemgetter("class"))
+    write_page(
+        path,
+        "tagger.html",
+        data_name,
+        saved=saved,
+        result=result,
+        is_held_out="test" in results,
+        metrics=result.metrics(),
+        confusion=list(result.confusion()) if len(result.labels) <= WIDEST else None,
+        confusions=result.confusions(CONFUSIONS),
+        features=[(tag, list(own)) for tag, own in features][:WIDEST],
+        unit="tokens",
+    )

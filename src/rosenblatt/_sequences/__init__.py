@@ -1,0 +1,1 @@
+"""Tagging sequences: their features, tag schemes, model and training."""

@@ -1,0 +1,167 @@
+"""From sentences to the keys of their tokens' features."""
+
+import unicodedata
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, repeat
+from numbers import Real
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from .._compiled.keys import ABSENT, BITS, make_keys
+from .._text import quoted
+from .templates import REACH, TEMPLATES
+
+Kind = Literal["words", "characters", "features"]
+LARGEST = 1e12  # of a feature's value, so that no float32 score can overflow
+_PART = 2**10  # tokens whose keys are held at a time
+_OUTSIDE = 0  # the word, and the attribute, of a place beyond the sentence
+
+
+class Keys(NamedTuple):
+    parts: Iterable[np.ndarray]  # all the tokens' keys, a part at a time
+    entries: np.ndarray  # each token's first, and the end
+    values: np.ndarray  # empty if all are 1
+
+
+def kind_of(sentences: Sequence[Any]) -> Kind | None:
+    """By the first token. None if there is none."""
+    for sentence in sentences:
+        if len(sentence):
+            if isinstance(sentence, str):
+                return "characters"
+            return "words" if isinstance(next(iter(sentence)), str) else "features"
+    return None
+
+
+class Lexicon:
+    """The strings that features are made of, and each training word's attributes."""
+
+    def __init__(self, kind: Kind, strings: Sequence[str] = (), table: Any = None) -> None:
+        self.kind = kind
+        self.numbers = dict(zip(strings, range(1, len(strings) + 1), strict=True))
+        self.table = np.zeros((1, self.width), np.int32) if table is None else table
+        words = (strings[at - 1] for at in self.table[1:, 0].tolist())
+        self.words = {word: row for row, word in enumerate(words, 1)}  # each one's row in `table`
+
+    @property
+    def width(self) -> int:
+        return 1 if self.kind == "features" else len(TEMPLATES[self.kind].attributes_of([]))
+
+    def knows(self, word: str) -> bool:
+        return word in self.words or unicodedata.normalize("NFC", word) in self.words
+
+    def keys(self, sentences: Sequence[Any], sizes: np.ndarray, grow: bool) -> Keys:
+        """With `grow`, new strings are kept. A refused token leaves the lexicon as it was."""
+        if self.kind == "features":
+            return self._own_keys(sentences, grow)
+        rows, table = self._rows(sentences, grow)
+        places = np.arange(len(rows)) + REACH * np.repeat(np.arange(1, len(sizes) + 1), sizes)
+        words = np.full(len(rows) + REACH * (len(sizes) + 1), _OUTSIDE, np.int32)
+        words[places] = rows
+        templates, values = TEMPLATES[self.kind].table, TEMPLATES[self.kind].values
+
+        def parts() -> Iterator[np.ndarray]:
+            for first in range(0, len(rows), _PART):
+                own = places[first : first + _PART]
+                out = np.empty((len(own), len(templates)), np.int64)
+                make_keys(words, own, table, templates, out)
+                yield out.ravel()
+
+        return Keys(parts(), np.arange(len(rows) + 1) * len(templates), np.tile(values, len(rows)))
+
+    def _rows(self, sentences: Sequence[Any], grow: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Each token's row in a table of attributes. Only new words need any work."""
+        try:
+            tokens = list(chain.from_iterable(sentences))
+            rows = np.fromiter(map(self.words.get, tokens, repeat(ABSENT)), np.int32, len(tokens))
+            unknown = list(map(tokens.__getitem__, np.flatnonzero(rows < 0).tolist()))
+            plain = {word: unicodedata.normalize("NFC", word) for word in dict.fromkeys(unknown)}
+        except TypeError:
+            raise self._refusal(sentences) from None
+        if self.kind == "characters" and set(map(len, plain)) - {1}:
+            raise self._refusal(sentences)
+        new = [word for word in dict.fromkeys(plain.values()) if not (grow and word in self.words)]
+        columns = TEMPLATES[self.kind].attributes_of(new).values()
+        added = np.array([self._numbered(own, grow) for own in columns], np.int32).T
+        table, is_unknown = self.table, rows < 0
+        if not grow and 8 * len(rows) < len(table):  # a short text must not copy the whole table
+            table = table[np.append(_OUTSIDE, rows)]
+            rows = np.arange(1, len(table), dtype=np.int32)
+        row_of = dict(zip(new, range(len(table), len(table) + len(new)), strict=True))
+        table = np.ascontiguousarray(np.concatenate([table, added])) if new else table
+        if grow:
+            self.words |= row_of
+            self.table, row_of = table, self.words
+        rows[is_unknown] = [row_of[plain[word]] for word in unknown]
+        return rows, table
+
+    def _numbered(self, strings: Iterable[str], grow: bool) -> list[int]:
+        numbers = self.numbers
+        if grow:
+            return [numbers.setdefault(string, len(numbers) + 1) for string in strings]
+        return list(map(numbers.get, strings, repeat(ABSENT)))
+
+    def _refusal(self, sentences: Sequence[Any]) -> ValueError:
+        is_word = self.kind == "words"
+        for s, sentence in enumerate(sentences):
+            for t, token in enumerate(sentence):
+                if not (isinstance(token, str) and (is_word or len(token) == 1)):
+                    return ValueError(
+                        f"X[{s}][{t}] is {quoted(token)}, but this model's tokens are "
+                        f"{'strings' if is_word else 'single characters'}."
+                    )
+        return ValueError("X holds a token that cannot be read.")
+
+    def _own_keys(self, sentences: Sequence[Any], grow: bool) -> Keys:
+        keys, values, entries, before = array("q"), array("f"), [0], len(self.numbers)
+        for s, sentence in enumerate(sentences):
+            for t, token in enumerate(sentence):
+                try:
+                    found = _features(token, "")
+                except ValueError as error:
+                    while len(self.numbers) > before:
+                        self.numbers.popitem()
+                    raise ValueError(f"X[{s}][{t}]: {error}") from None
+                keys.extend(self._numbered(found, grow))
+                values.extend(found.values())
+                entries.append(len(keys))
+        whole = np.asarray(keys, np.int64)
+        parts = np.array_split(whole, 1 + len(whole) // 2**16)
+        return Keys(parts, np.array(entries), np.asarray(values, np.float32))
+
+    def names(self, keys: Iterable[int]) -> list[str]:
+        strings, mask = ["(outside)", *self.numbers], 2**BITS - 1
+        if self.kind == "features":
+            return [strings[key] for key in keys]
+        names = []
+        for key in keys:
+            template = TEMPLATES[self.kind].names[key >> 2 * BITS]
+            parts = [strings[key >> BITS & mask], strings[key & mask]][: 1 + ("|" in template)]
+            names.append(f"{template} = {' | '.join(parts)}")
+        return names
+
+
+def _features(token: Any, prefix: str) -> dict[str, float]:
+    """A token's own features, named as python-crfsuite names them."""
+    found: dict[str, float] = {}
+    if isinstance(token, list | tuple | set | frozenset):
+        if not all(isinstance(name, str) for name in token):
+            raise ValueError("a list of features must hold only strings.")
+        for name in sorted(token) if isinstance(token, set | frozenset) else token:
+            found[prefix + name] = found.get(prefix + name, 0) + 1
+        return found
+    if not isinstance(token, dict | Mapping):
+        raise ValueError(f"{quoted(token)} is not a dict of features or a list of strings.")
+    for key, value in token.items():
+        if isinstance(value, str):
+            found[f"{prefix}{key}:{value}"] = 1
+        elif isinstance(value, bool | float | Real | np.bool_):
+            if not abs(value) <= LARGEST:  # type: ignore[operator]
+                raise ValueError(f"{quoted(key)} is not a number, or is beyond {LARGEST:g}.")
+            if value:
+                found[f"{prefix}{key}"] = float(value)
+        elif value is not None:
+            found |= _features(value, f"{prefix}{key}:")
+    return found

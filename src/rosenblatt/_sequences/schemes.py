@@ -1,0 +1,111 @@
+"""Tags that mark spans: which sequences are possible, and where the spans are."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+Scheme = Literal["iob2", "iob1", "bmes"]
+SCHEMES = ("iob2", "iob1", "bmes")  # the last is also known as BIOES and BILOU
+IMPOSSIBLE = -1e30
+_SAME = {"M": "I", "L": "E", "U": "S"}
+
+
+def parts(tag: Any) -> tuple[str, str]:
+    """B, I, E, S or O, and the span's type. A tag of any other form counts as ("", "")."""
+    found = re.fullmatch(r"([BIESMLUO])(?:[-_](.+))?", tag) if isinstance(tag, str) else None
+    return (_SAME.get(found[1], found[1]), found[2] or "") if found else ("", "")
+
+
+def allowed(scheme: Scheme | None, tags: Sequence[Any]) -> np.ndarray:
+    """(K + 2, K): whether a tag may follow each of the K tags, may come first, and may end."""
+    if scheme is None:
+        return np.ones((len(tags) + 2, len(tags)), bool)
+    role, kind = map(np.array, zip(*map(parts, tags), ("O", ""), strict=True))  # O is the edge
+    is_open = np.isin(role, ["B", "I"])[:, None]
+    goes_on = is_open & (kind[:, None] == kind)
+    if scheme == "bmes":
+        table = np.where(np.isin(role, ["I", "E"]), goes_on, ~is_open)
+    else:
+        table = goes_on | (role != ("I" if scheme == "iob2" else "B"))
+    return np.vstack([table[:, :-1], table[:-1, -1]])
+
+
+def _faults(scheme: Scheme, tags: Sequence[Any], codes: np.ndarray, starts: np.ndarray) -> Any:
+    """Whether each token's tag is impossible where it stands. No sentence may be empty."""
+    table, before = allowed(scheme, tags), np.roll(codes, 1)
+    before[starts[:-1]] = len(tags)
+    faults = ~table[before, codes]
+    faults[starts[1:] - 1] |= ~table[-1, codes[starts[1:] - 1]]
+    return faults
+
+
+def scheme_of(tags: Sequence[Any], codes: np.ndarray, starts: np.ndarray) -> Scheme | None:
+    """The scheme that these taggings follow, but for a few slips."""
+    roles = {parts(tag)[0] for tag in tags}
+    if "" in roles or not roles & {"B", "I"}:
+        return None
+    if roles & {"E", "S"}:
+        return "bmes" if _faults("bmes", tags, codes, starts).mean() <= 0.05 else None
+    strays = [_faults(own, tags, codes, starts).sum() for own in ("iob2", "iob1")]  # type: ignore[arg-type]
+    return "iob2" if strays[0] <= strays[1] else "iob1"
+
+
+def mended(
+    scheme: Scheme | None, tags: list[Any], codes: np.ndarray, starts: np.ndarray
+) -> tuple[list[Any], np.ndarray]:
+    """A stray I- that opens a span becomes B-, and in IOB1 a needless B- becomes I-."""
+    if scheme not in ("iob2", "iob1") or not (faults := _faults(scheme, tags, codes, starts)).any():
+        return tags, codes
+    names = np.array(tags, object)[codes]
+    names[faults] = [("B" if scheme == "iob2" else "I") + tag[1:] for tag in names[faults]]
+    different, codes = np.unique(names, return_inverse=True)
+    return different.tolist(), codes.astype(np.int32)
+
+
+def spans(tagging: Iterable[tuple[str, str]]) -> Iterator[tuple[str, int, int]]:
+    """The type, start and stop of each span, as conlleval finds them, from the tags' `parts`."""
+    start, last_role, last_kind = None, "O", ""
+    for at, (role, kind) in enumerate([*tagging, ("O", "")]):
+        if not (role in ("I", "E") and last_role in ("B", "I") and kind == last_kind):
+            if start is not None:
+                yield last_kind, start, at
+            start = None if role in ("O", "") else at
+        last_role, last_kind = role, kind
+
+
+def bmes(words: Iterable[str]) -> list[str]:
+    """Each character's tag: it begins, is in the middle of or ends a word, or is a single one."""
+    return list("".join(f"B{'M' * (len(w) - 2)}E" if len(w) > 1 else "S" * len(w) for w in words))
+
+
+class SpanCounts:
+    """By type: the spans that were found rightly, that are true, and that were predicted."""
+
+    def __init__(self) -> None:
+        self.right, self.true, self.predicted = Counter[str](), Counter[str](), Counter[str]()
+        self._parts: dict[Any, tuple[str, str]] = {}
+
+    def add(self, true: Sequence[Any], predicted: Sequence[Any]) -> None:
+        self._parts |= {tag: parts(tag) for tag in {*true, *predicted} - self._parts.keys()}
+        wanted, found = (set(spans(map(self._parts.__getitem__, own))) for own in (true, predicted))
+        for total, own in (
+            (self.right, wanted & found),
+            (self.true, wanted),
+            (self.predicted, found),
+        ):
+            total.update(kind for kind, _, _ in own)
+
+    def figures(self, kind: str | None = None) -> dict[str, float]:
+        """Of one type, or of all. As in conlleval, 0 / 0 is 0."""
+        right, true, predicted = (
+            own.total() if kind is None else own[kind]
+            for own in (self.right, self.true, self.predicted)
+        )
+        return {
+            "precision": right / (predicted or 1),
+            "recall": right / (true or 1),
+            "f1": 2 * right / (true + predicted or 1),
+        }
