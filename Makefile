@@ -29,6 +29,7 @@ lint: $(VENV)/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	tsc --noEmit --allowJs --checkJs --strict --target es2021 src/rosenblatt/_report/templates/scripts/*.js
 
 bench: $(VENV)/has-bench
 	$(BIN)/python benchmarks/run.py $(CASES)

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from browsing import chromium
 from hypothesis import HealthCheck, settings
 
 # Seeded and quick. There is no deadline, as a first example may have to compile.
@@ -40,3 +41,9 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched

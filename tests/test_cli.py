@@ -145,7 +145,7 @@ def test_trace_gives_the_books_table():
     last = run_json("trace textbook.csv --order x1,x3,x3,x3,x2,x3,x3,x3,x1,x3,x3")["steps"][-1]
     assert (last["coef"], last["intercept"]) == ([2, 1], -5)
     assert run_json("trace textbook.csv --coef-init 1,1 --intercept-init -3")["updates"] == 0
-    assert run_json("trace xor.csv --max-steps 5")["truncated"]
+    assert run_json("trace xor.csv --max-steps 3")["truncated"]
 
 
 def test_trace_styles():
@@ -230,7 +230,7 @@ def test_bad_input_exits_2_with_one_message(cli, command, message):
         ("train shop.csv --encoding klingon", "not a known text encoding"),
         ("train - --format parquet", "Name the file"),
         ("evaluate shop.model shop.csv --label size", "one of the model's features"),
-        ("trace iris.csv", "needs 2 classes"),
+        ("trace iris.csv --report r.html", "needs two classes"),
         ("trace textbook.csv --order 4", "from 1 to 3"),
         ("trace textbook.csv --coef-init 1", "shape"),
         ("separable xor.csv -o m", "No model was saved"),

@@ -239,7 +239,7 @@ def test_separability_through_the_origin():
 def test_the_arithmetic_is_the_books():
     run = rb.trace(rb.DualPerceptron(shuffle=False), *datasets.textbook())
     assert list(Scenes(run, None, 60))[2].text == [
-        "Update 2 of 7 leaves 1 error",
+        "Update 2 of 7 leaves 1 row to correct",
         "Row x3 = (1, 1) has y = −1, and scored 7",
         "α3 = 0 + 1 = 1",
         "w = (3, 3) − 1·(1, 1) = (2, 2)",

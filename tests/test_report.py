@@ -1,8 +1,9 @@
+import contextlib
 import csv
-import shutil
 
 import numpy as np
 import pytest
+from browsing import opened
 from sklearn.datasets import make_blobs
 
 import rosenblatt as rb
@@ -12,45 +13,14 @@ from rosenblatt._report.page import percent
 
 pytestmark = pytest.mark.slow
 
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-first-run",
-    "--disable-quic",
-]
 SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1 $x^2$ 正"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        launched = driver.chromium.launch(executable_path=chromium, args=QUIET)
-        yield launched
-        launched.close()
 
 
 @pytest.fixture
 def visit(browser, tmp_path):
-    """Open a report at a phone's width. It must fit, and neither fetch nor complain."""
-    page, trouble = browser.new_page(viewport={"width": 375, "height": 700}), []
-    report = (tmp_path / "report.html").as_uri()
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", trouble.append)
-    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.url == report or trouble.append(request.url))
-
-    def open_report():
-        page.goto(report)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375
-        return page
-
-    yield open_report
-    page.close()
-    assert trouble == []
+    """Open the report at a phone's width."""
+    with contextlib.ExitStack() as stack:
+        yield lambda: stack.enter_context(opened(browser, tmp_path / "report.html"))
 
 
 def write(path, X, y, head=None):
@@ -117,7 +87,7 @@ def test_labels_stay_text(command, cli, visit, tmp_path):
     pictures = page.locator("svg").all_text_contents()
     assert any("<b>x</b>" in picture and "身高" in picture for picture in pictures)
     assert page.locator("b, i").count() == 0
-    assert page.locator("script").count() == (2 if command == "trace" else 0)
+    assert page.locator("script").count() == (3 if command == "trace" else 0)
 
 
 def test_26_classes_and_a_stranger(cli, visit, tmp_path):

@@ -24,7 +24,7 @@ from ._geometry.results import NotSeparableError as NotSeparableError
 from ._geometry.results import NovikoffBound as NovikoffBound
 from ._geometry.results import Separability as Separability
 from ._geometry.separability import check_separability as check_separability
-from ._trace.recording import Step as Step
-from ._trace.recording import Trace as Trace
+from ._trace.results import Step as Step
+from ._trace.results import Trace as Trace
 
 __version__: str

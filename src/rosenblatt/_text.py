@@ -7,6 +7,7 @@ command line rewrites those as its flags.
 import re
 from collections.abc import Callable
 from typing import Any
+from unicodedata import east_asian_width
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -50,6 +51,11 @@ def as_flags(message: str) -> str:
 def printable(value: Any) -> str:
     """With control characters spelt out, so that a terminal shows them and does not obey them."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(value))
+
+
+def width_of(text: str) -> int:
+    """In a terminal, where a Chinese character takes two columns."""
+    return len(text) if text.isascii() else sum(1 + (east_asian_width(c) in "WF") for c in text)
 
 
 def quoted(value: Any, limit: int = 40) -> str:

@@ -70,6 +70,9 @@ class Algorithm(Settings):
     init: Literal["zeros", "random"] = "zeros"
     average: bool = False
     n_jobs: int | None = None
+    max_updates: int | None = None
+
+    number: Any = float  # what its rule is made of. An exact trace sets another type.
 
     def update_rule(self, unit: float) -> Rule:
         """The rule, for weights that are stored in multiples of `unit`; see `eta_only_scales`."""
@@ -86,7 +89,7 @@ class Algorithm(Settings):
 
     @property
     def eta(self) -> float:
-        return 1.0 if self.eta0 == "auto" else float(self.eta0)
+        return self.number(1 if self.eta0 == "auto" else self.eta0)
 
     @property
     def eta_only_scales(self) -> bool:
@@ -105,6 +108,16 @@ class Algorithm(Settings):
     def runs_all_epochs(self) -> bool:
         """Whether training is meant to go on after an epoch without an update."""
         return self.average
+
+    @property
+    def irrational(self) -> str | None:
+        """The part of it that cannot be worked in fractions, if there is one."""
+        return None
+
+    @property
+    def repeats_itself(self) -> bool:
+        """Whether the same weights at the same row always lead to the same updates."""
+        return not (self.shuffle or self.rule_varies or any(self.penalties))
 
     @property
     def fade(self) -> float:

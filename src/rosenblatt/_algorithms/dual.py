@@ -38,6 +38,10 @@ class Dual(DualSettings, WithMargin):
     abilities: ClassVar[set[Ability]] = {"export"}
     needs_float64 = True
 
+    @property
+    def irrational(self) -> str | None:
+        return "function" if callable(self.kernel) else "rbf" if self.kernel == "rbf" else None
+
     def obstacle(self, ability: Ability) -> str | None:
         if ability == "export" and self.kernel not in ("linear", "poly", "rbf"):
             return (

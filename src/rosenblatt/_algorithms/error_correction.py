@@ -98,7 +98,7 @@ class ErrorCorrection(ErrorCorrectionSettings, Algorithm):
 
     @property
     def eta(self) -> float:
-        return 0.01 if self.eta0 == "auto" and self.is_smooth else super().eta
+        return self.number(0.01) if self.eta0 == "auto" and self.is_smooth else super().eta
 
     @property
     def eta_only_scales(self) -> bool:
@@ -113,6 +113,12 @@ class ErrorCorrection(ErrorCorrectionSettings, Algorithm):
         return self.is_smooth
 
     @property
+    def irrational(self) -> str | None:
+        if self.activation in ("tanh", "sigmoid"):
+            return self.activation
+        return "normalized" if self.rule == "normalized" else None
+
+    @property
     def cut(self) -> float:
         return 0.5 if self.activation == "relu" else 0.0
 
@@ -122,7 +128,7 @@ class ErrorCorrection(ErrorCorrectionSettings, Algorithm):
 
     def rule_maker(self, weights: "Weights", n_rows: int | None) -> Callable[[int], Rule]:
         if self.rule == "absolute":
-            return lambda count: AbsoluteCorrection(2.0**-44)
+            return lambda count: AbsoluteCorrection(2.0**-44 if self.number is float else 0)
         rates = self._schedule(n_rows)
         divisor = weights.unit * (2 if self.rule == "fixed" else 1)
         neuron = ACTIVATIONS.index(self.activation), self.rule == "normalized"
@@ -136,14 +142,19 @@ class ErrorCorrection(ErrorCorrectionSettings, Algorithm):
 
         given = self.learning_rate
         if callable(given):
-            return lambda n, count: np.array([_rate(given, n + 1 + i) for i in range(count)])
+            return lambda n, count: np.array(
+                [self.number(_rate(given, n + 1 + i)) for i in range(count)]
+            )
         if isinstance(given, str) and given == "annealed":
             length = self.anneal_steps or self.max_iter * (n_rows or 0)
             if not length:
                 raise ValueError("To anneal online, say over how many rows with `anneal_steps=`.")
-            ends = [0, length - 1], [self.eta, self.eta_end]
-            return lambda n, count: np.interp(np.arange(n, n + count), *ends)
-        rates = np.array([self.eta] if isinstance(given, str) else given, float)
+            first, last = self.eta, self.number(self.eta_end)
+            slope = (last - first) / max(length - 1, 1)
+            return lambda n, count: np.where(
+                (steps := np.arange(n, n + count)) < length - 1, steps * slope + first, last
+            )
+        rates = np.array([self.eta] if isinstance(given, str) else [*map(self.number, given)])
         return lambda n, count: rates[min(n, len(rates) - 1) : n + count]
 
     def check_change(self, earlier: Self) -> None:
@@ -170,4 +181,4 @@ class ErrorCorrection(ErrorCorrectionSettings, Algorithm):
 def _rate(schedule: Callable[[int], float], step: int) -> float:
     if not POSITIVE.contains(eta := schedule(step)):
         raise ValueError(f"learning_rate({step}) gave {eta!r}; a rate must be a positive number.")
-    return float(eta)
+    return eta

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, NamedTuple
 
 from .._settings import COUNT, WHOLE, Setting, settings
 from .base import Ability, Algorithm, Rule
-from .shared import Settings
+from .shared import MaxUpdates, Settings
 
 
 class WrongSign(NamedTuple):
@@ -20,6 +20,7 @@ class WrongSign(NamedTuple):
 class PocketSettings(Settings):
     n_draws: Annotated[int, Setting("Pocket's number of random draws, T.", COUNT)] = 10_000
     refine: Annotated[int, Setting("Line searches on Pocket's error count.", WHOLE)] = 0
+    max_updates: MaxUpdates = None
 
 
 class Pocket(PocketSettings, Algorithm):
@@ -27,11 +28,15 @@ class Pocket(PocketSettings, Algorithm):
 
     name = "pocket"
     form = "pocket"
-    abilities: ClassVar[set[Ability]] = {"export"}
+    abilities: ClassVar[set[Ability]] = {"export", "start"}
     needs_float64 = True
 
     def update_rule(self, unit: float) -> Rule:
         return WrongSign(self.eta / unit)
+
+    @property
+    def repeats_itself(self) -> bool:
+        return False
 
     @property
     def eta_only_scales(self) -> bool:

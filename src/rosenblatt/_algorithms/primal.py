@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple, Self
 
 from .._settings import COUNT, FRACTION, NOT_NEGATIVE, SHARE, Setting, numbers, settings
 from .base import Ability, Algorithm, Rule, StoppingRule, cannot_change
-from .shared import Epochs, EpochSettings, Init, Jobs, Margin, MultiClass
+from .shared import Epochs, EpochSettings, Init, Jobs, Margin, MaxUpdates, MultiClass
 
 if TYPE_CHECKING:
     from numpy import ndarray
@@ -55,8 +55,10 @@ class WithMargin(Algorithm):
 
         eta = self.eta / weights.unit
         if self.margin == "auto":
-            return lambda count: RelativeMargin(eta, AUTO_MARGIN, array((weights.norms, 0.0)))
-        rule = PerceptronRule(eta, float(self.margin) / weights.unit)
+            return lambda count: RelativeMargin(
+                eta, AUTO_MARGIN, array((weights.norms, weights.norms / (weights.seen or 1)))
+            )
+        rule = PerceptronRule(eta, self.number(self.margin) / weights.unit)
         return lambda count: rule
 
     @property
@@ -96,6 +98,7 @@ class PrimalSettings(EpochSettings):
     margin: Margin = 0.0
     multi_class: MultiClass = "ovr"
     init: Init = "zeros"
+    max_updates: MaxUpdates = None
 
 
 class Primal(PrimalSettings, WithMargin):
@@ -113,7 +116,8 @@ class Primal(PrimalSettings, WithMargin):
         if self.penalty is None:
             return 0.0, 0.0
         share = {"l1": 1.0, "l2": 0.0}.get(self.penalty, self.l1_ratio)
-        return float(self.alpha * share), float(self.alpha * (1 - share))
+        alpha, share = self.number(self.alpha), self.number(share)
+        return alpha * share, alpha * (1 - share)
 
     @property
     def validation_share(self) -> float:
@@ -129,6 +133,8 @@ class Primal(PrimalSettings, WithMargin):
         return "loss", self.tol, self.n_iter_no_change
 
     def obstacle(self, ability: Ability) -> str | None:
+        if ability in ("stream", "mix", "checkpoint") and self.max_updates:
+            return "`max_updates=` is for one run over rows that are in memory."
         if ability == "online" and self.early_stopping:
             return "early_stopping should be False with partial_fit."
         if ability == "stream" and self.early_stopping:

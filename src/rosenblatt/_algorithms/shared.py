@@ -42,6 +42,7 @@ Jobs = Annotated[
     ),
 ]
 Margin = Annotated[float | Literal["auto"], Setting("Update while y·s ≤ margin.", NOT_NEGATIVE)]
+MaxUpdates = Annotated[int | None, Setting("Stop after so many updates.", COUNT)]
 MultiClass = Annotated[
     Literal["ovr", "joint"], Setting("One against the rest, or all classes jointly.")
 ]

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from .. import __version__
-from . import evaluate, export, inspect, learn, predict, sample, separable, trace, train
+from . import evaluate, export, inspect, learn, playground, predict, sample, separable, trace, train
 from .output import note
 
 app = typer.Typer(
@@ -23,7 +23,7 @@ app = typer.Typer(
 )
 for command in (
     *(sample.sample, train.train, predict.predict, evaluate.evaluate, inspect.inspect),
-    *(learn.learn, trace.trace, separable.separable, export.export),
+    *(learn.learn, trace.trace, playground.playground, separable.separable, export.export),
 ):
     app.command()(command)
 

@@ -23,6 +23,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Report = Annotated[
     str | None, typer.Option(metavar="FILE.html", help="Write a self-contained page.")
 ]
+Lang = Annotated[str, typer.Option(metavar="en|zh", help="English or Chinese.")]
 MergeLabels = Annotated[
     bool, typer.Option(help="Merge a label's rare spellings, such as KEEP for keep.")
 ]

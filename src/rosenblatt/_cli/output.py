@@ -4,12 +4,11 @@ import contextlib
 import json
 import math
 import sys
-import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 from .._io.atomic import replacing
-from .._text import as_flags, printable
+from .._text import as_flags, printable, width_of
 
 PROGRESS_AFTER = 1.5  # seconds of work before a bar appears
 
@@ -55,14 +54,10 @@ def _finite(value: Any) -> Any:
 
 def say_table(rows: Sequence[Sequence[Any]], left: int = 1) -> None:
     """The first `left` columns are set to the left, and the others to the right."""
-
-    def width(text: str) -> int:
-        return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
-
     cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        gaps = [" " * (full - width(cell)) for cell, full in zip(row, widths, strict=True)]
+        gaps = [" " * (full - width_of(cell)) for cell, full in zip(row, widths, strict=True)]
         placed = (
             c + gap if j < left else gap + c
             for j, (c, gap) in enumerate(zip(row, gaps, strict=True))

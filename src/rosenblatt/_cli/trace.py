@@ -2,16 +2,20 @@
 
 import re
 from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
 from typing import Annotated, Any
 
 import typer
 
+from .._catalogue import Language
 from .._options import FeatureOptions, FileOptions
 from .flags import (
     ALGORITHM_NAMES,
     Data,
     Given,
     Json,
+    Lang,
     MergeLabels,
     Report,
     algorithm_of,
@@ -32,8 +36,14 @@ def trace(
         str | None, typer.Option(help="The rows to visit, from 1, such as 1,3,3 or x1,x3,x3.")
     ] = None,
     max_steps: Annotated[int, typer.Option(min=1, help="The most updates to show.")] = 1000,
-    coef_init: Annotated[str | None, typer.Option(metavar="W1,W2", help="The starting w.")] = None,
-    intercept_init: Annotated[float | None, typer.Option(help="The starting b.")] = None,
+    coef_init: Annotated[
+        str | None, typer.Option(metavar="W1,W2", help="The starting w; with ; between classes.")
+    ] = None,
+    intercept_init: Annotated[str | None, typer.Option(metavar="B", help="The starting b.")] = None,
+    visits: Annotated[
+        bool, typer.Option("--visits", help="List every row visited, not only the updates.")
+    ] = False,
+    lang: Lang = "en",
     scale: Annotated[bool, typer.Option(help="Standardise numeric columns.")] = False,
     style: Annotated[
         str, typer.Option(metavar="|".join(STYLES), help="The table's form.")
@@ -50,30 +60,38 @@ def trace(
     file: FileOptions,
     columns: FeatureOptions,
 ) -> None:
-    """Print every update of a two-class run: unscaled and in file order, as worked by hand."""
+    """Print every update of a run: unscaled, in file order and exact, as worked by hand."""
     if style not in STYLES:
         raise ValueError(f"--style must be one of {', '.join(STYLES)}.")
     check_outputs([data], [animate, report], table=output)
     configured = algorithm_of(algorithm, given, {"shuffle": False})
+    language = Language(lang)
     import numpy as np
 
     from .._pipeline.plan import Plan
     from .._pipeline.training import with_typed_labels
-    from .._trace.recording import record
+    from .._trace.recording import Request, record
     from .loading import read_dataset
 
-    dataset = read_dataset(data, file, Plan(replace(columns, scale=scale), merge_labels))
-    dataset.require_two_classes()
+    plan = Plan(replace(columns, scale=scale), merge_labels)
+    dataset = read_dataset(data, file, plan, keep_digits=not scale)
     encoding, rows = dataset.encoding, None
     if order is not None:
         rows = np.array(_numbers(order.lower().replace("x", ""), int, "--order")) - 1
         if rows.min() < 0 or rows.max() >= dataset.rows:
             raise ValueError(f"--order must list rows from 1 to {dataset.rows}.")
-    w = None if coef_init is None else np.array(_numbers(coef_init, float, "--coef-init"))
-    b = None if intercept_init is None else np.array(intercept_init)
+    start = _start(coef_init, intercept_init)
+    as_fractions = "/" in f"{coef_init}{intercept_init}"
+    exact = None if scale else dataset.as_written
+    request = Request(rows, max_steps, start, visits, exact, as_fractions, language)
     configured = with_typed_labels(configured, encoding, dataset.classes)
-    run = record(configured, dataset.classes, dataset.batch, rows, max_steps, (w, b))
-    run.classes = np.array(encoding.labels)
+    run = record(configured, dataset.classes, dataset.batch, request)
+    if scale:
+        run._floats_because, run._near_row = "scaled", None
+    spelt = dict(zip(dataset.classes.tolist(), encoding.labels, strict=True))
+    spelt = {label: spelt.get(label, str(label)) for label in run.classes.tolist()}
+    run.classes = np.array(list(spelt.values()))
+    run.visits = run.visits and [v._replace(prediction=spelt[v.prediction]) for v in run.visits]
     names = None
     if (animate or report) and encoding.width <= 2:
         from ..plot._boundary import encoded_names
@@ -88,13 +106,7 @@ def trace(
 
         trace_report(report, data, run, algorithm, names)
     if as_json:
-        ending = {
-            "converged": run.converged,
-            "stop_reason": run.stop_reason,
-            "truncated": run.truncated,
-        }
-        steps = (_fields(step, run._columns().values()) for step in run.steps)
-        say_json({"classes": encoding.labels, "updates": len(run), **ending, "steps": steps})
+        say_json(_figures(run))
     if output or not as_json:
         with destination(output) as out:
             if style == "csv":  # a column for each weight can be too much to hold
@@ -108,13 +120,44 @@ def trace(
         )
 
 
-def _numbers(text: str, kind: type, flag: str) -> list[Any]:
+def _numbers(text: str, kind: Any, flag: str) -> list[Any]:
     try:
-        return [kind(part) for part in re.split(r"[,\s]+", text.strip())]
-    except ValueError:
-        raise ValueError(f"{flag} takes numbers with commas between them.") from None
+        return [kind(part) for part in re.split(r"[,\s]+", text.strip().replace("−", "-"))]
+    except (ValueError, ArithmeticError):
+        raise ValueError(f"{flag} takes finite numbers with commas between them.") from None
 
 
-def _fields(step: Any, names: Any) -> dict[str, Any]:
-    values = {name: getattr(step, name) for name in ("index", "epoch", "score", "change", *names)}
-    return {name: x.tolist() if hasattr(x, "tolist") else x for name, x in values.items()}
+def _fraction(text: str) -> Fraction:
+    if "/" not in text and abs(Decimal(text).adjusted()) > 300:
+        raise ValueError(text)
+    return Fraction(text)
+
+
+def _start(w: str | None, b: str | None) -> tuple[Any, Any]:
+    import numpy as np
+
+    planes = [_numbers(part, _fraction, "--coef-init") for part in w.split(";")] if w else []
+    if len(set(map(len, planes))) > 1:
+        raise ValueError("--coef-init needs as many numbers for each class.")
+    intercepts = b and np.array(_numbers(b.replace(";", ","), _fraction, "--intercept-init"))
+    return np.array(planes) if planes else None, intercepts if b else None
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no fractions."""
+    if hasattr(value, "astype"):
+        return value.astype(float).tolist()
+    return float(value) if isinstance(value, Fraction) else value
+
+
+def _figures(run: Any) -> dict[str, Any]:
+    names = ["index", "epoch", "score", "change", *run._fields()]
+    if len(run.classes) > 2:
+        names += ["plane", "rival"]
+    figures = {"classes": run.classes.tolist(), "updates": len(run)}
+    for name in ("converged", "stop_reason", "truncated", "cycle", "exact"):
+        figures[name] = getattr(run, name)
+    figures["steps"] = ({name: _plain(getattr(step, name)) for name in names} for step in run.steps)
+    if run.visits is not None:
+        figures["visits"] = (v._asdict() | {"score": _plain(v.score)} for v in run.visits)
+    return figures

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import binding as llvm
-from numba import types
+from numba import extending, types
 from numba.extending import overload, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -78,8 +79,12 @@ def _attach_cache(dispatcher: Any, function: Any) -> None:
 
 
 def compiled(function: F) -> F:
-    """Compile an entry point that Python calls. It releases the GIL."""
+    """Compile an entry point that Python calls. It releases the GIL. `py_func` is its Python."""
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    if dispatcher is function:  # NUMBA_DISABLE_JIT is set
+        dispatcher = np.errstate(all="ignore")(function)
+        vars(dispatcher)["py_func"] = function
+        return cast(F, dispatcher)
     with contextlib.suppress(Exception):
         _attach_cache(dispatcher, function)
     return cast(F, dispatcher)
@@ -91,22 +96,32 @@ def inline(function: F) -> F:
 
 
 def by_type(default: F) -> F:
-    """In compiled code, make `f(thing, …)` the method `f` of the named tuple `thing`.
+    """Make `f(thing, …)` the method `f` of the named tuple `thing`.
 
-    The choice is made while compiling. A class without the method gets the decorated body.
+    In compiled code the choice is made while compiling. A class without the method gets the
+    decorated body.
     """
+
+    @functools.wraps(default)
+    def call(thing: Any, *arguments: Any) -> Any:
+        return getattr(type(thing), default.__name__, default)(thing, *arguments)
 
     @functools.wraps(default)
     def choose(thing: Any, *_: Any) -> Any:
         return getattr(thing.instance_class, default.__name__, default)
 
-    overload(default, jit_options=_INLINE, strict=False)(choose)
-    return default
+    overload(call, jit_options=_INLINE, strict=False)(choose)
+    return cast(F, call)
+
+
+def intrinsic(in_python: Callable[..., Any]) -> Callable[[Any], Any]:
+    """Numba's `intrinsic`; or, where NUMBA_DISABLE_JIT is set, the same operation in Python."""
+    return (lambda _: in_python) if numba.config.DISABLE_JIT else extending.intrinsic  # type: ignore[attr-defined]
 
 
 def with_fixed_types(dispatcher: Any) -> Callable[..., Any]:
     """For a caller whose arguments never change type. It saves the 4 µs of finding the types."""
-    entry = None
+    entry = None if hasattr(dispatcher, "compile") else dispatcher
 
     def call(*arguments: Any) -> Any:
         nonlocal entry

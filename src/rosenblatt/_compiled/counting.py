@@ -1,8 +1,11 @@
-"""Count the errors of many hyperplanes at once."""
+"""Count the errors of many hyperplanes at once, or the rows that a rule would correct."""
+
+from typing import Any
 
 from numpy import ndarray
 
 from .compiler import compiled
+from .rules import error
 
 
 @compiled
@@ -12,3 +15,15 @@ def count_errors(dots: ndarray, b: ndarray, positive: ndarray, errors: ndarray) 
         wanted = positive[i]
         for c in range(len(b)):
             errors[c] += (dots[i, c] + b[c] >= 0) != wanted
+
+
+@compiled
+def count_corrections(rule: Any, y: ndarray, scores: ndarray) -> int:
+    """The rows on which the rule would update. Both arrays are (rows, subproblems)."""
+    count = 0
+    for i in range(len(y)):
+        for c in range(y.shape[1]):
+            if error(rule, y[i, c], scores[i, c]) != 0:
+                count += 1
+                break
+    return count

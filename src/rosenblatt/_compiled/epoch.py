@@ -7,7 +7,7 @@ from numpy import ndarray, uint64
 
 from .compiler import compiled, inline
 from .penalties import Penalty, catch_up, catch_up_row, clip, decay
-from .rows import add, add_to_sums, ahead, dot, fetch, fetch_entry, squared_norm
+from .rows import add, add_to_sums, ahead, dot, fetch, fetch_target, squared_norm
 from .rules import error, observe, rate
 from .schemes import NOBODY, begin, class_weight, subproblem
 from .shuffle import permute
@@ -98,7 +98,7 @@ def run(
         for position in range(len(order)):
             i = order[uint64(position)]
             upcoming = fetch(rows, order, position)
-            fetch_entry(targets, ahead(order, position + 16))
+            fetch_target(rows, targets, ahead(order, position + 16))
             if penalty is not None:
                 catch_up_row(penalty, rows, i, w, active, n)
             if scores is not None:

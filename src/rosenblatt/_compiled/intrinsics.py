@@ -4,7 +4,8 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic
+
+from .compiler import intrinsic
 
 LANES = 16
 WORD = cgutils.int32_t
@@ -16,7 +17,7 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any, **options: Any)
     return builder.call(function, arguments, **options)
 
 
-@intrinsic
+@intrinsic(lambda array, offset: None)
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Ask for the cache line `offset` bytes into an array. A bad address is harmless.
 
@@ -32,7 +33,7 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
-@intrinsic
+@intrinsic(lambda w, a, x, b, size: w.ravel()[a : a + size] @ x[b : b + size])
 def inner(_: Any, w: Any, w_start: Any, x: Any, x_start: Any, size: Any) -> Any:
     """Σ w[w_start + j]·x[x_start + j] over the arrays' memory, in w's precision.
 

@@ -38,6 +38,11 @@ def fetch(rows: Any, order: ndarray, position: int) -> Any:
 
 
 @by_type
+def fetch_target(rows: Any, targets: ndarray, i: int) -> None:
+    fetch_entry(targets, i)
+
+
+@by_type
 def preload(rows: Any, upcoming: int, w: ndarray, part: int, parts: int) -> None:
     """Start loading one of so many parts of what an upcoming row needs.
 

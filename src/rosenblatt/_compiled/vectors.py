@@ -2,9 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
+
+from .compiler import intrinsic
 
 WIDTH = 8
 _KIND = ir.VectorType(ir.FloatType(), WIDTH)
@@ -23,7 +26,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.bitcast(builder.gep(start, [arguments[1]]), _KIND.as_pointer())
 
 
-@intrinsic
+@intrinsic(lambda array, at: array.ravel()[at : at + WIDTH].copy())
 def load(_: Any, array: Any, at: Any) -> Any:
     """The eight numbers from place `at` in a float32 array's memory, which must hold them all."""
 
@@ -33,7 +36,7 @@ def load(_: Any, array: Any, at: Any) -> Any:
     return (VECTOR(array, types.intp), generate) if array.dtype == types.float32 else None
 
 
-@intrinsic
+@intrinsic(lambda array, at, vector: array.put(range(at, at + WIDTH), vector))
 def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
@@ -41,7 +44,7 @@ def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     return types.void(array, types.intp, VECTOR), generate
 
 
-@intrinsic
+@intrinsic(lambda number: np.full(WIDTH, number, np.float32))
 def repeat(_: Any, number: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.insert_element(_KIND(None), arguments[0], ir.IntType(32)(0))
@@ -50,13 +53,15 @@ def repeat(_: Any, number: Any) -> Any:
     return VECTOR(types.float32), generate
 
 
-def _elementwise(operation: Any) -> Any:
+def _elementwise(in_python: Any, operation: Any) -> Any:
     def apply(_: Any, a: Any, b: Any) -> Any:
         return VECTOR(VECTOR, VECTOR), lambda context, builder, _, pair: operation(builder, *pair)
 
-    return intrinsic(apply)
+    return intrinsic(in_python)(apply)
 
 
-plus = _elementwise(lambda builder, a, b: builder.fadd(a, b))
-times = _elementwise(lambda builder, a, b: builder.fmul(a, b))
-larger = _elementwise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+plus = _elementwise(np.add, lambda builder, a, b: builder.fadd(a, b))
+times = _elementwise(np.multiply, lambda builder, a, b: builder.fmul(a, b))
+larger = _elementwise(
+    np.maximum, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)
+)

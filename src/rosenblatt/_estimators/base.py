@@ -3,29 +3,24 @@
 import contextlib
 import warnings
 from collections.abc import Iterator
-from dataclasses import replace
 from operator import attrgetter, is_
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.validation import validate_data
 
 from .._algorithms.base import Algorithm
-from .._models.base import Model, Record
+from .._models.base import Model
 from .._models.batch import Batch
-from .._models.kernel import KernelModel
 from .._models.labels import places_among
-from .._models.linear import PocketModel
-from .._models.matrices import Matrix, dense, is_sparse
-from .._models.sparsified import SparsifiedModel
+from .._models.matrices import Matrix, is_sparse
 from .._settings import values_of
 from .._training.fitting import fit, new_model
 from .._training.monitor import Monitor
 from .._training.online import Session
-from .._training.start import Start, first_weights, reseeded
+from .._training.start import Start, reseeded
 from .inputs import as_labels, as_matrix, as_sample_weight, encode, joined_classes
 
 EDITABLE = (dict, list, np.ndarray)  # settings of these types can change without being assigned
@@ -92,7 +87,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     @property
     def stop_reason_(self) -> str:
-        """converged, tol, early_stopping, max_iter, budget, partial_fit or assigned."""
+        """converged, tol, early_stopping, max_iter, max_updates, budget, partial_fit, assigned."""
         return self._fitted.record.stop_reason
 
     @property
@@ -166,56 +161,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """Each row's label."""
         return self._fitted.predict(self._matrix(X))
-
-
-class Hyperplanes(Classifier):
-    """For estimators with one hyperplane per class."""
-
-    def _hyperplanes(self) -> tuple[np.ndarray, np.ndarray]:
-        planes = self._fitted.hyperplanes()
-        if planes is None:
-            raise AttributeError("Only the linear kernel has weights in the features' own space.")
-        return planes
-
-    @property
-    def coef_(self) -> np.ndarray:
-        """w: shape (1, features) for two classes, else (classes, features)."""
-        if isinstance(model := self._fitted, SparsifiedModel):
-            return cast(np.ndarray, csr_matrix(model.coef * model.weights.unit))
-        return self._hyperplanes()[0]
-
-    @coef_.setter
-    def coef_(self, value: Any) -> None:
-        self._restart(dense(value) if hasattr(value, "toarray") else value, self.intercept_)
-
-    @property
-    def intercept_(self) -> np.ndarray:
-        """b: one value per row of `coef_`."""
-        weights = self._fitted.weights
-        return weights.output(slice(0))[1] * weights.unit + getattr(self._model, "cut", 0.0)
-
-    @intercept_.setter
-    def intercept_(self, value: Any) -> None:
-        self._restart(self._hyperplanes()[0], value)
-
-    def _restart(self, w: Any, b: Any) -> None:
-        old = self._fitted.densified()
-        if isinstance(old, KernelModel):
-            raise AttributeError("The dual form's weights follow from alpha_ and cannot be set.")
-        shape = len(old.classes), old.n_features
-        fresh = first_weights(self._configured(), *shape, old.weights.w.dtype, (w, b))
-        fresh.seen, fresh.epochs = old.weights.seen, old.weights.epochs
-        fresh.seed, fresh.norms = old.weights.seed, old.weights.norms
-        history = {key: values[:0] for key, values in old.record.history.items()}
-        model = replace(old.with_weights(fresh), record=Record(history, stop_reason="assigned"))
-        self._adopt(replace(model, n_errors=None) if isinstance(model, PocketModel) else model)
-
-    def distance(self, X: Any) -> np.ndarray:
-        """The signed distance s / ‖w‖ from each row to each hyperplane."""
-        norms = np.linalg.norm(self._hyperplanes()[0].astype(np.float64), axis=1)
-        if not norms.all():
-            raise ValueError("There is no hyperplane to measure from, because w = 0.")
-        return self.decision_function(X) / norms
 
 
 class Online(Classifier):

@@ -9,7 +9,8 @@ from .._models.batch import Batch
 from .._models.kernel import choose_kernel
 from .._models.matrices import dense, require_finite
 from .._training.dual import continue_dual
-from .base import Hyperplanes, Online
+from .base import Online
+from .hyperplanes import Hyperplanes
 from .inputs import as_matrix
 
 

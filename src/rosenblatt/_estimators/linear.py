@@ -17,7 +17,8 @@ from .._algorithms.primal import (
 from .._models.calibration import Calibration
 from .._models.sparsified import SparsifiedModel
 from .._training.start import Start
-from .base import Hyperplanes, Online
+from .base import Online
+from .hyperplanes import Hyperplanes
 
 
 class LinearClassifier(Hyperplanes, Online):
@@ -60,6 +61,8 @@ class Perceptron(LinearClassifier, PrimalSettings):
         The learning rate η.
     max_iter : int, default=1000
         The most epochs. Reaching it unconverged warns.
+    max_updates : int, optional
+        Stop `fit` after so many updates. One-vs-rest first finishes the row that it is on.
     tol : "auto", float or None, default="auto"
         "auto" stops data of 10,000 rows or more once the updates per epoch stop falling, and
         never cuts smaller data short. A number is scikit-learn's rule on the loss. None is no

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._algorithms.pocket import Pocket, PocketSettings
-from .base import Hyperplanes
+from .hyperplanes import Hyperplanes
 
 
 class PocketPerceptron(Hyperplanes, PocketSettings):
@@ -20,6 +20,8 @@ class PocketPerceptron(Hyperplanes, PocketSettings):
         The book's T. The draws are `numpy.random.default_rng(random_state).integers(N, size=T)`.
     refine : int, default=0
         Line searches on the error count, from the pocket. The result is never worse.
+    max_updates : int, optional
+        Stop each hyperplane after so many updates, if the draws last that long.
     eta0, fit_intercept, random_state, verbose
         As in `Perceptron`.
 
@@ -36,9 +38,9 @@ class PocketPerceptron(Hyperplanes, PocketSettings):
 
     _algorithm = Pocket
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Train on dense or sparse X."""
-        return self._fit(X, y)
+    def fit(self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None) -> Self:
+        """Train on dense or sparse X. Given weights start in the pocket, with their own errors."""
+        return self._fit(X, y, None, (coef_init, intercept_init))
 
     @property
     def n_errors_(self) -> int:

@@ -1,11 +1,15 @@
 """Looking inside a run: its steps, and the book's loss."""
 
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from .._trace.recording import Trace, record
+from .._catalogue import Language
+from .._trace.exact import has_fractions
+from .._trace.recording import Request, record
+from .._trace.results import Trace
 from .base import Classifier
 from .inputs import as_labels
 
@@ -19,26 +23,34 @@ def trace(
     *,
     coef_init: Any = None,
     intercept_init: Any = None,
+    decimals: bool = False,
+    visits: bool = False,
+    lang: str = "en",
 ) -> Trace:
-    """Record a two-class run of any rosenblatt estimator, which is itself left as it is.
+    """Record a run of any rosenblatt estimator, which is itself left as it is.
 
     Parameters
     ----------
+    estimator : a rosenblatt estimator
+    X, y : the rows and their labels
+        There may be any number of classes, even one. A `Fraction` anywhere makes the run exact.
     order : sequence of int, optional
         Row indices, from 0, to visit once each in place of the epochs or the random draws.
     max_steps : int, default=1000
         The most updates to record. A trace that was cut short says so, and is `truncated`.
     coef_init, intercept_init : optional
         Starting weights, for the estimators whose `fit` takes them.
+    decimals : bool, default=False
+        Work in exact fractions, where a float means the decimal that was typed.
+    visits : bool, default=False
+        List every row that was visited, not only those that caused an update.
+    lang : "en" or "zh", default="en"
+        The language of its tables and of `plot.animate`.
 
     Returns
     -------
     Trace
-        `steps` has one entry per update, with `index`, `epoch`, `score` (before the update),
-        `change` (the multiple of x̂ added), and then `coef`, `intercept`, `loss` and `errors`.
-        The dual form adds `alpha`; Pocket adds `pocket_coef`, `pocket_intercept` and
-        `pocket_errors`. Averaged and voted runs show their running weights. The trace prints as
-        a table, and has `to_markdown()`, `to_latex()` and `to_csv()`.
+        Averaged and voted runs show their running weights. Unshuffled, it stops at a cycle.
 
     Examples
     --------
@@ -59,9 +71,14 @@ def trace(
         whole = order.ndim == 1 and len(order) and order.dtype.kind in "iu"
         if not whole or order.min() < 0 or order.max() >= count:
             raise ValueError(f"order must list row indices from 0 to {count - 1}.")
-    return record(
-        fresh._configured(), classes, batch, order, max_steps, estimator._start(start, classes)
+    algorithm, start = fresh._configured(), estimator._start(start, classes)
+    settings = (x for x in algorithm.values().values() if isinstance(x, Fraction | list | tuple))
+    as_fractions = has_fractions(X, *start, *settings)
+    meant = (
+        (lambda: X if hasattr(X, "tocsr") else np.asarray(X)) if decimals or as_fractions else None
     )
+    request = Request(order, max_steps, start, visits, meant, as_fractions, Language(lang))
+    return record(algorithm, classes, batch, request)
 
 
 def perceptron_loss(estimator: Any, X: Any, y: Any) -> float:

@@ -1,6 +1,7 @@
 """The widest margin, and Novikoff's bound on the number of updates."""
 
 import math
+import operator
 import warnings
 from fractions import Fraction
 from typing import Any
@@ -43,7 +44,14 @@ def max_margin(X: Any, y: Any, fit_intercept: bool = True) -> MaxMargin:
 
 
 def novikoff_bound(
-    X: Any, y: Any, fit_intercept: bool = True, *, coef: Any = None, intercept: Any = 0.0
+    X: Any,
+    y: Any,
+    fit_intercept: bool = True,
+    *,
+    coef: Any = None,
+    intercept: Any = 0.0,
+    coef_init: Any = None,
+    intercept_init: Any = 0.0,
 ) -> NovikoffBound:
     """At most `bound` = (`radius` / `margin`)² updates from a zero start, in any order.
 
@@ -53,26 +61,40 @@ def novikoff_bound(
     Given a separating hyperplane ŵ₀ as `coef` and `intercept`, the figures are for that one:
     Haykin's `alpha` = min y·(ŵ₀·x̂), `beta` = R² and `n_max` = β·‖ŵ₀‖² / α².
 
+    Given a start ŵ(0) as `coef_init` and `intercept_init`, `bound` is for a run from there at
+    η = 1; for another η, divide the start by it. It is the largest k for which
+    (ŵ(0)·ŵ + k·γ)² ≤ ‖ŵ(0)‖² + k·R².
+
     >>> from rosenblatt import datasets, novikoff_bound
     >>> X, y = datasets.textbook()
     >>> novikoff_bound(X, y).bound, novikoff_bound(X, y, coef=[1, 1], intercept=-3).n_max
     (117.0, 286.0)
     """
     points = Points(X, y, fit_intercept, decimals=False)
+    start = None
+    if coef_init is not None or np.any(intercept_init):
+        w = np.zeros(points.width) if coef_init is None else coef_init
+        start = _given(points, w, intercept_init, "_init")
     if coef is None:
-        return bound_of(points)
-    numbers = np.append(coef, intercept).astype(np.float64)
-    if len(numbers) != points.width + 1 or not np.isfinite(numbers).all():
-        raise ValueError(f"coef must hold {points.width} finite numbers, and intercept one.")
-    if numbers[-1] and not fit_intercept:
-        raise ValueError("With fit_intercept=False the intercept must be 0.")
-    plane = Hyperplane(tuple(map(Fraction, numbers[:-1])), Fraction(numbers[-1]))
+        return _bound(points, _optimal(points, "novikoff", math.inf)[0], start)
+    plane = _given(points, coef, intercept, "")
     if wrong := points.violators(plane):
         _some_hyperplane(points, math.inf)
         raise ValueError(
             f"The given hyperplane does not separate the data: y·s ≤ 0 in row {wrong[0]}."
         )
-    return _bound(points, plane)
+    return _bound(points, plane, start)
+
+
+def _given(points: Points, coef: Any, intercept: Any, suffix: str) -> Hyperplane:
+    numbers = np.append(coef, intercept).astype(np.float64)
+    if len(numbers) != points.width + 1 or not np.isfinite(numbers).all():
+        raise ValueError(
+            f"coef{suffix} must hold {points.width} finite numbers, and intercept{suffix} one."
+        )
+    if numbers[-1] and not points.constant:
+        raise ValueError(f"With fit_intercept=False the intercept{suffix} must be 0.")
+    return Hyperplane(tuple(map(Fraction, numbers[:-1])), Fraction(numbers[-1]))
 
 
 def widest_of(points: Points, deadline: float = math.inf) -> MaxMargin:
@@ -149,13 +171,26 @@ def _squared_radius(points: Points) -> Fraction:
     return max(exactly) + points.constant
 
 
-def _bound(points: Points, plane: Hyperplane) -> NovikoffBound:
+def _bound(points: Points, plane: Hyperplane, start: Hyperplane | None = None) -> NovikoffBound:
     alpha, beta = _least_margin(points, plane), _squared_radius(points)
     norm = sum((x * x for x in plane.coef if x), plane.intercept**2)
+    bound = beta * norm / alpha**2
+    if start:
+        w, best = (*start.coef, start.intercept), (*plane.coef, plane.intercept)
+        along, size = (sum(map(operator.mul, w, own)) for own in (best, w))
+        half = bound / 2 - along / alpha  # k² − 2·half·k + rest ≤ 0
+        rest = (along**2 - norm * size) / alpha**2
+        bound = half + _root_above(half**2 - rest)
     return NovikoffBound(
         radius=root(beta, up=True),
         margin=root(alpha**2 / norm, up=False),
-        bound=rounded(beta * norm / alpha**2, up=True),
+        bound=rounded(bound, up=True),
         alpha=rounded(alpha, up=False),
         beta=rounded(beta, up=True),
     )
+
+
+def _root_above(value: Fraction) -> Fraction:
+    square, unit = (value.numerator * value.denominator) << 128, value.denominator << 64
+    whole = math.isqrt(square)
+    return Fraction(whole + (whole * whole < square), unit)

@@ -18,6 +18,7 @@ STOP_REASONS = (
     "tol",
     "early_stopping",
     "max_iter",
+    "max_updates",
     "budget",
     "partial_fit",
     "assigned",
@@ -63,6 +64,7 @@ class Record:
             return f"Converged: every training row is right, after {run}."
         return {
             "budget": f"Finished {run}.",
+            "max_updates": f"Stopped at the limit, after {run}.",
             "assigned": "Its weights were assigned, not trained.",
             "max_iter": f"Did not converge in {run}.",
             "partial_fit": f"Trained online, with {counted(self.n_updates, 'update')}.",

@@ -66,7 +66,7 @@ def restore_model(state: State, algorithm: Algorithm) -> Model:
     if form == "voted":
         return VotedModel(**own, **_restore_votes(state, planes, n_features))
     if form == "pocket":
-        path = _restore_series(state.child("path"), _PATH_KEYS)
+        path = _restore_series(state.child("path"), _PATH_KEYS) if state.get("path", dict) else {}
         return PocketModel(
             **own, n_errors=state.count("n_errors") if state.has("n_errors") else None, path=path
         )

@@ -4,6 +4,7 @@ import bisect
 import functools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,7 +18,7 @@ from .._io.reader import Reader, about_missing
 from .._memory import require_room
 from .._models.base import Model
 from .._models.batch import Batch
-from .._models.matrices import slices, stack_as_they_come
+from .._models.matrices import dense, slices, stack_as_they_come
 from .._persist.saved import Saved
 from .._text import quoted
 from .._threads import in_order
@@ -215,6 +216,24 @@ class MemoryDataset(LocalDataset):
         """A row's line and, in a folder, its file."""
         file = self.files[bisect.bisect(self.files, row, key=lambda part: part[0]) - 1][1]
         return f"{self.lines[row]} of {file}" if self.in_folder else str(self.lines[row])
+
+    def written_row(self, row: int) -> dict[int, Decimal]:
+        """Its numbers as the file spells them, if the reader was asked to keep the digits."""
+        at = bisect.bisect(self.written, row, key=lambda block: block[0]) - 1
+        first, columns = self.written[at]
+        cells = [column.words[column.codes[row - first]] for column in columns]
+        if (sparse := self.encoding.encoder("indices")) is None:
+            return {j: Decimal(cell) for j, cell in enumerate(cells) if cell}
+        entries = (token.split(":") for token in cells[0].split())
+        return {int(np.searchsorted(sparse.indices, int(j))): Decimal(x) for j, x in entries}
+
+    def as_written(self) -> np.ndarray:
+        """All the features, as an array of objects."""
+        X = dense(self.batch.X).astype(object)
+        for i, row in enumerate(X):
+            for j, value in self.written_row(i).items():
+                row[j] = value
+        return X
 
 
 class StreamedDataset(LocalDataset):

@@ -1,6 +1,5 @@
 """Separability asked of a file: which classes against which, and the answer in plain words."""
 
-import bisect
 import contextlib
 import itertools
 import math
@@ -67,13 +66,7 @@ class Problem(NamedTuple):
 
     def written(self, i: int) -> dict[int, Decimal]:
         """Row i's numbers as the file spells them, which may be more digits than a float holds."""
-        row, blocks = int(self.rows[i]), self.dataset.written
-        first, columns = blocks[bisect.bisect(blocks, row, key=lambda block: block[0]) - 1]
-        cells = [column.words[column.codes[row - first]] for column in columns]
-        if (sparse := self.dataset.encoding.encoder("indices")) is None:
-            return {j: Decimal(cell) for j, cell in enumerate(cells) if cell}
-        entries = (token.split(":") for token in cells[0].split())
-        return {int(np.searchsorted(sparse.indices, int(j))): Decimal(x) for j, x in entries}
+        return self.dataset.written_row(int(self.rows[i]))
 
 
 def questions(dataset: MemoryDataset, pairs: bool) -> list[Question]:

@@ -4,6 +4,7 @@ import io
 import os
 import warnings
 from collections.abc import Callable
+from importlib.resources import files
 from typing import Any
 
 import jinja2
@@ -12,6 +13,7 @@ from matplotlib import rc_context, rcParamsDefault
 from matplotlib.figure import Figure
 
 from .. import __version__
+from .._catalogue import ENGLISH, Language
 from .._io.atomic import replacing
 from .._text import as_flags, counted, printable
 
@@ -25,7 +27,14 @@ def percent(share: float | None) -> str:
     return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.001), 0.999):.1%}"
 
 
-def write_page(path: Destination, template: str, data_name: str, **values: Any) -> None:
+def _scripts(*names: str) -> Markup:
+    folder = files(__package__) / "templates" / "scripts"
+    return Markup("".join((folder / f"{name}.js").read_text("utf-8") for name in names))
+
+
+def write_page(
+    path: Destination, template: str, data_name: str, say: Language = ENGLISH, **values: Any
+) -> None:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -34,11 +43,14 @@ def write_page(path: Destination, template: str, data_name: str, **values: Any) 
     environment.filters |= {"percent": percent, "counted": counted, "printable": printable}
     environment.filters["as_flags"] = as_flags
     environment.filters["thousands"] = "{:,}".format
+    environment.globals["scripts"] = _scripts
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     # A page is mailed, so it names the file and not the folders above it.
     name = "standard input" if data_name == "-" else os.path.basename(data_name.rstrip("/"))
     name = printable(name).encode(errors="replace").decode()
-    page = environment.get_template(template).render(name=name, version=__version__, **values)
+    page = environment.get_template(template).render(
+        say=say, name=name, version=__version__, **values
+    )
     with replacing(path, text=True) as file:
         file.write(page)
 

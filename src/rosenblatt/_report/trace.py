@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from .._trace.recording import Trace
+from .._catalogue import MESSAGES
+from .._trace.results import Trace
 from ..plot._arithmetic import number
 from ..plot._regions import positive_region, zero_lines
 from ..plot._scenes import Scene, Scenes
@@ -16,7 +17,8 @@ from ..plot._view import Window
 from .page import Destination, write_page
 
 SIZE = np.array([400, 300])  # of the stage, in the units of the template's SVG
-LONGEST = 8  # entries of a vector that is shown whole
+_TITLES = {"pocket": "pocket_algorithm"}
+LONGEST = 4  # entries of a vector that is shown whole
 STRAIGHT, CURVED = 1001, 200  # the most frames; a curve costs more to find and to store
 
 
@@ -30,8 +32,7 @@ def trace_report(
     scenes = Scenes(trace, feature_names, CURVED if trace.start.coef is None else STRAIGHT)
     frames, first = [_frame(scene, scenes) for scene in scenes], next(iter(scenes))
     shown = replace(trace, steps=[scenes.steps[n] for n in scenes.numbers[1:]])
-    head, *whole = shown._cells()
-    body = [[_abridged(cell) for cell in line] for line in whole]
+    head, *body = shown._cells(LONGEST if trace.X.shape[1] <= LONGEST else 2, on_page=True)
     data = {
         "frames": frames,
         "points": _placed(first.window, first.points).round(1).tolist(),
@@ -40,16 +41,13 @@ def trace_report(
         "xTicks": _ticks(first.window, 0),
         "yTicks": _ticks(first.window, 1),
     }
-    values = {"trace": trace, "algorithm": algorithm, "scenes": scenes, "data": data}
+    say = trace._language
+    title = say(key) if (key := _TITLES.get(algorithm, algorithm)) in MESSAGES else algorithm
+    values = {"trace": trace, "algorithm": title, "scenes": scenes, "data": data}
+    abridged = "..." in "".join(body[-1])
     write_page(
-        path, "trace.html", data_name, head=head, body=body, abridged=body != whole, **values
+        path, "trace.html", data_name, say, head=head, body=body, abridged=abridged, **values
     )
-
-
-def _abridged(cell: str) -> str:
-    """A long vector cut to its first entries, so that the columns after it stay in view."""
-    entries = cell.split(", ")
-    return f"{entries[0]}, {entries[1]}, ...)" if len(entries) > LONGEST else cell
 
 
 def _placed(window: Window, points: np.ndarray) -> np.ndarray:
@@ -75,6 +73,7 @@ def _frame(scene: Scene, scenes: Scenes) -> dict[str, Any]:
     window, (x, y, scores) = scene.window, scene.field
     frame: dict[str, Any] = {
         "text": scene.text,
+        "remark": scene.remark,
         "blank": not scores.any(),
         "region": _path(window, positive_region(x, y, scores).to_polygons()),
         "after": _path(window, zero_lines(x, y, scores)),

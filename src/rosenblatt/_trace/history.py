@@ -21,7 +21,7 @@ class WeightHistory:
 
     def add(self, w: np.ndarray) -> Any:
         """The weights themselves, or a function that gives them."""
-        if len(w) <= NARROW:
+        if len(w) <= NARROW or w.ndim > 1 or w.dtype == object:
             return w
         self.w = self.after(len(self.changes)) if self.changes else np.zeros(len(w))
         places = np.flatnonzero(w != self.w)

@@ -3,111 +3,185 @@
 import csv
 import html
 import io
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from fractions import Fraction
 from typing import IO, Any
 
 import numpy as np
 
-from .._text import counted, for_latex, for_markdown, printable
+from .._catalogue import Language
+from .._text import for_latex, for_markdown, for_spreadsheet, printable, width_of
+from .exact import spelt
 
 LONGEST = 12  # entries of a vector shown in a table; CSV has them all
-_ENDINGS = {
-    "converged": "Converged after {updates}.",
-    "order": "The given order made {updates}; the last weights make {errors}.",
-    "max_steps": "Cut short after {updates}: raise max_steps to see more.",
-    "max_iter": "Ran all its epochs: {updates}; the last weights make {errors}.",
-    "budget": "Used up its budget: {updates}; the last weights make {errors}.",
-    "tol": "Stopped for lack of progress after {updates}; the last weights make {errors}.",
-}
-_ENDINGS["early_stopping"] = _ENDINGS["tol"]
+DIGITS = 16  # of an exact number that is shown whole
+_SYMBOLS = {"alpha": "α", "coef": "w", "intercept": "b"}
+_CSV_HEADS = {"coef": "w", "intercept": "b", "pocket_coef": "pocket_w"}
+_CSV_HEADS |= {"pocket_intercept": "pocket_b", "pocket_errors": "record"}
 _LATEX_HEADS = {"w": "$w$", "b": "$b$", "α": r"$\alpha$"}
 
 
-def number(value: float) -> str:
-    return f"{value + 0:.6g}" if value != int(value) or abs(value) >= 1e15 else str(int(value))
-
-
-def _cell(value: Any) -> str:
-    if not isinstance(value, np.ndarray):
-        return number(value)
-    shown = [number(entry) for entry in value[:LONGEST]]
-    if len(value) > LONGEST:
-        shown.append("...")
-    return f"({', '.join(shown)})"
+class Text(str):
+    """A cell that holds words, which LaTeX must not set as mathematics."""
 
 
 class TraceTable:
     start: Any
     steps: list[Any]
+    visits: Any
+    y: np.ndarray
     classes: np.ndarray
     converged: bool
     stop_reason: str
+    cycle: int | None
+    _as_fractions: bool
+    _is_smooth: bool
+    _floats_because: str | None
+    _near_row: int | None
+    _language: Language
 
-    def _columns(self) -> dict[str, str]:
-        """The attribute of a step under each heading."""
-        columns = {"α": "alpha", "w": "coef", "b": "intercept", "loss": "loss", "errors": "errors"}
-        columns |= {"pocket w": "pocket_coef", "pocket b": "pocket_intercept"}
-        columns |= {"record": "pocket_errors"}
-        return {
-            head: name for head, name in columns.items() if getattr(self.start, name) is not None
-        }
+    def _number(self, value: Any, digits: int = 6) -> str:
+        if isinstance(value, Fraction):
+            if len(text := spelt(value, self._as_fractions)) <= DIGITS:
+                return text
+            return f"~{float(value):.{digits}g}"
+        is_whole = value == int(value) and abs(value) < 1e15
+        return str(int(value)) if is_whole else f"{value + 0:.{digits}g}"
 
-    def _cells(self) -> list[list[str]]:
-        """The headings, the start, then a line per update. Rows are named from x1, as in books."""
-        columns = self._columns()
-        lines = [["update", "row", *columns]]
-        for step in (self.start, *self.steps):
-            row = "" if step.index is None else f"x{step.index + 1}"
-            values = (_cell(getattr(step, name)) for name in columns.values())
-            lines.append([str(step.number), row, *values])
+    def _cell(self, value: Any, longest: int = LONGEST, digits: int = 6) -> str:
+        if not isinstance(value, np.ndarray):
+            return self._number(value, digits)
+        shown = [self._cell(entry, longest, digits) for entry in value[:longest]]
+        if len(value) > longest:
+            shown.append("...")
+        return f"({', '.join(shown)})"
+
+    def _fields(self) -> list[str]:
+        """The attributes that this trace's steps have."""
+        names = ["alpha", "coef", "intercept", "loss", "errors", "remaining"]
+        names += ["pocket_coef", "pocket_intercept", "pocket_errors"]
+        return [name for name in names if getattr(self.start, name) is not None]
+
+    def _figures(self, step: Any, names: list[str], longest: int) -> Iterator[str]:
+        for name in names:
+            value = getattr(step, name)
+            if name == "alpha" and value.shape[-1] > longest and (i := step.index) is not None:
+                yield f"α{i + 1} = {self._cell(value[..., i][()])}"  # the entry that changed
+            else:
+                yield self._cell(value, longest)
+
+    def _moved(self, step: Any) -> Text:
+        """The classes that an update added the row to, and took it from."""
+        if step.index is None:
+            return Text()
+        signs = {step.plane: "+" if step.change > 0 else "-", step.rival: "-"}
+        moved = (f"{sign}{self.classes[k]}" for k, sign in signs.items() if k is not None)
+        return Text(" ".join(moved))
+
+    def _cells(self, longest: int = LONGEST, on_page: bool = False) -> list[list[str]]:
+        """The headings, the start, then a line per update or visit. Rows are named as in books."""
+        say, steps = self._language, [self.start, *self.steps]
+        hidden = "remaining" if self._is_smooth else "errors"
+        names = [name for name in self._fields() if name != hidden]
+        if on_page and "pocket_errors" in names:  # a page has no room for it beside a pocket
+            names.remove("loss")
+        heads = [_SYMBOLS.get(name) or say(name) for name in names]
+        if self.visits is None or on_page:
+            is_many = len(self.classes) > 2
+            lines = [[say("update"), say("row"), *([say("class")] if is_many else []), *heads]]
+            for step in steps:
+                row = "" if step.index is None else f"x{step.index + 1}"
+                moved = [self._moved(step)] if is_many else []
+                lines.append([str(step.number), row, *moved, *self._figures(step, names, longest)])
+            return lines
+        figures = [list(self._figures(step, names, longest)) for step in steps]
+        lines = [[*map(say, ("visit", "row", "score", "class", "prediction", "updated")), *heads]]
+        lines.append(["0", "", "", "", "", "", *figures[0]])
+        for at, visit in enumerate(self.visits, 1):
+            words = (
+                self._label(visit.index),
+                visit.prediction,
+                say("yes" if visit.updated else "no"),
+            )
+            own = f"x{visit.index + 1}", self._cell(visit.score, longest), *map(Text, words)
+            lines.append([str(at), *own, *figures[visit.step]])
         return lines
 
+    def _label(self, row: int) -> Any:
+        return self.classes[int(self.y[row] > 0 if len(self.classes) == 2 else self.y[row])]
+
+    def _headline(self) -> str:
+        say, last = self._language, self.steps[-1] if self.steps else self.start
+        figures = {"updates": len(self.steps), "rows": last.remaining, "errors": last.errors}
+        if self.stop_reason == "cycle":
+            return say("cycle", updates=self.cycle)
+        if last.pocket_errors:
+            w, b = self._cell(last.pocket_coef, 4), self._cell(last.pocket_intercept)
+            key = "pocket" if len(self.classes) == 2 else "pockets"
+            held = say(key, updates=len(self.steps), w=w, b=b, errors=last.pocket_errors)
+            return (
+                say("max_steps", **figures) + say.space + held
+                if self.stop_reason == "max_steps"
+                else held
+            )
+        if self.stop_reason != "converged" and not (last.remaining or last.errors):
+            return say("solved", **figures)
+        key = "tol" if self.stop_reason == "early_stopping" else self.stop_reason
+        return say("budget" if self._is_smooth and key == "order" else key, **figures)
+
     def _summary(self, escape: Callable[[Any], str] = printable) -> str:
-        errors = (self.steps[-1] if self.steps else self.start).errors
-        figures = {
-            "updates": counted(len(self.steps), "update"),
-            "errors": counted(errors, "error"),
-        }
-        ending = _ENDINGS[self.stop_reason].format(**figures)
-        if self.stop_reason in ("max_iter", "tol", "early_stopping") and not self.converged:
-            ending = f"Did not converge. {ending}"
-        ending = ending.replace("max_steps", escape("max_steps"))
-        return (
-            f"{ending} Class {escape(self.classes[1])} is +1, and {escape(self.classes[0])} is -1."
-        )
+        say, labels = self._language, list(map(str, self.classes.tolist()))
+        sentences = [self._headline()]
+        if len(labels) > 2:
+            sentences.append(say("planes", classes=", ".join(labels)))
+        elif not (labels[0] in ("-1", "-1.0") and labels[1] in ("1", "+1", "1.0")):
+            sentences.append(say("signs", negative=labels[0], positive=labels[1]))
+        if self._floats_because:
+            sentences.append(say("in_floats", reason=say(self._floats_because)))
+        if self._near_row is not None:
+            sentences.append(say("rounding", row=f"x{self._near_row + 1}"))
+        return escape(say.space.join(sentences))
+
+    def _escaped(self, escape: Callable[[Any], str]) -> list[list[str]]:
+        lines = self._cells()
+        return [[escape(x) if isinstance(x, Text) else x for x in line] for line in lines]
 
     def __repr__(self) -> str:
-        lines = self._cells()
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        table = ("  ".join(map(str.rjust, line, widths)) for line in lines)
+        lines = self._escaped(printable)
+        widths = [max(map(width_of, column)) for column in zip(*lines, strict=True)]
+        table = (
+            "  ".join(" " * (n - width_of(x)) + x for x, n in zip(line, widths, strict=True))
+            for line in lines
+        )
         return "\n".join([*table, self._summary()])
 
     def _repr_html_(self) -> str:
-        head, *body = self._cells()
+        head, *body = self._escaped(lambda cell: html.escape(printable(cell)))
         rows = [f"<tr><th>{'</th><th>'.join(head)}</th></tr>"]
         rows += [f"<tr><td>{'</td><td>'.join(line)}</td></tr>" for line in body]
         # The class keeps a notebook from reading a label's dollar signs as mathematics.
-        summary = f'<p class="tex2jax_ignore mathjax_ignore">{html.escape(self._summary())}</p>'
-        return f"<table>{''.join(rows)}</table>{summary}"
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><table>{"".join(rows)}</table>'
+            f"<p>{html.escape(self._summary())}</p></div>"
+        )
 
     def to_markdown(self) -> str:
         """The table in Markdown, then how the run ended."""
-        head, *body = self._cells()
+        head, *body = self._escaped(for_markdown)
         table = (f"| {' | '.join(line)} |" for line in [head, ["---:"] * len(head), *body])
         return "\n".join([*table, "", self._summary(for_markdown), ""])
 
     def to_latex(self) -> str:
-        """A LaTeX `tabular` that needs no package, then how the run ended."""
+        """A LaTeX `tabular`, then how the run ended. Only Chinese needs a package, such as ctex."""
         head, *body = self._cells()
         lines = [rf"\begin{{tabular}}{{{'r' * len(head)}}}", r"\hline"]
         lines += [" & ".join(_LATEX_HEADS.get(name, name) for name in head) + r" \\", r"\hline"]
-        for update, row, *values in body:
-            cells = [update, row and f"$x_{{{row[1:]}}}$", *(f"${value}$" for value in values)]
-            lines.append(" & ".join(cells) + r" \\")
+        lines += [" & ".join([line[0], *map(_in_latex, line[1:])]) + r" \\" for line in body]
         return "\n".join([*lines, r"\hline", r"\end{tabular}", "", self._summary(for_latex), ""])
 
     def to_csv(self) -> str:
-        """A line per update and a column per number, at full precision.
+        """A line per update, or per visit, and a column per number, as floats at full precision.
 
         The last column is empty but on the last line, where it gives the `stop_reason`.
         """
@@ -115,16 +189,40 @@ class TraceTable:
         return text.getvalue()
 
     def _write_csv(self, text: IO[str]) -> None:
+        names, steps = self._fields(), [self.start, *self.steps]
+        names.sort(key="remaining".__eq__)  # last, so that the other columns keep their places
         head = ["update", "row"]
-        columns = self._columns()
-        for title, name in columns.items():
-            value, title = getattr(self.start, name), title.replace("α", "alpha").replace(" ", "_")
-            head += [f"{title}{j + 1}" for j in range(len(value))] if np.ndim(value) else [title]
+        for name in names:
+            head += _numbered(_CSV_HEADS.get(name, name), getattr(self.start, name))
+        lines: list[Any] = [(step, step.index, []) for step in self.steps]
+        if self.visits is not None:
+            head += [*_numbered("score", self.start.intercept), "prediction", "updated"]
+            lines = [
+                (
+                    steps[v.step],
+                    v.index,
+                    [*_floats(v.score), for_spreadsheet(v.prediction), v.updated],
+                )
+                for v in self.visits
+            ]
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow([*head, "stop_reason"])
-        for step in self.steps:
-            values = [
-                x for name in columns.values() for x in np.ravel(getattr(step, name)).tolist()
-            ]
-            ending = self.stop_reason if step is self.steps[-1] else ""
-            writer.writerow([step.number, f"x{step.index + 1}", *values, ending])
+        for at, (step, row, more) in enumerate(lines, 1):
+            values = [x for name in names for x in _floats(getattr(step, name))]
+            ending = self.stop_reason if at == len(lines) else ""
+            writer.writerow([step.number, f"x{row + 1}", *values, *more, ending])
+
+
+def _floats(value: Any) -> list[Any]:
+    return [value] if isinstance(value, int) else np.ravel(value).astype(float).tolist()
+
+
+def _numbered(title: str, value: Any) -> list[str]:
+    return [title + "_".join(str(j + 1) for j in place) for place in np.ndindex(np.shape(value))]
+
+
+def _in_latex(cell: str) -> str:
+    if isinstance(cell, Text) or not cell:
+        return for_latex(cell)
+    cell = re.sub(r"^([xα])(\d+)", r"\1_{\2}", cell).replace("α", r"\alpha").replace("~", r"\sim ")
+    return f"${cell}$"

@@ -48,6 +48,7 @@ class Engine:
         self.sparse = is_sparse(X)
         self.make_rule = algorithm.rule_maker(weights, n_rows)
         self.shuffles = algorithm.shuffle
+        self.updates_left: int | None = None  # `sweep` stops at the row that uses them up
         self.penalty = self._penalty()
         self._lay_out(X.dtype)
         if algorithm.fade != weights.fade:
@@ -71,7 +72,8 @@ class Engine:
             weights.fade,
         )
         self.run: Callable[..., tuple[int, int, bool]] = epoch.run
-        most = 1 if self.sparse or watcher else max(1, self.subproblems // PLANES_PER_THREAD)
+        is_serial = self.sparse or watcher or algorithm.max_updates
+        most = 1 if is_serial else max(1, self.subproblems // PLANES_PER_THREAD)
         self.jobs = 1 if most == 1 else min(thread_count(algorithm.n_jobs), most)
 
     def _penalty(self) -> tuple[float, float] | None:
@@ -130,7 +132,10 @@ class Engine:
         weights, watcher, done = self.weights, self.watcher, 0
         size = self.rows_per_call(batch.X) if len(order) > 1 else 1
         log = np.empty((max(watcher.lines, self.subproblems), 5)) if watcher else None
-        while done < len(order):
+        while done < len(order) and self.updates_left != 0:
+            if self.updates_left:  # the loop stops when its log has no room for another row
+                lines = min(self.updates_left, watcher.lines if watcher else 2**16)
+                log = np.empty((max(lines, self.subproblems), 5))
             part = order if len(order) <= size and not done else order[done : done + size]
             if weights.fade:
                 part = part[: self._room_to_fade()]
@@ -149,6 +154,8 @@ class Engine:
                 weights.norms = rule.norms.item(0)
             done += seen - weights.seen
             weights.seen = seen
+            if self.updates_left:
+                self.updates_left = max(0, self.updates_left - logged)
             if watcher and log is not None and logged:
                 watcher.see(log[:logged].copy(), weights)
 

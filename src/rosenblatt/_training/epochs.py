@@ -1,6 +1,7 @@
 """The outer iteration: run epochs from any source of rows, keep the history, and decide when to
 stop."""
 
+import math
 from typing import Any, Protocol
 
 import numpy as np
@@ -42,7 +43,8 @@ def run_epochs(algorithm: Algorithm, model: Model, source: Source, monitor: Moni
     stops_clean = not algorithm.runs_all_epochs and not any(algorithm.penalties)
     one_at_a_time = stopping or algorithm.rule_varies or monitor.each_epoch
     room = dict(record.history)
-    while record.n_iter < algorithm.max_iter and progress.active.any():
+    limit = record.n_updates + (algorithm.max_updates or math.inf)
+    while record.n_iter < algorithm.max_iter and progress.active.any() and record.n_updates < limit:
         monitor.advance(record.n_iter, algorithm.max_iter)
         tally = source.epochs(
             model, progress, 1 if one_at_a_time else algorithm.max_iter - record.n_iter
@@ -76,6 +78,8 @@ def run_epochs(algorithm: Algorithm, model: Model, source: Source, monitor: Moni
     record.converged = not progress.last_updates.any() and source.all_right(model)
     if algorithm.runs_all_epochs:
         record.stop_reason = "budget"
+    elif record.n_updates >= limit:
+        record.stop_reason = "max_updates"
     elif progress.active.any():
         record.stop_reason = "max_iter"
     elif record.converged and stops_clean:

@@ -92,18 +92,20 @@ class InMemory:
         self.engine = Engine(
             algorithm, model.weights, self.class_weights, batch.X, self.n_rows, watcher
         )
+        self.engine.updates_left = algorithm.max_updates
 
     def epochs(self, model: Model, progress: Progress, most: int) -> np.ndarray:
         engine, weights = self.engine, model.weights
         engine.restrict(progress.active)
-        fit_in_a_call = 0 if engine.watcher else engine.rows_per_call(self.batch.X) // self.n_rows
+        is_logged = engine.watcher or engine.updates_left
+        fit_in_a_call = 0 if is_logged else engine.rows_per_call(self.batch.X) // self.n_rows
         tally = np.zeros((max(1, min(most, fit_in_a_call, 2**16)), engine.subproblems, 3))
         repeat = Repeat(
             self.pool if engine.shuffles else self.pool[:0], weights.seed, weights.epochs
         )
         before = weights.seen
         engine.sweep(self.batch, engine.order(self.pool, out=self.buffer), tally, repeat)
-        return tally[: (weights.seen - before) // self.n_rows]
+        return tally[: -((before - weights.seen) // self.n_rows)]
 
     def all_right(self, model: Model) -> bool:
         self.update_log.move_to(model, self.batch.X)

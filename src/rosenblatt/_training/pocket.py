@@ -30,11 +30,13 @@ SAMPLES = 100  # updates whose errors are counted in full, for the picture of th
 class BestSoFar:
     """The best ŵ so far for one two-class problem, and how it came about."""
 
-    def __init__(self, X: Matrix, positive: np.ndarray, constant: float) -> None:
+    def __init__(self, X: Matrix, positive: np.ndarray, constant: float, start: np.ndarray) -> None:
         self.X, self.positive, self.constant = X, positive, constant
-        self.current = self.best = np.zeros(X.shape[1] + 1)
-        self.record = self.sorted_at = len(positive)
+        self.current = self.best = start
+        self.record = self.sorted_at = len(positive)  # as in the book, for a start at zero
         self.hardest_first = np.arange(len(positive))
+        if start.any():
+            self.record = int(self.count(start[None], len(positive) + 1)[0])
         self.block, self.largest = 8, max(1, min(CANDIDATES, CANDIDATE_VALUES // len(self.best)))
         self.logs: list[np.ndarray] = [np.empty((0, 5))]
         self.counted: dict[int, int] = {0: self.record}  # errors after so many draws
@@ -101,11 +103,12 @@ def _run(
     algorithm: Pocket,
     X: Matrix,
     positive: np.ndarray,
+    running: Weights,
     draws: Iterable[np.ndarray],
     watcher: Watcher | None,
     advance: Callable[[int], None],
 ) -> BestSoFar:
-    pocket = BestSoFar(X, positive, float(algorithm.fit_intercept))
+    pocket = BestSoFar(X, positive, float(algorithm.fit_intercept), np.append(running.w, running.b))
     spacing = 1 + algorithm.n_draws // min(SAMPLES, pocket.largest)
 
     def see(log: np.ndarray, weights: Weights) -> None:
@@ -113,12 +116,12 @@ def _run(
             watcher.see(log, weights)
         pocket.consider(log, spacing)
 
-    running = first_weights(algorithm, 2, X.shape[1], np.float64)
     engine = Engine(algorithm, running, np.ones(2), X, len(positive), Watcher(see))
-    for order in draws:
+    engine.updates_left = algorithm.max_updates
+    for order in draws if pocket.record else ():
         engine.sweep(Batch(X, positive.astype(np.int32)), order, np.zeros((1, 1, 3)))
         advance(running.seen)
-        if not pocket.record:
+        if not pocket.record or engine.updates_left == 0:
             break
     pocket.drawn = running.seen if pocket.record else int(max(pocket.counted))
     return pocket
@@ -146,9 +149,10 @@ def fit_pocket(
     def advance(drawn: int) -> None:
         monitor.advance(len(pockets) + drawn / algorithm.n_draws, len(positives))
 
-    for positive in positives:
+    for plane, positive in enumerate(positives):
+        start = weights.mapped(np.array([plane]), np.ones(1))
         draws = draws_of(weights.seed, count, algorithm.n_draws) if order is None else [order]
-        pockets.append(_run(algorithm, X, positive, draws, watcher, advance))
+        pockets.append(_run(algorithm, X, positive, start, draws, watcher, advance))
 
     def errors_with(planes: list[np.ndarray]) -> int:
         weights.w[:], weights.b[:] = [w[:-1] for w in planes], [w[-1] for w in planes]
@@ -176,5 +180,7 @@ def fit_pocket(
         "record": np.sum(records, axis=0),
     }
     converged = not model.n_errors and bool((model.positive(model.scores(X)) == positives.T).all())
-    model.record = Record(history, len(log), converged, "converged" if converged else "budget")
+    made = max(sum(map(len, pocket.logs)) for pocket in pockets)
+    ending = "max_updates" if made == algorithm.max_updates else "budget"
+    model.record = Record(history, len(log), converged, "converged" if converged else ending)
     return model

@@ -15,10 +15,11 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from .._io.atomic import replacing
-from .._trace.recording import Trace
+from .._trace.results import Trace
 from . import _style as style
 from ._regions import TINT, outline, shade, zero_lines
 from ._scenes import Scene, Scenes
+from ._view import row_name
 
 LINES = 5  # of arithmetic, at most
 
@@ -76,9 +77,9 @@ def _frames(scenes: Scenes) -> Iterator[Image.Image]:
     texts = [figure.text(0.04, 0.955 - 0.037 * n, "", **style.plain()) for n in range(LINES)]
     texts[0].set_fontweight("bold")
     style.label(ax, *scenes.labels)
-    footer = figure.text(0.5, 0.012, "", ha="center", color="#555555", fontsize=9)
+    footer = figure.text(0.5, 0.012, "", ha="center", color="#555555", **style.plain())
     for scene in scenes:
-        for artist in [*ax.collections, *ax.patches]:
+        for artist in [*ax.collections, *ax.patches, *ax.texts]:
             artist.remove()
         key = _draw(ax, scenes, scene)
         if not scene.step.number:
@@ -86,8 +87,9 @@ def _frames(scenes: Scenes) -> Iterator[Image.Image]:
         for text, line in zip(texts, scene.text + [""] * LINES, strict=False):
             text.set(text=line, fontsize=12)
             text.set_fontsize(12 * min(1, 580 / max(text.get_window_extent().width, 1)))
-        ending = [_ending(scenes.trace)] if scene.step.number == len(scenes.trace) else []
-        footer.set_text(" ".join(scenes.notes + ending))
+        ending = [scenes.trace._headline()] if scene.step.number == len(scenes.trace) else []
+        footer.set(text=" ".join([*scenes.notes, scene.remark, *ending]), fontsize=9)
+        footer.set_fontsize(9 * min(1, 620 / max(footer.get_window_extent().width, 1)))
         canvas.draw()
         picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
         yield picture.quantize(palette=_palette(), dither=Image.Dither.NONE)
@@ -104,13 +106,6 @@ def _palette() -> Image.Image:
     return palette
 
 
-def _ending(trace: Trace) -> str:
-    if trace.converged:
-        return "Converged."
-    endings = {"max_steps": "Cut short.", "order": "End of the given order."}
-    return endings.get(trace.stop_reason, "Did not converge.")
-
-
 def _draw(ax: Axes, scenes: Scenes, scene: Scene) -> style.Key:
     (x, y, scores), (negative, positive) = scene.field, scenes.trace.classes
     shade(ax, x, y, -scores, 0)
@@ -119,16 +114,19 @@ def _draw(ax: Axes, scenes: Scenes, scene: Scene) -> style.Key:
     if (str(negative), str(positive)) == ("-1", "1"):
         classes = ["y = −1", "y = +1"]
     key = style.scatter(ax, scene.points, scenes.targets, classes)
+    if scenes.is_named:
+        style.name_points(ax, scene.points, list(map(row_name, scenes.rows)))
     wrong = np.empty((0, 2)) if scene.wrong is None else scene.wrong[None]
     if scene.step.index is not None and scene.step.index not in scenes.rows:
         style.scatter(ax, wrong, scenes.trace.y[[scene.step.index]] > 0, classes)
     key += [
         (style.rings(ax, wrong, 90), scenes.wrong_name),
         (outline(ax, scene.before, color=style.GREY, linestyle="--"), scenes.before_name),
-        (outline(ax, zero_lines(x, y, scores)), "after" if scenes.planar else "boundary"),
+        (outline(ax, zero_lines(x, y, scores)), scenes.after_name),
     ]
     if scenes.has_pocket:
         pocket = outline(ax, scene.pocket, color=style.colour(2), linestyle=":", linewidth=3)
-        key.append((pocket, "pocket"))
+        pocket.set_zorder(3.6)
+        key.append((pocket, scenes.say("pocket_line")))
     scene.window.show(ax)
     return key

@@ -1,10 +1,11 @@
 """One update, written out as it is worked by hand."""
 
+from typing import Any
+
 import numpy as np
 
 from .._models.matrices import dense
-from .._text import counted
-from .._trace.recording import Step, Trace
+from .._trace.results import Step, Trace
 
 ENTRIES = 3  # of a vector
 
@@ -13,36 +14,39 @@ def number(value: float) -> str:
     return f"{value + 0:.4g}".replace("-", "−")
 
 
-def _vector(values: np.ndarray) -> str:
-    return f"({', '.join([*map(number, values[:ENTRIES]), *'…' * (len(values) > ENTRIES)])})"
-
-
-def _plus(value: float) -> str:
-    return f"{'−' if value < 0 else '+'} {number(abs(value))}"
-
-
 def arithmetic(trace: Trace, step: Step, last: Step) -> list[str]:
     """A heading, then a line for each thing that changed since the step before, `last`."""
-    errors = counted(step.errors, "error")
+    say = trace._language
+
+    def show(value: Any) -> str:
+        return trace._cell(value, ENTRIES, 4).replace("-", "−").replace("...", "…")
+
+    def plus(value: Any) -> str:
+        return f"{'−' if value < 0 else '+'} {show(abs(value))}"
+
+    left = say(
+        "left_errors" if trace._is_smooth else "left", errors=step.errors, rows=step.remaining
+    )
     if step.pocket_errors is not None:
-        errors += f" (pocket: {step.pocket_errors:,})"
+        left += say("in_pocket", record=f"{step.pocket_errors:,}")
     if (i := step.index) is None:
-        w = "α = 0" if step.coef is None else f"w = {_vector(step.coef)}"
-        return [f"Start: {errors}", f"{w},  b = {number(step.intercept)}"]
+        w = "α = 0" if step.coef is None else f"w = {show(step.coef)}"
+        return [say("start", left=left), f"{w},  b = {show(step.intercept)}"]
     x, y = dense(trace.X[i : i + 1])[0], "+1" if trace.y[i] > 0 else "−1"
     lines = [
-        f"Update {step.number:,} of {len(trace):,} leaves {errors}",
-        f"Row x{i + 1} = {_vector(x)} has y = {y}, and scored {number(step.score)}",
+        say("step", number=f"{step.number:,}", total=f"{len(trace):,}", left=left),
+        say("scored", row=f"x{i + 1}", x=show(x), y=y, score=show(step.score)),
     ]
     if step.alpha is not None and last.alpha is not None:
         old, new = last.alpha[i], step.alpha[i]
-        lines.append(f"α{i + 1} = {number(old)} {_plus(new - old)} = {number(new)}")
+        lines.append(f"α{i + 1} = {show(old)} {plus(new - old)} = {show(new)}")
     if step.coef is not None and last.coef is not None:
-        added = step.change * x
-        rounding = 1e-5 * max(np.abs(last.coef).max(), np.abs(added).max())
-        plain = np.abs(last.coef + added - step.coef).max() <= rounding
-        total = f"{_vector(last.coef)} {_plus(step.change)}·{_vector(x)}"
-        lines.append(f"w = {total}{'' if plain else ' − penalty'} = {_vector(step.coef)}")
+        before, added = last.coef.astype(float), float(step.change) * x
+        rounding = 1e-5 * max(np.abs(before).max(), np.abs(added).max())
+        total = f"{show(last.coef)} {plus(step.change)}·{show(x)}"
+        if np.abs(before + added - step.coef.astype(float)).max() > rounding:
+            total += f" − {say('penalty')}"
+        lines.append(f"w = {total} = {show(step.coef)}")
     if change := step.intercept - last.intercept:
-        lines.append(f"b = {number(last.intercept)} {_plus(change)} = {number(step.intercept)}")
+        lines.append(f"b = {show(last.intercept)} {plus(change)} = {show(step.intercept)}")
     return lines

@@ -10,8 +10,10 @@ from matplotlib.colors import to_rgba_array
 
 from .._estimators.base import Classifier
 from .._estimators.inputs import as_labels
+from .._estimators.linear import Perceptron
 from .._estimators.table import TableModel
 from .._features.encoding import Encoding
+from .._geometry.results import MaxMargin
 from .._models.base import Model
 from .._models.kernel import KernelModel
 from .._models.matrices import Matrix, dense
@@ -37,7 +39,7 @@ def boundary(
 
     Parameters
     ----------
-    estimator : a fitted rosenblatt estimator, or a `TableModel`
+    estimator : a fitted estimator, or the result of `max_margin` or `datasets.bayes_classifier`
         The dual forms' support vectors are ringed, if X is what they were trained on.
     X, y : rows as `predict` takes them, and their labels
     ax : Matplotlib axes, optional
@@ -53,6 +55,11 @@ def boundary(
     >>> plot.boundary(KernelPerceptron(max_iter=20).fit(X, y), X, y).get_title()
     '0 mistakes in 4 rows'
     """
+    line = estimator if getattr(estimator, "coef", None) is not None else None
+    if line is not None:
+        estimator = Perceptron()
+        estimator.coef_, estimator.intercept_ = line.coef, line.intercept
+        estimator.classes_ = np.unique(as_labels(y, None))
     model = model_of(estimator)
     if isinstance(estimator, TableModel):
         matrix = estimator.transform(X)
@@ -68,9 +75,20 @@ def boundary(
     if unknown := [label for label in dict.fromkeys(drawn) if label not in places]:
         raise ValueError(f"y has labels outside the model's classes: {listed(unknown)}.")
     targets, support = np.array([places[x] for x in drawn]), _support(model, matrix)
-    ax = style.axes(ax)
+    ax, support = style.axes(ax), getattr(line, "support", support)
     draw(ax, model, matrix[rows], targets, list(places), names, count, np.isin(rows, support))
+    if isinstance(line, MaxMargin):
+        _margins(ax, model)
     return ax
+
+
+def _margins(ax: Axes, model: Model) -> None:
+    """The lines on which the score is ±1."""
+    corners = np.transpose([ax.get_xlim(), ax.get_ylim()])
+    x, y, nodes = Window(corners[0], corners[1], False).grid(2)
+    scores = model.scores(nodes) if model.n_features == 2 else y
+    edges = zero_lines(x, y, scores - 1) + zero_lines(x, y, scores + 1)
+    outline(ax, edges, linewidth=0.9, linestyle="--")
 
 
 def model_of(estimator: Any) -> Model:

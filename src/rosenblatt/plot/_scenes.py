@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from .._models.matrices import dense
-from .._trace.recording import Step, Trace
+from .._trace.results import Step, Trace
 from ._arithmetic import arithmetic
 from ._regions import zero_lines
-from ._view import Window, axis_names, main_direction, sample
+from ._view import NAMED_POINTS, Window, axis_names, main_direction, sample
 
 MAX_POINTS = 400
 
@@ -25,28 +25,42 @@ class Scene:
     pocket: list[Any]
     wrong: np.ndarray | None  # where the row that was wrong now stands
     text: list[str]
+    remark: str = ""  # on a line that cannot be seen
 
 
 class Scenes:
     """With two features the boundary moves. Otherwise it stays at score 0, and the points move."""
 
     def __init__(self, trace: Trace, feature_names: Sequence[str] | None, most: int) -> None:
+        if len(trace.classes) > 2:
+            raise ValueError(
+                "A picture of a trace follows one hyperplane, so it needs two classes."
+            )
+        self.say = say = trace._language
         self.trace, self.steps, width = trace, [trace.start, *trace.steps], trace.X.shape[1]
         self.rows = sample(len(trace.y), MAX_POINTS)
         self.targets, self.X = (trace.y[self.rows] > 0).astype(int), trace.X[self.rows]
         self.planar = width == 2 and getattr(trace._kernel, "name", "") != "precomputed"
-        self.labels = axis_names(feature_names, width)
+        self.labels = axis_names(feature_names, width, say=say)
+        self.is_named = len(trace.y) <= NAMED_POINTS
         if self.planar:
-            corners = np.vstack([dense(trace.X), np.zeros((int(len(trace.y) <= 10), 2))])
-            self.window = Window.around(corners, to_scale=True)
+            points = dense(trace.X)
+            # The first lines pass close to the origin, so it is shown if it is near a few points.
+            if (
+                len(points) <= 10
+                and (np.abs(points).min(axis=0) <= np.ptp(points, axis=0) / 2).all()
+            ):
+                points = np.vstack([points, np.zeros(2)])
+            self.window = Window.around(points, to_scale=True)
         else:
             self.across = trace.X @ (np.ones(1) if width == 1 else main_direction(self.X))
             self.window = Window.around(np.column_stack([self.across, self.across]))
-            self.labels = [self.labels[0] if width == 1 else "main direction of the data", "score"]
+            self.labels = [self.labels[0] if width == 1 else say("main_direction"), say("score")]
         # A margin, or a smooth activation, also updates on rows that were right.
         mistaken = all(trace.y[step.index] * step.score <= 0 for step in trace.steps)
-        self.wrong_name = "was wrong" if mistaken else "caused the update"
-        self.before_name = "before" if self.planar else "change in its score"
+        self.wrong_name = say("was_wrong" if mistaken else "caused")
+        self.before_name = say("before" if self.planar else "score_change")
+        self.after_name = say("after" if self.planar else "boundary")
         self.has_pocket = self.planar and trace.start.pocket_coef is not None
         # The first updates teach the most, so they are all kept; the rest are evenly spaced.
         first, last = min(most // 2, len(trace)), len(trace)
@@ -58,9 +72,9 @@ class Scenes:
         shown, rows = len(self.numbers) - 1, len(self.trace.y)
         notes = []
         if shown < len(self.trace):
-            notes.append(f"Showing {shown:,} of the {len(self.trace):,} updates.")
+            notes.append(self.say("thinned", shown=f"{shown:,}", updates=len(self.trace)))
         if len(self.rows) < rows:
-            notes.append(f"A sample of {len(self.rows):,} of the {rows:,} rows.")
+            notes.append(self.say("sampled", shown=f"{len(self.rows):,}", rows=rows))
         return notes
 
     def __iter__(self) -> Iterator[Scene]:
@@ -76,16 +90,24 @@ class Scenes:
             before = zero_lines(x, y, self.trace.decision_function(nodes, last))
             wrong = dense(self.trace.X[step.index : step.index + 1])[0]
         if step.pocket_coef is not None:
-            pocket = zero_lines(x, y, nodes @ step.pocket_coef + step.pocket_intercept)
-        return Scene(step, self.window, dense(self.X), (x, y, scores), before, pocket, wrong, text)
+            held = nodes @ step.pocket_coef.astype(float) + float(step.pocket_intercept)
+            pocket = zero_lines(x, y, held)
+        remarks = []
+        if not zero_lines(x, y, scores):
+            key = "no_line" if scores.min() == scores.max() else "off_picture"
+            remarks.append(self.say(key, side="+1" if scores.max() > 0 else "−1"))
+        if step.pocket_coef is not None and not pocket and step.number:
+            remarks.append(self.say("pocket_off"))
+        lines = before, pocket, wrong, text, self.say.space.join(remarks)
+        return Scene(step, self.window, dense(self.X), (x, y, scores), *lines)
 
     def _by_score(self, step: Step, last: Step, text: list[str]) -> Scene:
         scores = self.trace.decision_function(self.X, step)
-        reach, before, wrong = max(np.abs(scores).max(), abs(step.score)), [], None
+        reach, before, wrong = max(np.abs(scores).max(), abs(float(step.score))), [], None
         if (i := step.index) is not None:
             after = self.trace.decision_function(self.trace.X[i : i + 1], step)[0]
             wrong, reach = np.array([self.across[i], after]), max(reach, abs(after))
-            before = [np.array([[self.across[i], step.score], wrong])]
+            before = [np.array([[self.across[i], float(step.score)], wrong])]
         # A power of two, so that the axis changes seldom.
         top = 2.0 ** np.ceil(np.log2(1.05 * reach or 1))
         left, right = self.window.low[0], self.window.high[0]

@@ -85,6 +85,16 @@ def rings(ax: Axes, points: np.ndarray, size: float, marker: str = "o", edge: st
     return ax.scatter(points[:, 0], points[:, 1], s=3.2 * size, linewidths=width, zorder=4, **style)
 
 
+def name_points(ax: Axes, points: np.ndarray, names: Sequence[str]) -> None:
+    """Points that coincide share one label."""
+    together: dict[tuple[float, float], list[str]] = {}
+    for (x, y), name in zip(points.tolist(), names, strict=True):
+        together.setdefault((x, y), []).append(name)
+    for place, own in together.items():
+        offset: dict[str, Any] = {"xytext": (9, 7), "textcoords": "offset points"}
+        ax.annotate(short(", ".join(own)), place, fontsize=10, zorder=7, **offset, **plain())
+
+
 def label(ax: Axes, x: str, y: str, title: str = "") -> None:
     ax.set_xlabel(x, **plain())
     ax.set_ylabel(y, **plain())

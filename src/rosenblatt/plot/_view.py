@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
+from .._catalogue import ENGLISH, Language
 from .._models.matrices import Matrix, is_sparse
 from ._style import short
 
 MAX_POINTS = 1500
+NAMED_POINTS = 20  # the most that are labelled
 SHAPE = 4 / 3  # a window's width over its height
 ITERATIONS = 40  # of the power method; a picture needs no more
 
@@ -28,14 +30,22 @@ def sampling_note(shown: int, count: int) -> str:
     return f"\nA sample of {shown:,} of the {count:,} rows" if shown < count else ""
 
 
-def axis_names(given: Sequence[Any] | None, width: int, frame: Any = None) -> list[str]:
+def axis_names(
+    given: Sequence[Any] | None, width: int, frame: Any = None, say: Language = ENGLISH
+) -> list[str]:
     """The names of the first two features. The book's x⁽¹⁾ is a feature, and its x₁ a row."""
     names = getattr(frame, "columns", None) if given is None else given
     if given is not None and len(given) != width:
         raise ValueError(f"feature_names has {len(given)} names, but X has {width} features.")
+    plain = [say("feature", number=1), say("feature", number=2)][:width]
     if names is None or not all(isinstance(name, str) for name in names):
-        return ["feature 1", "feature 2"][:width]
-    return [short(name, 40) for name in list(names)[:2]]
+        return plain
+    names = list(names)[:2]
+    return plain if names == ["x1", "x2"][:width] else [short(name, 40) for name in names]
+
+
+def row_name(i: int) -> str:
+    return "x" + str(i + 1).translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
 
 
 def unit(w: np.ndarray) -> np.ndarray:

@@ -1,0 +1,330 @@
+"""What traces, the playground and separability say, in English and in Chinese.
+
+A message is filled by `str.format`. A whole number whose field is named in `NOUNS` comes with its
+noun, as in "3 updates". The Chinese terms are those of Li Hang's book and of Haykin's translation.
+"""
+
+from typing import Any
+
+LANGUAGES = ("en", "zh")
+
+# The singular, the plural and the Chinese.
+NOUNS = {
+    "updates": ("update", "updates", "次更新"),
+    "errors": ("error", "errors", "个误分类点"),
+    "rows": ("row", "rows", "个样本"),
+    "features": ("feature", "features", "个特征"),
+}
+
+MESSAGES = {
+    # The table of a trace
+    "update": ("update", "迭代次数"),
+    "row": ("row", "样本"),
+    "visit": ("visit", "序号"),
+    "epoch": ("epoch", "轮次"),
+    "score": ("score", "得分"),
+    "class": ("class", "类别"),
+    "prediction": ("prediction", "预测"),
+    "updated": ("updated", "是否更新"),
+    "yes": ("yes", "是"),
+    "no": ("no", "否"),
+    "loss": ("loss", "损失"),
+    "errors": ("errors", "误分类点"),
+    "remaining": ("to correct", "待修正"),
+    "pocket_coef": ("pocket w", "口袋 w"),
+    "pocket_intercept": ("pocket b", "口袋 b"),
+    "pocket_errors": ("record", "纪录"),
+    # How it ended
+    "converged": ("Converged after {updates}.", "经过 {updates}后收敛。"),
+    "solved": ("Solved in {updates}.", "经过 {updates}，全部样本分类正确。"),
+    "cycle": (
+        "Caught in a cycle of {updates}: the weights repeat, so it can never converge.",
+        "陷入循环：权值每 {updates}重复一遍，永远不会收敛。",
+    ),
+    "order": (
+        "The given order made {updates}, and leaves {rows} to correct.",
+        "按给定顺序进行了 {updates}，还有 {rows}待修正。",
+    ),
+    "max_steps": (
+        "Cut short after {updates}, with {rows} to correct.",
+        "在 {updates}后截断，还有 {rows}待修正。",
+    ),
+    "max_updates": (
+        "Stopped at the limit of {updates}, with {rows} to correct.",
+        "达到上限 {updates}，还有 {rows}待修正。",
+    ),
+    "max_iter": (
+        "Did not converge: after all its epochs and {updates}, it has {rows} to correct.",
+        "未收敛：跑完全部轮次、{updates}后，还有 {rows}待修正。",
+    ),
+    "tol": (
+        "Did not converge: progress stopped after {updates}, with {rows} to correct.",
+        "未收敛：{updates}后不再有进展，还有 {rows}待修正。",
+    ),
+    "budget": (
+        "Finished its epochs after {updates}; the last weights make {errors}.",
+        "跑完全部轮次，共 {updates}；最后的权值有 {errors}。",
+    ),
+    "pocket": (
+        "After {updates}, the pocket holds w = {w}, b = {b}, with {errors}.",
+        "经过 {updates}，口袋里是 w = {w}，b = {b}，有 {errors}。",
+    ),
+    "pockets": (
+        "After {updates}, the classes' pockets make {errors} in all.",
+        "经过 {updates}，各类别的口袋共有 {errors}。",
+    ),
+    "mean": (
+        "The mean of the weights is w = {w}, b = {b}, with {errors}.",
+        "权值的平均是 w = {w}，b = {b}，有 {errors}。",
+    ),
+    "signs": (
+        "Class {positive} is +1, and {negative} is -1.",
+        "类别 {positive} 记为 +1，{negative} 记为 -1。",
+    ),
+    "planes": ("w and b have a row for each of {classes}.", "w 和 b 的各行依次对应 {classes}。"),
+    "in_floats": ("It ran in floats, because {reason}.", "本次按浮点数计算，因为{reason}。"),
+    "tanh": ("tanh has no exact values", " tanh 的值无法精确表示"),
+    "sigmoid": ("the sigmoid has no exact values", " sigmoid 函数的值无法精确表示"),
+    "rbf": ("the RBF kernel has no exact values", "高斯核的值无法精确表示"),
+    "normalized": ("normalising takes a square root", "归一化需要开平方"),
+    "function": ("its kernel is a function", "核是自定义函数"),
+    "early_stopping": ("it sets rows aside", "它留出了验证样本"),
+    "scaled": ("standardising takes a square root", "标准化需要开平方"),
+    "too_large": ("the data is too large for fractions", "数据太大，不适合用分数计算"),
+    "too_long": ("its fractions grew too long", "分数的位数增长得太多"),
+    "rounding": (
+        "The score of {row} came within rounding of its threshold, so on paper the run may "
+        "differ. Use decimals=True for exact arithmetic.",
+        "{row} 的得分与阈值之差在舍入误差之内，手算的结果可能不同。精确计算请用 decimals=True。",
+    ),
+    # The player and the animation
+    "title": ("{algorithm} on {name}, update by update", "{name} 上的{algorithm}：逐次更新"),
+    "primal": ("The primal perceptron", "感知机原始形式"),
+    "dual": ("The dual perceptron", "感知机对偶形式"),
+    "pocket_algorithm": ("The pocket algorithm", "口袋算法"),
+    "averaged": ("The averaged perceptron", "平均感知机"),
+    "voted": ("The voted perceptron", "投票感知机"),
+    "kernel": ("The kernel perceptron", "核感知机"),
+    "error-correction": ("Error-correction learning", "误差修正学习"),
+    "start": ("Start: {left}", "初始：{left}"),
+    "step": (
+        "Update {number} of {total} leaves {left}",
+        "第 {number} 次更新（共 {total} 次）后：{left}",
+    ),
+    "left": ("{rows} to correct", "{rows}待修正"),
+    "left_errors": ("{errors}", "{errors}"),
+    "in_pocket": (" (pocket: {record})", "（口袋：{record}）"),
+    "scored": (
+        "Row {row} = {x} has y = {y}, and scored {score}",
+        "样本 {row} = {x}，y = {y}，得分 {score}",
+    ),
+    "penalty": ("penalty", "惩罚项"),
+    "no_line": (
+        "There is no line, because w = 0: every point has the same score.",
+        "w = 0，各点得分相同，所以没有分离超平面。",
+    ),
+    "off_picture": (
+        "The boundary is off the picture: all that is shown lies on its {side} side.",
+        "分离超平面在图外，图中区域都在 {side} 一侧。",
+    ),
+    "pocket_off": ("The pocket has no line in the picture.", "口袋里的超平面不在图中。"),
+    "was_wrong": ("was wrong", "误分类点"),
+    "caused": ("caused the update", "引起更新的点"),
+    "before": ("before", "更新前"),
+    "after": ("after", "更新后"),
+    "score_change": ("change in its score", "得分的变化"),
+    "boundary": ("boundary", "分离超平面"),
+    "pocket_line": ("pocket", "口袋"),
+    "mean_line": ("mean", "平均"),
+    "main_direction": ("main direction of the data", "数据的主方向"),
+    "feature": ("feature {number}", "特征 {number}"),
+    "thinned": ("Showing {shown} of the {updates}.", "共 {updates}，显示其中 {shown} 次。"),
+    "sampled": ("A sample of {shown} of the {rows}.", "共 {rows}，抽取其中 {shown} 个。"),
+    "play": ("Play", "播放"),
+    "pause": ("Pause", "暂停"),
+    "back": ("Back", "上一步"),
+    "next": ("Next", "下一步"),
+    "rewind": ("Rewind", "重来"),
+    "stage": ("The rows and the boundary", "样本与分离超平面"),
+    "keys": (
+        "The ← and → keys step, and a click on a line goes to it.",
+        "可用 ← 和 → 键单步查看，也可点击表中某一行。",
+    ),
+    "abridged": (
+        "Long vectors are abridged: --style csv prints every entry.",
+        "较长的向量已省略，--style csv 可输出全部分量。",
+    ),
+    "no_script": ("The picture needs JavaScript.", "显示图形需要启用 JavaScript。"),
+    "made_by": ("Made by rosenblatt {version}.", "由 rosenblatt {version} 生成。"),
+    # The playground
+    "playground": ("Perceptron playground", "感知机实验台"),
+    "points": ("Points", "样本"),
+    "own_points": ("Your points", "自定义"),
+    "textbook": ("Li Hang", "李航例题"),
+    "and": ("AND", "与（AND）"),
+    "or": ("OR", "或（OR）"),
+    "xor": ("XOR", "异或（XOR）"),
+    "narrow": ("A narrow margin", "间隔很小"),
+    "noisy": ("Overlapping classes", "两类有重叠"),
+    "ring": ("A ring", "圆环"),
+    "empty": ("No points", "空白"),
+    "algorithm": ("Algorithm", "算法"),
+    "primal_form": ("Primal form", "原始形式"),
+    "dual_form": ("Dual form", "对偶形式"),
+    "pocket_form": ("Pocket", "口袋算法"),
+    "averaged_form": ("Averaged", "平均感知机"),
+    "kernel_form": ("Kernel (x·z + 1)²", "核 (x·z + 1)²"),
+    "rate": ("Rate η", "学习率 η"),
+    "start_at": ("Start w₁, w₂, b", "初值 w₁, w₂, b"),
+    "visit_order": ("Order", "选点顺序"),
+    "in_turn": ("In turn", "依次"),
+    "at_random": ("At random", "随机"),
+    "as_listed": ("As listed", "自行指定"),
+    "listed_rows": ("Rows, such as 1,3,3", "样本序号，如 1,3,3"),
+    "tool": ("A click or tap", "点击时"),
+    "add_positive": ("Add +1", "添加 +1"),
+    "add_negative": ("Add −1", "添加 −1"),
+    "flip": ("Flip", "翻转类别"),
+    "delete": ("Delete", "删除"),
+    "download": ("Download CSV", "下载 CSV"),
+    "fit_view": ("Fit the view", "缩放到全部样本"),
+    "help": (
+        "Drag a point to move it. On the picture, + and − add a point, [ and ] choose one, the "
+        "arrow keys move it, F flips it and Delete removes it. The link holds all that is here.",
+        "拖动可移动样本。焦点在图上时：+ 和 − 添加样本，[ 和 ] 选择样本，方向键移动，F 翻转类别，"
+        "Delete 删除。当前状态都保存在链接里。",
+    ),
+    "chosen_point": ("{row} = {x}, y = {y}", "{row} = {x}，y = {y}"),
+    "need_points": ("Add some points.", "请先添加样本。"),
+    "most_points": ("There can be {rows}.", "最多 {rows}。"),
+    "bad_rate": ("η must be a positive decimal, such as 0.1.", "η 必须是正的小数，如 0.1。"),
+    "bad_start": (
+        "The start must be three decimals, such as 0, 0, 0.",
+        "初值必须是三个小数，如 0, 0, 0。",
+    ),
+    "bad_order": (
+        "List rows from 1 to {count}, such as 1,2,1.",
+        "样本序号须在 1 到 {count} 之间，如 1,2,1。",
+    ),
+    "bad_link": (
+        "The link could not be read, so this is a fresh start.",
+        "链接无法解析，已恢复初始状态。",
+    ),
+    "weight_space": ("w in weight space", "权值空间中的 w"),
+    "one_class": ("There is only one class.", "只有一个类别。"),
+    "against_bound": (
+        "Novikoff's bound is {bound} updates (R = {radius}, γ = {gamma}), and this run made {made}.",
+        "Novikoff 定理给出的上界是 {bound} 次更新（R = {radius}，γ = {gamma}），本次用了 {made} 次。",
+    ),
+    "margin_line": ("widest margin", "最大间隔"),
+    # Separability
+    "separable": (
+        "Separable: a rational hyperplane is strictly right on every row.",
+        "线性可分：存在一个有理数超平面，把每个样本都严格分对。",
+    ),
+    "undecided": (
+        "Undecided. So far it is proven that no hyperplane has a margin above {bound}.",
+        "尚未判定。目前已证明：任何超平面的间隔都不超过 {bound}。",
+    ),
+    "inexact": (
+        "No exact verdict: it is proven only that no hyperplane has a margin above {bound}.",
+        "没有精确结论：只证明了任何超平面的间隔都不超过 {bound}。",
+    ),
+    "hulls_meet": (
+        "Not separable: the classes' convex hulls meet, as {rows} show.",
+        "线性不可分：两类的凸壳相交，有 {rows}为证。",
+    ),
+    "origin_meets": (
+        "Not separable through the origin: a convex combination of y·x on {rows} is zero.",
+        "过原点的超平面不可分：{rows}的 y·x 有一个凸组合为零。",
+    ),
+    "widest": ("The widest margin is {margin}.", "最大几何间隔是 {margin}。"),
+    "novikoff": (
+        "From zero, the perceptron makes at most {bound} updates (R = {radius}, γ = {gamma}).",
+        "从零出发，感知机至多更新 {bound} 次（R = {radius}，γ = {gamma}）。",
+    ),
+    "conflict": ("The {unit}s that conflict: {lines}.", "互相矛盾的行：{lines}。"),
+    "closest": ("The {unit}s that come closest: {lines}.", "最接近的行：{lines}。"),
+    "and_more": (
+        " and {count} more (the JSON has them all)",
+        " 等，另有 {count} 行（JSON 中有全部）",
+    ),
+    "against": ("{positive} against {negative}", "{positive} 对 {negative}"),
+    "the_rest": ("the rest", "其余各类"),
+    "question": ("Is {name} linearly separable?", "{name} 线性可分吗？"),
+    "classes_apart": (
+        "{count} of {total} classes can be separated from the rest by a hyperplane.",
+        "{total} 个类别中，有 {count} 个能用超平面与其余各类分开。",
+    ),
+    "pairs_apart": (
+        "{count} of {total} pairs of classes can be separated by a hyperplane.",
+        "{total} 对类别中，有 {count} 对能用超平面分开。",
+    ),
+    "proven_none": (
+        "For {count} it is proven that none exists.",
+        "已证明其中 {count} 个不存在这样的超平面。",
+    ),
+    "no_verdicts": ("For {count} there is no exact verdict.", "有 {count} 个没有精确结论。"),
+    "data_size": ("The data has {rows} and {features}.", "数据共 {rows}、{features}。"),
+    "through_origin": ("Hyperplanes must pass through the origin.", "超平面必须过原点。"),
+    "projection": (
+        "A picture is a projection on two directions: it keeps the margin, or the point where the "
+        "hulls meet, but may exaggerate their overlap.",
+        "图是在两个方向上的投影：间隔和凸壳的交点不失真，但重叠可能被夸大。",
+    ),
+    "some_drawn": (
+        "{count} of the {total} questions are drawn.",
+        "{total} 个问题中画出了 {count} 个。",
+    ),
+    "every_question": ("Every question", "全部问题"),
+    "classes": ("classes", "类别"),
+    "verdict": ("verdict", "结论"),
+    "line": ("line", "行"),
+    "weight": ("weight in the proof", "证明中的权重"),
+    "short_separable": ("Separable", "线性可分"),
+    "short_widest": (
+        "Separable: the widest margin is {margin}",
+        "线性可分：最大几何间隔是 {margin}",
+    ),
+    "short_meet": ("Not separable: the convex hulls meet", "线性不可分：凸壳相交"),
+    "short_origin": ("Not separable through the origin", "过原点的超平面不可分"),
+    "short_inexact": ("No exact verdict", "没有精确结论"),
+    "support_vector": ("support vector", "支持向量"),
+    "witness": ("witness", "互相矛盾的样本"),
+    "hyperplane": ("hyperplane", "分离超平面"),
+    "margin": ("margin", "间隔边界"),
+    "origin": ("origin", "原点"),
+    "both_hulls": ("in both hulls", "凸壳的公共点"),
+    "other_direction": ("main remaining direction", "其余方向中的主方向"),
+    "between_means": ("direction between the class means", "两类均值连线的方向"),
+    "across_w": ("main direction at right angles to w", "垂直于 w 的主方向"),
+    "distance": ("signed distance to the hyperplane", "到超平面的带符号距离"),
+    "verified": ("Verified: {claim}", "验证通过：{claim}"),
+    "not_verified": ("NOT verified: {claim}", "验证未通过：{claim}"),
+}
+
+
+class Language:
+    """Call it with a message's key and the values of its fields."""
+
+    def __init__(self, name: str = "en") -> None:
+        if name not in LANGUAGES:
+            raise ValueError(f"`lang=` must be {' or '.join(LANGUAGES)}, not {name!r}.")
+        self.name, self._at = name, LANGUAGES.index(name)
+        self.space = "" if name == "zh" else " "  # between two sentences
+
+    def __call__(self, key: str, /, **values: Any) -> str:
+        for name in values.keys() & NOUNS.keys():
+            values[name] = f"{values[name]:,} {self._nouns(name)[values[name] != 1]}"
+        return MESSAGES[key][self._at].format(**values)
+
+    def _nouns(self, name: str) -> tuple[str, ...]:
+        return NOUNS[name][2:] * 2 if self._at else NOUNS[name][:2]
+
+    def for_script(self) -> dict[str, Any]:
+        messages = {key: texts[self._at] for key, texts in MESSAGES.items()}
+        nouns = {name: self._nouns(name) for name in NOUNS}
+        return {"messages": messages, "nouns": nouns, "space": self.space}
+
+
+ENGLISH = Language()

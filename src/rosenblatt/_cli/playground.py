@@ -1,0 +1,49 @@
+"""`rosenblatt playground`"""
+
+import os
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from .._catalogue import Language
+from .._options import FeatureOptions, FileOptions
+from .._text import counted
+from .flags import Lang, output_option, with_flags
+from .output import note
+from .overwriting import check_outputs
+
+
+@with_flags
+def playground(
+    data: Annotated[
+        str | None,
+        typer.Argument(metavar="[DATA]", help="Points to start from, with two features."),
+    ] = None,
+    output: Annotated[str, output_option("The page.")] = "playground.html",
+    lang: Lang = "en",
+    *,
+    file: FileOptions,
+    columns: FeatureOptions,
+) -> None:
+    """Write an offline page on which to move points and watch a perceptron learn them."""
+    check_outputs([data], [output])
+    say, own = Language(lang), None
+    from .._pipeline.plan import Plan
+    from .._report.playground import MOST_POINTS, Own, playground_page
+    from .loading import read_dataset
+
+    if data:
+        dataset = read_dataset(data, file, Plan(replace(columns, scale=False)), keep_digits=True)
+        encoding = dataset.encoding
+        if encoding.width != 2 or len(encoding.labels) != 2 or dataset.rows > MOST_POINTS:
+            raise ValueError(
+                f"The playground takes 2 features, 2 classes and up to {MOST_POINTS} rows. This "
+                f"has {counted(encoding.width, 'feature')}, {len(encoding.labels):,} and "
+                f"{dataset.rows:,}. Leave columns out with `ignore=`."
+            )
+        names = [*encoding.feature_names(), encoding.schema.label or "y"]
+        points = dataset.as_written(), dataset.batch.targets
+        own = Own(os.path.basename(data), *points, names, encoding.labels)
+    playground_page(output, say, own)
+    note(f"Wrote {output}. Open it in a browser.")

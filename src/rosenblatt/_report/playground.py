@@ -1,0 +1,87 @@
+"""The playground: one page on which to move points and watch a perceptron learn them."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import datasets
+from .._catalogue import Language
+from .._text import for_spreadsheet, printable
+from .._trace.exact import exactly
+from ..plot._view import axis_names
+from .page import Destination, write_page
+
+MOST_POINTS = 200
+_ALGORITHMS = ("primal", "dual", "pocket", "averaged", "kernel")
+_DECIMAL = re.compile(r"-?\d{1,15}(\.\d{1,20})?")  # what the page's script reads
+
+
+class Own(NamedTuple):
+    """The points of a file."""
+
+    name: str
+    X: np.ndarray
+    positive: np.ndarray
+    columns: Sequence[str]  # the two features, and the label
+    classes: Sequence[str]
+
+
+def _points(X: Any, y: Any) -> list[tuple[str, str, int]]:
+    rows = [
+        (repr(u), repr(v), 1 if up > 0 else -1) for (u, v), up in zip(exactly(X), y, strict=True)
+    ]
+    if not all(_DECIMAL.fullmatch(x) for row in rows for x in row[:2]):
+        raise ValueError("The playground's numbers have at most 15 digits, and 20 decimal places.")
+    return rows
+
+
+def _presets() -> dict[str, list[tuple[str, str, int]]]:
+    angles = np.linspace(0, 2 * np.pi, 12, endpoint=False)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    drawn = {
+        "textbook": datasets.textbook(),
+        **{gate: datasets.logic_gate(gate) for gate in ("and", "or", "xor")},
+        "narrow": datasets.separable(16, margin=0.15, random_state=1),
+        "noisy": datasets.two_gaussians(40),
+        "ring": (np.vstack([2 * circle, 0.8 * circle[::2]]), [-1] * 12 + [1] * 6),
+    }
+    return {name: _points(np.round(X, 1), y) for name, (X, y) in drawn.items()} | {"empty": []}
+
+
+def _as_csv(cells: Sequence[str]) -> str:
+    csv.writer(text := io.StringIO(), lineterminator="").writerow(map(for_spreadsheet, cells))
+    return text.getvalue()
+
+
+def playground_page(path: Destination, say: Language, own: Own | None) -> None:
+    presets, columns, classes = _presets(), ["x1", "x2", "y"], ["-1", "1"]
+    menu = [(name, say(name)) for name in (*presets, "own_points")]
+    if own:
+        presets["file"], columns, classes = (
+            _points(own.X, own.positive),
+            [*own.columns],
+            [*own.classes],
+        )
+        menu.insert(0, ("file", printable(own.name)))
+    data = {
+        "presets": presets,
+        "first": menu[0][0],
+        "most": MOST_POINTS,
+        "header": _as_csv(columns),
+        "classes": [_as_csv([label]) for label in classes],
+    }
+    write_page(
+        path,
+        "playground.html",
+        "",
+        say,
+        data=data,
+        presets=menu,
+        algorithms=[(name, say(f"{name}_form")) for name in _ALGORITHMS],
+        labels=axis_names(columns[:2], 2, say=say),
+        classes=classes,
+    )

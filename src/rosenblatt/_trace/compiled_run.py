@@ -1,0 +1,80 @@
+"""A two-class run in floats, by the engine that `fit` uses."""
+
+from typing import Any
+
+import numpy as np
+
+from .._algorithms.base import Algorithm
+from .._compiled.epoch import ROW, SCORE, STEP, TIME
+from .._models.base import Model, Record
+from .._models.batch import Batch
+from .._models.kernel import KernelModel
+from .._models.linear import PocketModel
+from .._models.matrices import dense
+from .._models.weights import Weights
+from .._training.engine import Watcher
+from .._training.fitting import train
+from .._training.monitor import Monitor
+from .._training.pocket import fit_pocket
+from .._training.start import class_weights_of
+from .recorder import Recorder, State, Update
+
+
+class CompiledRun:
+    """It follows the engine's log, and keeps every row's score."""
+
+    def __init__(self, algorithm: Algorithm, model: Model, batch: Batch, order: Any) -> None:
+        self.algorithm, self.model, self.batch, self.order = algorithm, model, batch, order
+        self.kernel = model.kernel if isinstance(model, KernelModel) else None
+        self.is_linear = self.kernel is None or self.kernel.name == "linear"
+        first = model.weights
+        self.w = np.zeros(model.n_features) if self.kernel else first.w[0].astype(np.float64)
+        self.b, self.dots = float(first.b[0]), batch.X @ self.w
+
+    def state(self, weights: Weights | None = None) -> State:
+        rule = self.algorithm.rule_maker(weights or self.model.weights, len(self.dots))(1)
+        w = self.w[None] if self.is_linear else None
+        return State(w, np.array([self.b]), (self.dots + self.b)[:, None], rule)
+
+    def _follow(self, row: int, change: float, weights: Weights) -> None:
+        X = self.batch.X
+        if self.algorithm.form in ("dual", "pocket"):  # these run ahead, and only ever add rows
+            self.w = self.w + change * dense(X[row : row + 1])[0]
+            self.b += change * self.algorithm.fit_intercept
+        else:
+            self.w, self.b = weights.w[0].astype(np.float64), float(weights.b[0])
+        if self.kernel is None or self.is_linear:
+            self.dots = X @ self.w
+        elif self.kernel.name == "precomputed":
+            self.dots = self.dots + change * dense(X[row : row + 1])[0]
+        else:
+            self.dots = self.dots + change * self.kernel.against(X[row : row + 1])(X)[:, 0]
+
+    def run(self, recorder: Recorder) -> Record:
+        is_replayed = self.order is not None and not isinstance(self.model, PocketModel)
+
+        def see(log: np.ndarray, weights: Weights) -> None:
+            for line in log:
+                row = int(self.order[int(line[ROW])] if is_replayed else line[ROW])
+                self._follow(row, line[STEP], weights)
+                update = Update(int(line[TIME]), row, line[SCORE], line[STEP])
+                recorder.add(update, self.state(weights))
+
+        algorithm, batch, watcher = self.algorithm, self.batch, Watcher(see, lines=1)
+        if is_replayed:
+            algorithm, batch = self._replayed()
+        elif self.order is not None:
+            draws, pocket = self.order.astype(np.uint32), self.model
+            return fit_pocket(algorithm, pocket, batch, Monitor(), watcher, draws).record  # type: ignore[arg-type]
+        return train(algorithm, self.model, batch, Monitor(), watcher).record
+
+    def _replayed(self) -> tuple[Algorithm, Batch]:
+        """The rows as listed, as one unshuffled epoch."""
+        batch, classes = self.batch.take(self.order), self.model.classes
+        if self.kernel and self.kernel.name == "precomputed":
+            batch = batch._replace(X=np.ascontiguousarray(dense(batch.X[:, self.order])))
+        algorithm = self.algorithm.replace(shuffle=False, max_iter=1)
+        if algorithm.class_weight == "balanced":  # by the rows of the data, not those of the order
+            weights = class_weights_of(algorithm, classes, np.bincount(self.batch.targets))
+            algorithm.class_weight = dict(zip(classes.tolist(), weights, strict=True))
+        return algorithm, batch

@@ -1,0 +1,141 @@
+"""What a trace holds."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._catalogue import ENGLISH, Language
+from .._models.kernel import Kernel
+from .._models.matrices import Matrix
+from .history import Computed
+from .table import TraceTable
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One update, and the running weights after it. In an exact trace the numbers are fractions.
+
+    Beyond two classes, `coef`, `intercept`, `alpha` and the pocket's have a row for each class.
+
+    Attributes
+    ----------
+    number : from 1; the start is step 0
+    index : the row that was wrong, from 0
+    epoch : from 1
+    score : that row's score before the update; if joint, its class's lead over its best rival
+    change : the multiple of x̂ that was added, which is η·y in the primal form
+    coef, intercept : w and b; `coef` is None for a kernel other than the linear one
+    alpha : the dual form's α, one per row
+    loss : −Σ y·s over all the rows with y·s ≤ 0
+    errors : the rows that are predicted wrongly
+    remaining : the rows that the rule would still correct, so that 0 means done
+    pocket_coef, pocket_intercept, pocket_errors : Pocket's best so far
+    plane, rival : beyond two classes, the place of the class that gained `change`·x̂, and if joint
+        of the one that lost it
+
+    Examples
+    --------
+    >>> from rosenblatt import Perceptron, datasets, trace
+    >>> trace(Perceptron(shuffle=False), *datasets.textbook()).steps[0].coef
+    array([3., 3.])
+    """
+
+    number: int
+    index: int | None
+    epoch: int
+    score: Any
+    change: Any
+    coef: np.ndarray | None
+    intercept: Any
+    loss: Any
+    errors: int
+    pocket_coef: np.ndarray | None = None
+    pocket_intercept: Any = None
+    pocket_errors: int | None = None
+    _alphas: tuple[tuple[int, ...], dict[Any, Any]] | None = field(default=None, repr=False)
+    remaining: int = 0
+    plane: int | None = None
+    rival: int | None = None
+
+    @property
+    def alpha(self) -> np.ndarray | None:
+        if self._alphas is None:
+            return None
+        shape, values = self._alphas
+        alpha = np.full(shape, self.loss * 0)
+        for place, value in values.items():
+            alpha[place] = value
+        return alpha
+
+
+Step.coef = Computed("coef")  # type: ignore[assignment, misc]
+
+
+class Visit(NamedTuple):
+    """One row that was visited. Beyond two classes it has a score for each."""
+
+    index: int  # type: ignore[assignment]
+    epoch: int
+    score: Any
+    prediction: Any
+    updated: bool
+    step: int  # the updates so far, with its own
+
+
+@dataclass(eq=False, repr=False)
+class Trace(TraceTable):
+    """A recorded run. It prints as a table, and has `to_markdown`, `to_latex` and `to_csv`.
+
+    Attributes
+    ----------
+    start, steps : the `Step` before the first update, and one for each update
+    visits : if asked for, each row visited: its `index`, `epoch`, `score`, `prediction`, whether it
+        `updated`, and the `step` that followed
+    X, y, classes : the rows, their labels as ±1 (beyond two classes, as places), and the classes
+    converged, stop_reason : as an estimator's; it may also stop at "order", "max_steps" or "cycle"
+    truncated : whether `max_steps` cut it short
+    cycle : the number of updates after which the weights repeat, or None
+    exact : whether it was worked in fractions
+
+    Examples
+    --------
+    >>> from rosenblatt import Perceptron, datasets, trace
+    >>> len(trace(Perceptron(shuffle=False), *datasets.textbook()))
+    7
+    """
+
+    start: Step
+    steps: list[Step]
+    X: Matrix
+    y: np.ndarray
+    classes: np.ndarray
+    truncated: bool = False
+    converged: bool = False
+    stop_reason: str = "max_steps"
+    _kernel: Kernel | None = None
+    _cut: float = 0.0
+    visits: list[Visit] | None = None
+    cycle: int | None = None
+    exact: bool = False
+    _as_fractions: bool = False
+    _is_smooth: bool = False  # its rule corrects every row a little, for ever
+    _floats_because: str | None = None  # a message's key, if it was asked to be exact
+    _near_row: int | None = None  # the first whose score was within rounding of its threshold
+    _language: Language = ENGLISH
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def decision_function(self, X: Any, step: Step) -> np.ndarray:
+        """The scores of any points under the weights of one step, as floats."""
+        X, b = X if hasattr(X, "shape") else np.asarray(X, float), np.float64(step.intercept)
+        if step.coef is not None:
+            return X @ step.coef.T.astype(float) + (b - self._cut)
+        assert self._kernel is not None and step.alpha is not None
+        signed = step.alpha.astype(float) * (self.y if step.alpha.ndim == 1 else 1)
+        if not len(used := np.flatnonzero(np.atleast_2d(signed).any(axis=0))):
+            return np.zeros((X.shape[0], *b.shape)) + b
+        precomputed = self._kernel.name == "precomputed"
+        values = X[:, used] if precomputed else self._kernel.against(self.X[used])(X)
+        return values @ signed[..., used].T + b
