@@ -17,6 +17,7 @@ import page
 GROUPS = {
     "linear": ["dense", "fashion", "sparse", "sonar", "one_row", "scaling"],
     "algorithms": ["pocket", "kernel", "separability", "pairs"],
+    "proofs": ["joint", "quasi", "fewest", "embeddings"],
     "commands": ["csv", "svmlight", "start", "streaming"],
     "tables": ["text", "categories", "many_classes", "formats"],
     "streams": ["records", "files"],

@@ -159,7 +159,10 @@ def test_classes_that_only_a_rounding_error_separates():
 
 
 def test_wide_and_tall():
-    X, y = sparse.random_array((200, 2**18), density=1e-4, format="csr", rng=0), np.arange(200) % 2
+    X, y = (
+        sparse.random_array((200, 2**18), density=1e-4, format="csr", random_state=0),
+        np.arange(200) % 2,
+    )
     assert verdict(X, y)
     assert not verdict(sparse.vstack([X, X[:1]]), [*y, 1])
     X, y = datasets.separable(20_000, 5, margin=1e-5)

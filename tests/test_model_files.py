@@ -72,7 +72,7 @@ def test_labels_names_and_settings_keep_their_types(tmp_path, labels):
 
 @pytest.mark.parametrize("form", [rb.AveragedPerceptron, rb.VotedPerceptron])
 def test_zeros_take_no_room(tmp_path, form):
-    X = sparse.random_array((30, 2**20), density=1e-5, format="csr", rng=0)
+    X = sparse.random_array((30, 2**20), density=1e-5, format="csr", random_state=0)
     rb.save(form().fit(X, np.arange(30) % 3), tmp_path / "m")
     assert (tmp_path / "m").stat().st_size < 50_000
 

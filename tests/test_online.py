@@ -209,7 +209,7 @@ def test_a_changed_setting_reaches_the_next_call():
 
 
 def test_a_few_sparse_rows_score_like_many():
-    X = sparse.random_array((200, 5000), density=0.002, format="csr", rng=0)
+    X = sparse.random_array((200, 5000), density=0.002, format="csr", random_state=0)
     model = rb.AveragedPerceptron().fit(X, np.arange(200) % 3)
     assert_array_equal(model.decision_function(X[:2]), model.decision_function(X)[:2])
 

@@ -16,12 +16,16 @@ from ._estimators.sequence import SequencePerceptron as SequencePerceptron
 from ._estimators.table import TableModel as TableModel
 from ._estimators.tracing import perceptron_loss as perceptron_loss
 from ._estimators.tracing import trace as trace
+from ._geometry.fewest import fewest_errors as fewest_errors
 from ._geometry.margins import max_margin as max_margin
 from ._geometry.margins import novikoff_bound as novikoff_bound
+from ._geometry.quasi import quasi_separation as quasi_separation
+from ._geometry.results import FewestErrors as FewestErrors
 from ._geometry.results import Hyperplane as Hyperplane
 from ._geometry.results import MaxMargin as MaxMargin
 from ._geometry.results import NotSeparableError as NotSeparableError
 from ._geometry.results import NovikoffBound as NovikoffBound
+from ._geometry.results import QuasiSeparation as QuasiSeparation
 from ._geometry.results import Separability as Separability
 from ._geometry.separability import check_separability as check_separability
 from ._trace.results import Step as Step

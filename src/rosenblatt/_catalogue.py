@@ -238,6 +238,63 @@ MESSAGES = {
         "Not separable through the origin: a convex combination of y·x on {rows} is zero.",
         "过原点的超平面不可分：{rows}的 y·x 有一个凸组合为零。",
     ),
+    "joint_separable": (
+        "Jointly separable: rational weights give every row's own class the highest score.",
+        "多类线性可分：存在一组有理数权值，使每个样本所属类别的得分严格最高。",
+    ),
+    "joint_meets": (
+        "Not jointly separable: no weights put the right class first on all of {rows}.",
+        "多类线性不可分：没有权值能同时分对这 {rows}。",
+    ),
+    "all_classes": ("all classes jointly", "全部类别"),
+    "inequality": (
+        "A row is {positive} exactly when {inequality}.",
+        "样本属于 {positive} 当且仅当 {inequality}。",
+    ),
+    "own_margin": ("The proof's own margin is {margin}.", "证明所用超平面的间隔是 {margin}。"),
+    "within_precision": (
+        "That margin is within the precision of the numbers, so it may be only rounding noise.",
+        "这个间隔在数据的精度之内，可能只是舍入误差。",
+    ),
+    "chance": (
+        "Random labels on so few rows would be separable with a chance of up to {chance}.",
+        "样本这么少，随机标记也有至多 {chance} 的概率线性可分。",
+    ),
+    "complete": (
+        "Complete separation: a hyperplane predicts every row perfectly, so logistic regression "
+        "has no finite estimate.",
+        "完全分离：有超平面能完美预测每个样本，逻辑斯谛回归没有有限的估计。",
+    ),
+    "quasi-complete": (
+        "Quasi-complete separation: a hyperplane predicts {rows} perfectly and passes through the "
+        "others, so logistic regression has no finite estimate.",
+        "拟完全分离：有超平面能完美预测 {rows}，并穿过其余样本，逻辑斯谛回归没有有限的估计。",
+    ),
+    "overlap": (
+        "Overlap: no row can be predicted perfectly, so logistic regression has a finite estimate.",
+        "两类重叠：没有样本能被完美预测，逻辑斯谛回归有有限的估计。",
+    ),
+    "kind_unknown": (
+        "Undecided: neither separation nor overlap was proven within the limits of time and size.",
+        "尚未判定：在时间和规模的限制内，分离与重叠都未能证明。",
+    ),
+    "direction": ("The direction is {direction}.", "该方向是 {direction}。"),
+    "perfect": ("The {unit}s that it predicts perfectly: {lines}.", "被完美预测的行：{lines}。"),
+    "fewest_proven": (
+        "The fewest errors are {count}: a hyperplane is right on all the other rows, and none does better.",
+        "最少误分类点数是 {count}：有超平面分对其余全部样本，且已证明不能更少。",
+    ),
+    "fewest_found": (
+        "The fewest errors found are {count}. It is proven only that no hyperplane makes fewer than {bound}.",
+        "找到的最少误分类点数是 {count}。目前只证明了不能少于 {bound}。",
+    ),
+    "removed": ("The {unit}s to remove: {lines}.", "应去掉的行：{lines}。"),
+    "rest_inequality": (
+        "On the others, a row is {positive} exactly when {inequality}.",
+        "其余样本属于 {positive} 当且仅当 {inequality}。",
+    ),
+    "marked": ("listed below", "下表中的样本"),
+    "first_rows": ("The first {count} of the {rows}.", "共 {rows}，列出前 {count} 个。"),
     "widest": ("The widest margin is {margin}.", "最大几何间隔是 {margin}。"),
     "novikoff": (
         "From zero, the perceptron makes at most {bound} updates (R = {radius}, γ = {gamma}).",
@@ -280,7 +337,6 @@ MESSAGES = {
     "classes": ("classes", "类别"),
     "verdict": ("verdict", "结论"),
     "line": ("line", "行"),
-    "weight": ("weight in the proof", "证明中的权重"),
     "short_separable": ("Separable", "线性可分"),
     "short_widest": (
         "Separable: the widest margin is {margin}",

@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+from .._catalogue import Language
 from .._options import FeatureOptions, FileOptions
-from .flags import Data, Json, MergeLabels, Report, output_option, with_flags
+from .flags import Data, Json, Lang, MergeLabels, Report, output_option, with_flags
 from .output import PROGRESS_AFTER, note, say, say_json
 from .overwriting import check_outputs
 
@@ -16,6 +17,15 @@ def separable(
     data: Data,
     pairs: Annotated[
         bool, typer.Option("--pairs", help="Judge each pair of classes, not each against the rest.")
+    ] = False,
+    joint: Annotated[
+        bool, typer.Option("--joint", help="Can one multiclass perceptron get every row right?")
+    ] = False,
+    quasi: Annotated[
+        bool, typer.Option("--quasi", help="Will logistic regression diverge, and on which rows?")
+    ] = False,
+    fewest_errors: Annotated[
+        bool, typer.Option("--fewest-errors", help="Which rows spoil it? It searches for 10 s.")
     ] = False,
     fit_intercept: Annotated[
         bool, typer.Option(help="Without it, the hyperplane passes through the origin.")
@@ -32,6 +42,7 @@ def separable(
     ] = None,
     report: Report = None,
     as_json: Json = False,
+    lang: Lang = "en",
     merge_labels: MergeLabels = True,
     *,
     file: FileOptions,
@@ -46,10 +57,18 @@ def separable(
         raise ValueError("--time-limit must be a number of seconds.")
     if output and pairs:
         raise ValueError("-o saves one hyperplane per class, so it cannot go with --pairs.")
+    if joint + quasi + fewest_errors > 1 or (joint and pairs):
+        raise ValueError(
+            "Choose one of --joint, --quasi and --fewest-errors; --joint has no --pairs."
+        )
+    if output and quasi:
+        raise ValueError("--quasi finds a direction, not a model, so it cannot go with -o.")
+    language = Language(lang)
     check_outputs([data, verify], [output, certificate, report])
     from .._persist.certificates import Certificate, write_certificate
     from .._persist.model_file import write_model
     from .._pipeline import separability
+    from .._pipeline.answers import Topic, answer, model_of
     from .._pipeline.plan import Plan
     from .._training.monitor import Monitor
     from .loading import read_dataset
@@ -60,28 +79,29 @@ def separable(
     dataset = read_dataset(data, file, plan, keep_digits=True)
     if proofs:
         claims = proofs.claims(dataset.encoding.width)
-        _show_checks(separability.check(claims, dataset), as_json)
+        _show_checks(separability.check(claims, dataset, language), as_json, language)
         return
-    asked, answers = separability.questions(dataset, pairs), []
+    asked, answers = separability.questions(dataset, pairs, joint), []
+    topic: Topic = "quasi" if quasi else "fewest" if fewest_errors else "separable"
     with Monitor("Deciding", PROGRESS_AFTER) as monitor:
         for question in asked:
-            answers.append(separability.answer(question, fit_intercept, time_limit))
+            answers.append(answer(question, topic, fit_intercept, time_limit))
             monitor.advance(len(answers), len(asked))
     if certificate:
-        write_certificate(certificate, [answer.claim() for answer in answers])
+        write_certificate(certificate, [own.claim() for own in answers])
     if report:
         from .._report import separability_report
 
-        separability_report(report, data, answers)
+        separability_report(report, data, answers, language)
     # A refusal to save must come before the one JSON object, and after the words that explain it.
     if not as_json:
-        for answer in answers:
-            say(*answer.sentences(titled=len(answers) > 1))
+        for own in answers:
+            say(*own.sentences(language, titled=len(answers) > 1))
     if output:
-        write_model(separability.separating_model(dataset, answers), output)
+        write_model(model_of(dataset, answers), output)
         note(f"Saved the model to {output}.")
     if as_json:
-        say_json(_summary([answer.figures() for answer in answers]))
+        say_json(_summary([own.figures() for own in answers]))
 
 
 def _summary(problems: list[dict[str, Any]]) -> dict[str, Any]:
@@ -90,22 +110,27 @@ def _summary(problems: list[dict[str, Any]]) -> dict[str, Any]:
         return problems[0] | {"problems": problems}
     failed = sorted((p for p in problems if p["separable"] is False), key=lambda p: not p["exact"])
     apart = all(problem["separable"] for problem in problems)
-    margins = [problem["margin"] for problem in problems]
+    margins: list[Any] = [problem.get("margin") for problem in problems]
     return {
         "separable": False if failed else apart or None,
         "exact": failed[0]["exact"] if failed else apart,
         "margin": None if None in margins else min(margins),
-        "witness_lines": failed[0]["witness_lines"] if failed else None,
+        "witness_lines": failed[0].get("witness_lines") if failed else None,
         "problems": problems,
     }
 
 
-def _show_checks(checks: list[tuple[str, bool]], as_json: bool) -> None:
+def _show_checks(checks: list[tuple[str, bool]], as_json: bool, language: Language) -> None:
     verified = all(holds for _, holds in checks)
     if as_json:
         claims = [{"claim": claim, "verified": holds} for claim, holds in checks]
         say_json({"verified": verified, "problems": claims})
     else:
-        say(*(f"{'Verified' if holds else 'NOT verified'}: {claim}" for claim, holds in checks))
+        say(
+            *(
+                language("verified" if holds else "not_verified", claim=claim)
+                for claim, holds in checks
+            )
+        )
     if not verified:
         raise typer.Exit(1)

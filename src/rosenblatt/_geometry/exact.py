@@ -31,6 +31,8 @@ def dependence(
     points: Points, rows: list[int], near: np.ndarray, deadline: float
 ) -> dict[int, Fraction] | None:
     """The λ with Σ λ·y·x̂ = 0 that is closest to `near`, if it is ≥ 0 and affordable."""
+    if len(rows) ** 2 > MOST_ENTRIES or time.monotonic() + SECONDS * len(rows) ** 3 > deadline:
+        return None
     values = [points.row(i) | {-1: Fraction(points.constant)} for i in rows]
     columns = sorted(set().union(*values))
     entries = len(rows) * len(columns)
@@ -80,13 +82,16 @@ def optimum(
 
     It ends at the first separating hyperplane, unless the `widest` is wanted.
     """
-    if len(start) > MOST_ROWS:
+    cost = 16 * SECONDS * len(start) ** 2 * len(frame.columns)
+    if len(start) > MOST_ROWS or time.monotonic() + cost > deadline:
         return None
     points = frame.points
     known = {i: frame.exact_row(i) for i in start or [0]}
     lam = _independent(frame, known, start)
     while len(lam) <= MOST_ROWS and time.monotonic() < deadline:
         rows = list(lam)
+        if time.monotonic() + 8 * SECONDS * len(rows) ** 2 * len(frame.columns) > deadline:
+            return None
         places, Z = matrix_of([known[i] for i in rows])
         target, b = _least_squares(Z, points.signs[rows] * frame.balanced)
         blocked = [(lam[i] / (lam[i] - x), i) for i, x in zip(rows, target, strict=True) if x < 0]

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import time
 import warnings
 from fractions import Fraction
 from typing import Any
@@ -12,24 +13,23 @@ from .._models.matrices import slices, squared_norms
 from . import exact
 from .frame import Frame
 from .nearest import nearest
-from .points import TINY, Points
+from .points import TIES, TINY, Points
 from .results import (
     Hyperplane,
     MaxMargin,
     NotSeparableError,
     NovikoffBound,
-    root,
-    rounded,
-    to_float,
 )
-from .separability import decide, plane_of, weights_of
+from .rounding import root, root_of, rounded, to_float
+from .separability import deadline_of, decide, plane_of, weights_of
 
 CHEAP = 12  # with this few support rows, solve exactly anyway: the books' answers come out whole
 TRUSTED = 1e-7  # the narrowest margin, relative to the data, that floats measure to 1e-8
-TIES = 200  # the most rows to compare exactly for a minimum or a maximum
 
 
-def max_margin(X: Any, y: Any, fit_intercept: bool = True) -> MaxMargin:
+def max_margin(
+    X: Any, y: Any, fit_intercept: bool = True, *, time_limit: float | None = None
+) -> MaxMargin:
     """The hard-margin SVM: the one separating hyperplane that is farthest from the nearest row.
 
     Returns `coef` and `intercept`, scaled so that the nearest rows score ±1, their distance
@@ -40,7 +40,9 @@ def max_margin(X: Any, y: Any, fit_intercept: bool = True) -> MaxMargin:
     >>> widest.coef, widest.intercept, widest.support
     (array([0.5, 0.5]), -2.0, array([0, 2]))
     """
-    return widest_of(Points(X, y, fit_intercept, decimals=False))
+    deadline, points = deadline_of(time_limit), Points(X, y, fit_intercept, decimals=False)
+    known = None if time_limit is None else _some_hyperplane(points, deadline)
+    return widest_of(points, deadline, known)
 
 
 def novikoff_bound(
@@ -97,11 +99,14 @@ def _given(points: Points, coef: Any, intercept: Any, suffix: str) -> Hyperplane
     return Hyperplane(tuple(map(Fraction, numbers[:-1])), Fraction(numbers[-1]))
 
 
-def widest_of(points: Points, deadline: float = math.inf) -> MaxMargin:
+def widest_of(
+    points: Points, deadline: float = math.inf, known: Hyperplane | None = None
+) -> MaxMargin:
+    """`known` is a separating hyperplane to fall back on."""
     if len(points.classes) == 1 and points.constant:
         raise ValueError("One class has no widest margin: the hyperplane can be any distance away.")
-    plane, rows = _optimal(points, "svm", deadline)
-    plane = plane.scaled(1 / _least_margin(points, plane))
+    plane, rows = _optimal(points, "svm", deadline, known)
+    plane = plane.scaled(1 / points.least_margin(plane))
     nearest_rows = np.flatnonzero(np.abs(points.rounded_margins(plane)[0] - 1) <= 1e-8)
     return MaxMargin(
         coef=np.array([to_float(x) for x in plane.coef]),
@@ -124,7 +129,9 @@ def _some_hyperplane(points: Points, deadline: float) -> Hyperplane:
     return verdict.certificate
 
 
-def _optimal(points: Points, goal: str, deadline: float) -> tuple[Hyperplane, list[int]]:
+def _optimal(
+    points: Points, goal: str, deadline: float, known: Hyperplane | None = None
+) -> tuple[Hyperplane, list[int]]:
     """The best hyperplane, proven to separate, and the rows that hold it."""
     frame = Frame(points, goal)
     proposal = nearest(frame, 1, deadline)
@@ -133,8 +140,9 @@ def _optimal(points: Points, goal: str, deadline: float) -> tuple[Hyperplane, li
         plane = plane_of(frame, proposal)
         plane = None if points.violators(plane) else plane
     trusted = plane and proposal.outcome == "apart" and np.linalg.norm(proposal.w) > TRUSTED
-    plane = plane or _some_hyperplane(points, deadline)
-    if not trusted or (len(weights) <= CHEAP and points.count <= TIES):
+    plane = plane or known or _some_hyperplane(points, deadline)
+    is_late = time.monotonic() >= deadline
+    if not is_late and (not trusted or (len(weights) <= CHEAP and points.count <= TIES)):
         found = exact.optimum(frame, weights, True, deadline)
         if found and found.plane:
             return found.plane, list(found.weights)
@@ -146,16 +154,6 @@ def _optimal(points: Points, goal: str, deadline: float) -> tuple[Hyperplane, li
             stacklevel=4,
         )
     return plane, list(weights) if trusted else []
-
-
-def _least_margin(points: Points, plane: Hyperplane) -> Fraction:
-    """min y·s; or, where very many rows tie, a floor within rounding of it."""
-    margins, doubt = points.rounded_margins(plane)
-    least = float(margins.min())
-    close = np.flatnonzero(margins <= least + 2 * doubt)
-    if len(close) > TIES and doubt < 1e-9 * least:
-        return Fraction(least) - Fraction(doubt)
-    return min(points.exact_margins(plane, close))[0]
 
 
 def _squared_radius(points: Points) -> Fraction:
@@ -172,7 +170,7 @@ def _squared_radius(points: Points) -> Fraction:
 
 
 def _bound(points: Points, plane: Hyperplane, start: Hyperplane | None = None) -> NovikoffBound:
-    alpha, beta = _least_margin(points, plane), _squared_radius(points)
+    alpha, beta = points.least_margin(plane), _squared_radius(points)
     norm = sum((x * x for x in plane.coef if x), plane.intercept**2)
     bound = beta * norm / alpha**2
     if start:
@@ -180,7 +178,7 @@ def _bound(points: Points, plane: Hyperplane, start: Hyperplane | None = None) -
         along, size = (sum(map(operator.mul, w, own)) for own in (best, w))
         half = bound / 2 - along / alpha  # k² − 2·half·k + rest ≤ 0
         rest = (along**2 - norm * size) / alpha**2
-        bound = half + _root_above(half**2 - rest)
+        bound = half + root_of(half**2 - rest, up=True)
     return NovikoffBound(
         radius=root(beta, up=True),
         margin=root(alpha**2 / norm, up=False),
@@ -188,9 +186,3 @@ def _bound(points: Points, plane: Hyperplane, start: Hyperplane | None = None) -
         alpha=rounded(alpha, up=False),
         beta=rounded(beta, up=True),
     )
-
-
-def _root_above(value: Fraction) -> Fraction:
-    square, unit = (value.numerator * value.denominator) << 128, value.denominator << 64
-    whole = math.isqrt(square)
-    return Fraction(whole + (whole * whole < square), unit)

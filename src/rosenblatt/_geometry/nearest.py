@@ -18,7 +18,7 @@ ZERO = 1e-13  # a ‖w‖ below this is rounding, as rows have a norm near 1
 PRECISION = 1e-11  # of the optimum, relative to the level
 ENOUGH = 0.05  # of the widest margin, for a verdict: room for a certificate to survive rounding
 POOL = 32  # one row in this many, the worst, is watched between two passes over them all
-TURNS = 200  # rows brought in between two looks at the clock
+TURNS, TURN_WORK = 200, 10**8  # rows brought in between two looks at the clock; their size²
 STALLS = 6  # rounds without progress before floats give up
 ROUNDS, ROUNDS_PER_DIMENSION = 200, 20  # and the most rounds in all, which makes an end certain
 
@@ -31,6 +31,7 @@ class Proposal:
     w: np.ndarray
     b: float
     level: float
+    close: np.ndarray | None = None  # if apart, the rows that are nearest to the hyperplane
 
 
 def nearest(frame: Frame, enough: float, deadline: float) -> Proposal:
@@ -64,7 +65,7 @@ def nearest(frame: Frame, enough: float, deadline: float) -> Proposal:
                 continue
         margins = frame.margins(state.w, state.b)
         if margins.min() >= floor > 0:
-            state.outcome = "apart"
+            state.outcome, state.close = "apart", _lowest(margins, intake, np.inf)
             break
         if stalls >= STALLS or not np.isfinite(size):
             state.outcome = "stalled"
@@ -96,12 +97,13 @@ def _solve(
     factor = Factor(np.zeros((room, room)), np.arange(room), np.array([held]))
     factor.L[:held, :held] = L
     lam, scratch = np.pad(state.lam, (0, len(newcomers))), np.empty((3, len(rows)))
-    for _ in range(4 + 4 * len(rows) // TURNS):
+    turns = min(TURNS, 1 + TURN_WORK // len(rows) ** 2)
+    for _ in range(4 + 4 * len(rows) // turns):
         gradient, delta = state.level - Z @ state.w - state.b * y, np.zeros(len(rows))
         tolerance = PRECISION * abs(state.level) + 1e-15 * float(np.linalg.norm(state.w))
         if np.where(lam > 0, np.abs(gradient), gradient).max() <= tolerance:
             break
-        state.b += descend(G, gradient, y, lam, delta, factor, scratch, tolerance, TURNS)
+        state.b += descend(G, gradient, y, lam, delta, factor, scratch, tolerance, turns)
         state.w, state.level = state.w + Z.T @ delta, state.level - delta.sum()
         if time.monotonic() >= deadline or np.linalg.norm(state.w) < ZERO / 100:
             break

@@ -1,6 +1,7 @@
 """Two classes of points: as floats for speed, and as the exact numbers that the user meant."""
 
 import math
+import time
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
@@ -20,17 +21,23 @@ from .._models.matrices import (
     is_sparse,
     require_finite,
 )
-from .results import Hyperplane, Written, to_float
+from .results import Hyperplane, Written
+from .rounding import to_float
 
+TIES = 200  # the most rows to compare exactly for a minimum or a maximum
 TINY = 2.0**-1021  # covers underflow, even where subnormals are flushed to zero
 
 
 class Points:
     """`written(i)` may give row i's cells as a file spelt them, by column."""
 
+    deadline = math.inf  # past which a long exact check raises `TimeoutError`
+
     def __init__(
         self, X: Any, y: Any, fit_intercept: bool, decimals: bool, written: Written | None = None
     ) -> None:
+        names = list(getattr(X, "columns", ()))
+        self.names = names if names and all(isinstance(name, str) for name in names) else None
         if bool(issparse(X)):
             check_structure(X)
             X = X.tocsr(copy=X.format == "csr" and not X.has_canonical_format)
@@ -51,7 +58,8 @@ class Points:
         if len(self.classes) > 2:
             raise ValueError(
                 f"One hyperplane parts two classes, and y has {len(self.classes)}. "
-                "Ask about one against the rest, as `y == label`."
+                "Ask about one against the rest, as `y == label`, or all at once with "
+                "multi_class='joint'."
             )
         self.signs = np.where(targets == len(self.classes) - 1, 1.0, -1.0)
         self.low, self.high = (self._extreme(name) for name in ("min", "max"))
@@ -74,7 +82,15 @@ class Points:
         rest = np.vstack([folded.reshape(fold, -1), X[whole:]])
         return getattr(rest, name)(axis=0).astype(np.float64)
 
-    def _exactly(self, value: Any) -> Fraction:
+    def take(self, rows: np.ndarray) -> "Points":
+        """Some of the rows, with the signs that they have here."""
+        written = self.written
+        own = written and (lambda i: written(int(rows[i])))
+        part = Points(self.source[rows], self.signs[rows], bool(self.constant), self.decimals, own)
+        part.signs, part.classes = self.signs[rows], self.classes
+        return part
+
+    def exactly(self, value: Any) -> Fraction:
         if isinstance(value, float | np.floating):
             number = Decimal(str(value)) if self.decimals else value
             return Fraction(*number.as_integer_ratio())
@@ -89,7 +105,7 @@ class Points:
         else:
             columns = np.flatnonzero(self.source[i])
             values = self.source[i][columns]
-        row = dict(zip(columns.tolist(), map(self._exactly, values), strict=True))
+        row = dict(zip(columns.tolist(), map(self.exactly, values), strict=True))
         if self.written:
             row |= {j: Fraction(text) for j, text in self.written(i).items()}
         return row
@@ -115,13 +131,42 @@ class Points:
         scale = math.lcm(plane.intercept.denominator, *{x.denominator for x in plane.coef})
         w = {j: x.numerator * (scale // x.denominator) for j, x in enumerate(plane.coef) if x}
         b = plane.intercept * scale
-        for i in rows.tolist():
+        for done, i in enumerate(rows.tolist(), 1):
+            if done % 16 == 0 and time.monotonic() > self.deadline:
+                raise TimeoutError
             row = self.row(i)
             common = math.lcm(*{x.denominator for x in row.values()})
             dot = sum(
                 w.get(j, 0) * (x.numerator * (common // x.denominator)) for j, x in row.items()
             )
             yield int(self.signs[i]) * (Fraction(dot, common) + b) / scale, i
+
+    def least_margin(self, plane: Hyperplane, ties: int = TIES) -> Fraction:
+        """min y·s; or, where more than so many rows tie, a floor within rounding of it."""
+        margins, doubt = self.rounded_margins(plane)
+        least = float(margins.min())
+        close = np.flatnonzero(margins <= least + 2 * doubt)
+        if len(close) > ties and doubt < (1e-9 if ties else 1e-3) * abs(least):
+            return Fraction(least) - Fraction(doubt)
+        return min(self.exact_margins(plane, close))[0]
+
+    @property
+    def precision(self) -> float:
+        """How far, relatively, rounding may have moved a value. A sample of the rows decides."""
+        if self.source.dtype.kind != "f":
+            return 0.0
+        rows = self.X[:: 1 + self.count // 16]
+        values = (rows.data if is_sparse(rows) else rows).ravel()  # type: ignore[union-attr]
+        values = values[:: 1 + len(values) // 256]
+        with np.errstate(over="ignore"):
+            single = values.astype(np.float32)
+        typed = single if (single == values).all() else values
+        digits = max((len(Decimal(str(x)).normalize().as_tuple().digits) for x in typed), default=0)
+        if self.source.dtype == np.float16:
+            return 2.0**-11
+        if digits < 6 or (values % 1 == 0).all():  # as typed, and not the result of any rounding
+            return 2.0**-53
+        return max(2.0**-24 if digits <= 9 else 2.0**-53, 10.0**-digits)
 
     def violators(self, plane: Hyperplane, level: int = 0, enough: int = 1) -> list[int]:
         """Some rows with y·s < level or y·s ≤ 0, worst first. If none, there is none."""

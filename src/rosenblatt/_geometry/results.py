@@ -1,7 +1,7 @@
-"""What the geometry returns, and rounding that errs on a chosen side."""
+"""What the geometry returns."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -9,36 +9,25 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from .._text import counted
+from .._catalogue import ENGLISH, Language
+from .._lazy import Computed
+from .._text import printable, quoted
+from .rounding import to_float
 from .verify import holds
 
+NEGLIGIBLE = 0.01  # a chance that is not worth a mention
 Written = Callable[[int], dict[int, Decimal]]
-
-
-def to_float(value: Fraction) -> float:
-    try:
-        return float(value)
-    except OverflowError:
-        return math.inf if value > 0 else -math.inf
-
-
-def rounded(value: Fraction, up: bool) -> float:
-    """The nearest float above, or below."""
-    near = to_float(value)
-    wrong = near < value if up else near > value
-    return math.nextafter(near, math.inf if up else -math.inf) if wrong else near
-
-
-def root(value: Fraction, up: bool) -> float:
-    """A float just above, or just below, the square root."""
-    square, unit = (value.numerator * value.denominator) << 128, value.denominator << 64
-    whole = math.isqrt(square)
-    return rounded(Fraction(whole + (up and whole * whole < square), unit), up)
 
 
 class Hyperplane(NamedTuple):
     """w and b, as fractions.
 
+    Attributes
+    ----------
+    coef, intercept : w and b; for a joint question, one of each for every class
+
+    Examples
+    --------
     >>> from rosenblatt import check_separability
     >>> (w,), b = check_separability([[0], [1]], [0, 1]).certificate
     >>> b < 0 < w + b
@@ -52,10 +41,74 @@ class Hyperplane(NamedTuple):
         return Hyperplane(tuple(x and x * factor for x in self.coef), self.intercept * factor)
 
 
+def floats_of(values: Any) -> Any:
+    if isinstance(values, Fraction):
+        return to_float(values)
+    return np.array([floats_of(x) if x else 0.0 for x in values])
+
+
+def formula(plane: Hyperplane, names: Sequence[str] | None, most: int = 6) -> str | None:
+    """Such as "2·age − height + 3". None if it has more terms than that, or long numbers."""
+    terms = [(x, names[j] if names else f"x{j + 1}") for j, x in enumerate(plane.coef) if x]
+    terms += [(plane.intercept, "")] if plane.intercept else []
+    if not 0 < len(terms) <= most or any(x.denominator > 1 or abs(x) > 99_999 for x, _ in terms):
+        return None
+    text = ""
+    for x, name in terms:
+        name = f"[{printable(name)}]" if name and not name.isidentifier() else name
+        term = name if name and abs(x) == 1 else f"{abs(x)}·{name}" if name else abs(x)
+        text += f" {'−' if x < 0 else '+'} {term}"
+    return text[3:] if text[1] == "+" else f"−{text[3:]}"
+
+
+class Proof:
+    """What the results of all three questions have."""
+
+    classes: np.ndarray
+    certificate: Any
+
+    @property
+    def coef(self) -> np.ndarray | None:
+        """The certificate's w, rounded to float64."""
+        return self.certificate and floats_of(self.certificate.coef)
+
+    @property
+    def intercept(self) -> Any:
+        """The certificate's b, rounded to float64."""
+        return self.certificate and floats_of(self.certificate.intercept)
+
+    def verify(self, X: Any, y: Any) -> bool:
+        """Check the proof against the data, in exact arithmetic. An undecided result has none."""
+        return holds(self, X, y)
+
+    def __repr__(self) -> str:
+        return " ".join(self._sentences(ENGLISH, quoted(self.classes[-1])))
+
+    def _sentences(self, say: Language, positive: str) -> list[str]:
+        """The verdict, and then its details. `positive` names the second class."""
+        raise NotImplementedError
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Separability:
+class Separability(Proof):
     """A verdict and its proof. See `check_separability`.
 
+    Attributes
+    ----------
+    separable : True, False, or None if undecided
+    exact : False if all that is proven is `margin_bound`
+    classes, fit_intercept, decimals, multi_class, feature_names : the question that was asked
+    certificate : if separable, a `Hyperplane`; `coef` and `intercept` are its rounding to floats
+    margin : that hyperplane's distance from the nearest row, rounded down
+    within_precision : whether rounding the input could account for that margin
+    chance : Cover's chance that random labels on so many rows are separable; a ceiling, if the
+        rows are not in general position
+    witness, weights : otherwise, the rows that conflict and their weights as fractions
+    rivals : for a joint question, the place in `classes` that each of those rows is set against
+    margin_bound : no hyperplane has a wider margin
+
+    Examples
+    --------
     >>> from rosenblatt import check_separability, datasets
     >>> check_separability(*datasets.xor()).separable
     False
@@ -70,38 +123,142 @@ class Separability:
     witness: np.ndarray | None = None
     weights: tuple[Fraction, ...] | None = None
     margin_bound: float | None = None
-
-    @property
-    def coef(self) -> np.ndarray | None:
-        """The certificate's w, rounded to float64."""
-        if self.certificate is None:
-            return None
-        return np.array([to_float(x) for x in self.certificate.coef])
-
-    @property
-    def intercept(self) -> float | None:
-        """The certificate's b, rounded to float64."""
-        return None if self.certificate is None else to_float(self.certificate.intercept)
-
-    def verify(self, X: Any, y: Any) -> bool:
-        """Check the proof against the data, in exact arithmetic. An undecided result has none."""
-        return holds(self, X, y)
+    margin: float | None = None
+    within_precision: bool = False
+    chance: float | None = None
+    multi_class: str | None = None
+    rivals: np.ndarray | None = None
+    feature_names: Sequence[str] | None = None
 
     def __bool__(self) -> NoReturn:
         raise TypeError("A verdict can be True, False or None: test `result.separable is True`.")
 
-    def __repr__(self) -> str:
-        if self.separable:
-            return "Separable: a rational hyperplane is strictly right on every row."
-        ceiling = f"no hyperplane has a margin above {self.margin_bound!r}"
-        if self.separable is None:
-            return f"Undecided. So far it is proven that {ceiling}."
-        if not self.exact:
-            return f"No exact verdict: it is proven only that {ceiling}."
-        rows = counted(len(self.weights or ()), "row")
-        if self.fit_intercept:
-            return f"Not separable: the classes' convex hulls meet, as {rows} show."
-        return f"Not separable through the origin: a convex combination of y·x on {rows} is zero."
+    def _sentences(self, say: Language, positive: str) -> list[str]:
+        if self.certificate is None:
+            if not self.exact:
+                key = "undecided" if self.separable is None else "inexact"
+                return [say(key, bound=repr(self.margin_bound))]
+            key = "hulls_meet" if self.fit_intercept else "origin_meets"
+            rows = len(set(np.ravel(self.witness).tolist()))  # type: ignore[arg-type]
+            return [say("joint_meets" if self.multi_class else key, rows=rows)]
+        sentences = [say("joint_separable" if self.multi_class else "separable")]
+        if not self.multi_class and (text := formula(self.certificate, self.feature_names)):
+            sentences.append(say("inequality", positive=positive, inequality=f"{text} > 0"))
+        if self.margin is not None and self.margin < math.inf:
+            sentences.append(say("own_margin", margin=f"{self.margin:.4g}"))
+        if self.within_precision:
+            sentences.append(say("within_precision"))
+        if (self.chance or 0) >= NEGLIGIBLE:
+            sentences.append(say("chance", chance=f"{self.chance:.0%}"))
+        return sentences
+
+
+Separability.weights = Computed("weights")  # type: ignore[assignment, misc]
+
+
+class Witness(NamedTuple):
+    """Rows, and positive weights for them, such that Σ weight·y·x̂ is zero."""
+
+    rows: tuple[int, ...]
+    weights: tuple[Fraction, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class QuasiSeparation(Proof):
+    """Whether logistic regression has a finite estimate, and the proof. See `quasi_separation`.
+
+    Attributes
+    ----------
+    kind : "complete", "quasi-complete", "overlap", or None if undecided
+    rows : the rows that are predicted perfectly
+    certificate : a `Hyperplane` that is strictly right on those and passes through all others;
+        `coef` and `intercept` are its rounding to floats
+    direction : its entries that are not zero, by column name, and under "intercept"
+    witnesses : why no other row can be. Each one's sum lies in the span of the earlier ones' rows,
+        and all the other rows lie in the span of them all.
+    classes, fit_intercept, decimals, feature_names : the question that was asked
+
+    Examples
+    --------
+    >>> from rosenblatt import quasi_separation
+    >>> quasi_separation([[0], [0], [1]], [0, 1, 1]).rows
+    array([2])
+    """
+
+    kind: str | None
+    rows: np.ndarray
+    certificate: Hyperplane | None
+    witnesses: tuple[Witness, ...]
+    classes: np.ndarray
+    fit_intercept: bool
+    decimals: bool
+    feature_names: Sequence[str] | None = None
+
+    @property
+    def direction(self) -> dict[str, float] | None:
+        if self.certificate is None:
+            return None
+        names = self.feature_names or [f"x{j + 1}" for j in range(len(self.certificate.coef))]
+        constant = "(intercept)" if "intercept" in names else "intercept"
+        values = *self.certificate.coef, self.certificate.intercept
+        return {name: to_float(x) for name, x in zip([*names, constant], values, strict=True) if x}
+
+    def _sentences(self, say: Language, positive: str) -> list[str]:
+        sentences = [say(self.kind or "kind_unknown", rows=len(self.rows))]
+        if self.certificate and (entries := self.direction):
+            pairs = [f"{quoted(name)} {x:+.4g}" for name, x in entries.items()]
+            text = formula(self.certificate, self.feature_names, most=12)
+            text = text or ", ".join([*pairs[:12], *(["…"] if pairs[12:] else [])])
+            sentences.append(say("direction", direction=text))
+        return sentences
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FewestErrors(Proof):
+    """The rows that spoil separability, and how few could. See `fewest_errors`.
+
+    Attributes
+    ----------
+    rows, n_errors : the smallest set that was found, and its size
+    certificate : a `Hyperplane` that is strictly right on all the other rows; `coef` and
+        `intercept` are its rounding to floats
+    lower_bound : no hyperplane makes fewer errors
+    proven : whether the two meet
+    witnesses, shares : the proof of the bound. Any hyperplane is wrong on a row of each witness,
+        and the shares of the witnesses that hold a row sum to at most 1.
+    classes, fit_intercept, decimals, feature_names : the question that was asked
+
+    Examples
+    --------
+    >>> from rosenblatt import datasets, fewest_errors
+    >>> fewest_errors(*datasets.xor()).proven
+    True
+    """
+
+    rows: np.ndarray
+    certificate: Hyperplane
+    lower_bound: int
+    witnesses: tuple[Witness, ...]
+    shares: tuple[Fraction, ...]
+    classes: np.ndarray
+    fit_intercept: bool
+    decimals: bool
+    feature_names: Sequence[str] | None = None
+
+    @property
+    def n_errors(self) -> int:
+        return len(self.rows)
+
+    @property
+    def proven(self) -> bool:
+        return self.n_errors == self.lower_bound
+
+    def _sentences(self, say: Language, positive: str) -> list[str]:
+        key = "fewest_proven" if self.proven else "fewest_found"
+        sentences = [say(key, count=f"{self.n_errors:,}", bound=f"{self.lower_bound:,}")]
+        if text := formula(self.certificate, self.feature_names):
+            sentences.append(say("rest_inequality", positive=positive, inequality=f"{text} > 0"))
+        return sentences
 
 
 class NotSeparableError(ValueError):

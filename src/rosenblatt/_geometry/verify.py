@@ -1,49 +1,94 @@
 """An independent check of a proof, in exact arithmetic. It shares no code with the solver."""
 
+from collections import Counter
+from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
 from itertools import count
-from math import isfinite, lcm
-from typing import Any
+from math import ceil, isfinite, lcm
+from typing import Any, cast
 
 import numpy as np
+from flint import fmpz_mat
+
+Row = dict[int, tuple[int, int]]  # numerators and denominators, by column
 
 
 def holds(result: Any, X: Any, y: Any, written: Any = None) -> bool:
     """`written(i)` may give row i's cells, by column, as a file spelt them."""
-    sparse = hasattr(X, "tocsr")
-    X, labels = X.tocsr(copy=True) if sparse else np.asarray(X), np.ravel(y).tolist()
-    classes = result.classes.tolist()
-    if X.ndim != 2 or X.shape[0] != len(labels) or not set(labels) <= set(classes):
-        return False
-    if sparse:
-        X.sum_duplicates()
-    signs = [1 if label == classes[-1] else -1 for label in labels]
-
-    def row(i: int) -> dict[int, tuple[int, int]]:
-        """Numerators and denominators by column."""
-        part = slice(X.indptr[i], X.indptr[i + 1]) if sparse else i
-        values = X.data[part] if sparse else X[i]
-        if result.decimals or X.dtype == object:
-            numbers = [_number(x, result.decimals) for x in values]
-        else:
-            numbers = values.tolist()
-        cells = dict(zip(X.indices[part].tolist() if sparse else count(), numbers, strict=False))
-        return {
-            j: x.as_integer_ratio() for j, x in (cells | (written(i) if written else {})).items()
-        }
-
     try:
+        data = _Data(result, X, y, written)
+        if hasattr(result, "kind"):
+            return _has_kind(result, data)
+        if hasattr(result, "lower_bound"):
+            return _has_errors(result, data)
+        if result.multi_class:
+            return _is_joint(result, data)
         if result.separable is True:
-            return _separates(result, row, signs, X.shape[1])
-        return result.separable is False and _meets(result, row, signs)
-    except (
-        ValueError,
-        OverflowError,
-        TypeError,
-        AttributeError,
-    ):  # NaN or infinity, or a part is missing
-        return False
+            return all(side > 0 for side in data.sides(*result.certificate))
+        return result.separable is False and _meets(result, data)
+    except (ValueError, ArithmeticError, TypeError, AttributeError, LookupError):
+        return False  # NaN or infinity, a wrong shape, or a part is missing
+
+
+class _Data:
+    def __init__(self, result: Any, X: Any, y: Any, written: Any) -> None:
+        self.result, self.written, self.sparse = result, written, hasattr(X, "tocsr")
+        self.X: Any = X.tocsr(copy=True) if self.sparse else np.asarray(X)
+        self.count, self.width = self.X.shape
+        if self.sparse:
+            cast(Any, self.X).sum_duplicates()
+        classes = result.classes.tolist()
+        self.targets = list(
+            map({x: k for k, x in enumerate(classes)}.__getitem__, np.ravel(y).tolist())
+        )
+        self.signs = [1 if k == len(classes) - 1 else -1 for k in self.targets]
+        if len(self.targets) != self.count:
+            raise ValueError
+
+    def row(self, i: int) -> Row:
+        """x̂, whose constant is in the column after the last."""
+        X, decimals = self.X, self.result.decimals
+        if not 0 <= i < self.count:
+            raise IndexError
+        part = slice(X.indptr[i], X.indptr[i + 1]) if self.sparse else i
+        values = X.data[part] if self.sparse else X[i]
+        is_plain = not decimals and X.dtype != object
+        numbers = values.tolist() if is_plain else [_number(x, decimals) for x in values]
+        cells = dict(
+            zip(X.indices[part].tolist() if self.sparse else count(), numbers, strict=False)
+        )
+        cells |= self.written(i) if self.written else {}
+        cells[self.width] = int(self.result.fit_intercept)
+        return {j: x.as_integer_ratio() for j, x in cells.items()}
+
+    def whole_row(self, i: int) -> dict[int, int]:
+        """A positive multiple of x̂."""
+        cells = self.row(i)
+        common = lcm(*{q for _, q in cells.values()})
+        return {j: p * (common // q) for j, (p, q) in cells.items() if p}
+
+    def scores(self, coefs: Any, intercepts: Any) -> Iterable[list[int]]:
+        """For each row, a positive multiple of its scores."""
+        planes = [[*w, b] for w, b in zip(coefs, intercepts, strict=True)]
+        if any(
+            len(w) != self.width + 1 or (w[-1] and not self.result.fit_intercept) for w in planes
+        ):
+            raise ValueError
+        numbers = iter(_whole([x for w in planes for x in w])[0])
+        planes = [[next(numbers) for _ in w] for w in planes]
+        for row in map(self.whole_row, range(self.count)):
+            yield [sum(w[j] * x for j, x in row.items()) for w in planes]
+
+    def sides(self, coef: Any, intercept: Any) -> list[int]:
+        """Numbers with the signs of y·(w·x + b)."""
+        pairs = zip(self.signs, self.scores([coef], [intercept]), strict=True)
+        return [sign * score for sign, (score,) in pairs]
+
+    def total(self, rows: Any, weights: Any) -> tuple[dict[int, int], int]:
+        """Σ weight·y·x̂, as numerators and their denominator."""
+        pairs = zip(map(int, rows), weights, strict=True)
+        return _sum([(self.signs[i], weight, self.row(i)) for i, weight in pairs])
 
 
 def _number(value: Any, decimals: bool) -> Any:
@@ -52,39 +97,89 @@ def _number(value: Any, decimals: bool) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _separates(result: Any, row: Any, signs: list[int], width: int) -> bool:
-    """y·(w·x + b) > 0 on every row."""
-    coef, intercept = result.certificate
-    numbers = [Fraction(x) for x in (*coef, intercept)]
+def _whole(values: Any) -> tuple[list[int], int]:
+    numbers = [Fraction(x) for x in values]
     scale = lcm(*{x.denominator for x in numbers})
-    *w, b = (x.numerator * (scale // x.denominator) for x in numbers)
-    if len(w) != width or (b and not result.fit_intercept):
-        return False
-    for i, sign in enumerate(signs):
-        cells = row(i)
-        common = lcm(*{q for _, q in cells.values()})
-        score = b * common + sum(w[j] * (p * (common // q)) for j, (p, q) in cells.items())
-        if sign * score <= 0:
-            return False
-    return True
+    return [x.numerator * (scale // x.denominator) for x in numbers], scale
 
 
-def _meets(result: Any, row: Any, signs: list[int]) -> bool:
-    """Σ λ·y·x is zero or, for an inexact result, short enough to prove the margin bound."""
-    terms = [(int(i), Fraction(x)) for i, x in zip(result.witness, result.weights, strict=True)]
-    if any(x < 0 or not 0 <= i < len(signs) for i, x in terms):
-        return False
-    totals = [sum(x for i, x in terms if signs[i] == sign) for sign in (-1, 1)]
-    if totals != [1, 1] if result.fit_intercept else sum(totals) != 1:
-        return False
-    scale = lcm(*{x.denominator for _, x in terms})
-    rows = [(signs[i] * x.numerator * (scale // x.denominator), row(i)) for i, x in terms]
-    common = lcm(*{q for _, cells in rows for _, q in cells.values()})
-    gap: dict[int, int] = {}
-    for factor, cells in rows:
+def _sum(terms: list[tuple[int, Any, Row]]) -> tuple[dict[int, int], int]:
+    """Σ sign·weight·row. No weight may be negative."""
+    factors, scale = _whole([weight for _, weight, _ in terms])
+    if min(factors) < 0:
+        raise ValueError
+    common, total = lcm(*{q for *_, cells in terms for _, q in cells.values()}), dict[int, int]()
+    for factor, (sign, _, cells) in zip(factors, terms, strict=True):
         for j, (p, q) in cells.items():
-            gap[j] = gap.get(j, 0) + factor * (p * (common // q))
-    bound = 0 if result.exact else result.margin_bound
-    if not (isfinite(bound) and bound >= 0):
+            total[j] = total.get(j, 0) + factor * (sign * p * (common // q))
+    return total, scale * common
+
+
+def _is_short(result: Any, gap: dict[int, int], denominator: int, weight: int) -> bool:
+    """Whether the weights sum to `weight`, and the gap is zero or proves the margin bound."""
+    bound, (factors, scale) = 0 if result.exact else result.margin_bound, _whole(result.weights)
+    if not (isfinite(bound) and bound >= 0 and sum(factors) == weight * scale):
         return False
-    return sum(x * x for x in gap.values()) <= (Fraction(bound) * sum(totals) * scale * common) ** 2
+    return sum(x * x for x in gap.values()) <= (Fraction(bound) * weight * denominator) ** 2
+
+
+def _meets(result: Any, data: _Data) -> bool:
+    """With an intercept, the constant's entry is zero only if the classes weigh the same."""
+    gap, denominator = data.total(result.witness, result.weights)
+    return not gap[data.width] and _is_short(result, gap, denominator, 1 + result.fit_intercept)
+
+
+def _is_joint(result: Any, data: _Data) -> bool:
+    classes = len(result.classes)
+    if result.separable is True:
+        return len(result.certificate[0]) == classes and all(
+            sum(score >= scores[k] for score in scores) == 1
+            for k, scores in zip(data.targets, data.scores(*result.certificate), strict=True)
+        )
+    terms = []
+    for i, rival, weight in zip(result.witness, result.rivals, result.weights, strict=True):
+        row, own = data.row(int(i)), data.targets[i]
+        if rival == own or not 0 <= rival < classes:
+            return False
+        blocks = (own, 1), (int(rival), -1)
+        cells = {j * classes + k: (sign * p, q) for k, sign in blocks for j, (p, q) in row.items()}
+        terms.append((1, weight, cells))
+    return result.separable is False and _is_short(result, *_sum(terms), 1)
+
+
+def _has_kind(result: Any, data: _Data) -> bool:
+    """The direction does what is claimed, and the witnesses show that none could do more."""
+    perfect = set(map(int, result.rows))
+    kind = "complete" if len(perfect) == data.count else "quasi-complete" if perfect else "overlap"
+    if result.kind != kind or len(perfect) != len(result.rows):
+        return False
+    if perfect:
+        sides = data.sides(*result.certificate)
+        if min(sides) < 0 or {i for i, side in enumerate(sides) if side} != perfect:
+            return False
+    columns = range(data.width + result.fit_intercept)
+    pinned: list[list[int]] = []  # the rows that every such direction must pass through
+    free = [{j: 1} for j in columns]  # a basis of the directions that do
+
+    def is_pinned(vector: dict[int, int]) -> bool:
+        return not any(sum(x * vector.get(j, 0) for j, x in w.items()) for w in free)
+
+    for rows, weights in result.witnesses:
+        if min(weights) <= 0 or not is_pinned(data.total(rows, weights)[0]):
+            return False
+        pinned += [[row.get(j, 0) for j in columns] for row in map(data.whole_row, rows)]
+        basis, size = fmpz_mat(pinned).nullspace()
+        free = [{j: int(basis[j, k]) for j in columns if basis[j, k]} for k in range(size)]
+    others = (i for i in range(data.count) if i not in perfect)
+    return not free or all(is_pinned(data.whole_row(i)) for i in others)
+
+
+def _has_errors(result: Any, data: _Data) -> bool:
+    wrong = [i for i, side in enumerate(data.sides(*result.certificate)) if side <= 0]
+    loads: Any = Counter()
+    for (rows, weights), share in zip(result.witnesses, result.shares, strict=True):
+        if share < 0 or not any(weights) or any(data.total(rows, weights)[0].values()):
+            return False
+        loads.update(dict.fromkeys(rows, Fraction(share)))
+    is_bound = 0 <= result.lower_bound <= ceil(sum(map(Fraction, result.shares)))
+    return wrong == list(result.rows) and is_bound and max(loads.values(), default=0) <= 1

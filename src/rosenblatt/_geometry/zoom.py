@@ -23,7 +23,8 @@ ROUNDS = 30
 def zoom(frame: Frame, start: list[int], deadline: float) -> exact.Optimum | None:
     """A proof either way, from a growing set of rows; or None."""
     points, dimension = frame.points, len(frame.columns) + 1
-    if dimension > exact.MOST_ROWS:
+    cost = 10 * exact.SECONDS * dimension**3  # of a round, roughly
+    if dimension > exact.MOST_ROWS or time.monotonic() + cost > deadline:
         return None
     spread = np.linspace(0, points.count - 1, 3 * dimension).astype(int).tolist()
     known: dict[int, dict[int, Fraction]] = {}
@@ -31,7 +32,7 @@ def zoom(frame: Frame, start: list[int], deadline: float) -> exact.Optimum | Non
     for _ in range(ROUNDS):
         known |= {i: frame.exact_row(i) for i in newcomers if i not in known}
         places, Z = exact.matrix_of(list(known.values()))
-        if not places or time.monotonic() >= deadline:
+        if not places or time.monotonic() + cost >= deadline:
             return None
         basis = _basis(_floats(Z))
         magnified = Points(_floats(Z * basis), np.ones(len(known)), False, decimals=False)

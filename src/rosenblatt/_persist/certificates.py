@@ -5,27 +5,31 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from .._geometry.results import Hyperplane, Separability
+from .._geometry.results import FewestErrors, Hyperplane, QuasiSeparation, Separability, Witness
 from .._io.atomic import replacing
 from .._state import State
 from .._text import quoted
 
 # Version 1 differs only in its features: it hashed the words of text columns.
 FORMAT, VERSION = "rosenblatt-certificate", 2
+_QUESTIONS = ("joint", "quasi", "fewest-errors")
 
 
 class Claim(NamedTuple):
-    """A verdict on the class `positive` against `negative`, or against the rest if that is None."""
+    """A proof about the class `positive` against `negative`, or against the rest if that is None.
 
-    positive: str
+    A joint one is about all the `classes` of its verdict.
+    """
+
+    positive: str | None
     negative: str | None
     rows: int
     features: int
-    verdict: Separability
+    verdict: Any  # a `Separability`, `QuasiSeparation` or `FewestErrors`
 
 
 def write_certificate(path: str, claims: Sequence[Claim]) -> None:
@@ -34,23 +38,48 @@ def write_certificate(path: str, claims: Sequence[Claim]) -> None:
         file.write(json.dumps(document, indent=1) + "\n")
 
 
+def _describe_plane(plane: Hyperplane) -> dict[str, Any]:
+    coef = {str(j): str(x) for j, x in enumerate(plane.coef) if x}
+    return {"coef": coef, "intercept": str(plane.intercept)}
+
+
+def _describe_witnesses(witnesses: Sequence[Witness]) -> list[dict[str, Any]]:
+    return [{"witness": rows, "weights": list(map(str, weights))} for rows, weights in witnesses]
+
+
 def _describe(claim: Claim) -> dict[str, Any]:
     verdict = claim.verdict
     proof = {
         "positive": claim.positive,
         "negative": claim.negative,
         "rows": claim.rows,
-        "separable": verdict.separable,
-        "exact": verdict.exact,
         "features": claim.features,
         "fit_intercept": verdict.fit_intercept,
     }
+    if isinstance(verdict, Separability):
+        return proof | _describe_verdict(verdict)
+    if isinstance(verdict, QuasiSeparation):
+        proof |= {"question": "quasi", "kind": verdict.kind, "perfect": verdict.rows.tolist()}
+    else:
+        proof |= {"question": "fewest-errors", "errors": verdict.rows.tolist()}
+        proof |= {"lower_bound": verdict.lower_bound, "shares": list(map(str, verdict.shares))}
+    proof |= _describe_plane(verdict.certificate) if verdict.certificate else {}
+    return proof | {"witnesses": _describe_witnesses(verdict.witnesses)}
+
+
+def _describe_verdict(verdict: Any) -> dict[str, Any]:
+    proof = {"separable": verdict.separable, "exact": verdict.exact}
+    if verdict.multi_class:
+        proof |= {"question": "joint", "classes": verdict.classes.tolist()}
+    if verdict.certificate and verdict.multi_class:
+        planes = map(Hyperplane, *verdict.certificate)
+        return proof | {"planes": list(map(_describe_plane, planes))}
     if verdict.certificate:
-        coef = {str(j): str(x) for j, x in enumerate(verdict.certificate.coef) if x}
-        return proof | {"coef": coef, "intercept": str(verdict.certificate.intercept)}
+        return proof | _describe_plane(verdict.certificate)
     return proof | {
-        "witness": np.asarray(verdict.witness).tolist(),
-        "weights": list(map(str, verdict.weights or ())),
+        "witness": verdict.witness.tolist(),
+        **({"rivals": verdict.rivals.tolist()} if verdict.multi_class else {}),
+        "weights": list(map(str, verdict.weights)),
         "margin_bound": verdict.margin_bound,
     }
 
@@ -86,21 +115,64 @@ def _fraction(text: str) -> Fraction:
     return Fraction(text)
 
 
-def _restore(state: State, width: int) -> Claim:
-    separable, features = state.optional("separable", bool), state.count("features")
-    proof: dict[str, Any] = {}
-    if separable:
-        coef = [Fraction(0)] * width if features == width else []
-        for j, x in state.get("coef", dict).items() if coef else ():
-            if not 0 <= int(j) < width:
-                raise ValueError(f"it has no feature {quoted(j)}")
-            coef[int(j)] = _fraction(x)
-        proof["certificate"] = Hyperplane(tuple(coef), _fraction(state.get("intercept", str)))
+def _places(state: State, key: str) -> np.ndarray:
+    if not set(map(type, values := state.get(key, list))) <= {int}:
+        state.refuse(key, "a list of whole numbers")
+    return np.array(values, int)
+
+
+def _fractions(state: State, key: str) -> tuple[Fraction, ...]:
+    return tuple(map(_fraction, state.get(key, list)))
+
+
+def _restore_plane(state: State, width: int) -> Hyperplane:
+    coef = [Fraction(0)] * width
+    for j, x in state.get("coef", dict).items() if width else ():
+        if not 0 <= int(j) < width:
+            raise ValueError(f"it has no feature {quoted(j)}")
+        coef[int(j)] = _fraction(x)
+    return Hyperplane(tuple(coef), _fraction(state.get("intercept", str)))
+
+
+def _restore_verdict(state: State, width: int, asked: dict[str, Any]) -> Separability:
+    separable, is_joint = state.optional("separable", bool), state.has("question")
+    if is_joint:
+        asked |= {"multi_class": "joint", "classes": np.array(state.strings("classes"))}
+    if separable and is_joint:
+        planes = (_restore_plane(own, width) for own in state.children("planes"))
+        asked["certificate"] = Hyperplane._make(zip(*planes, strict=True))
+    elif separable:
+        asked["certificate"] = _restore_plane(state, width)
     else:
-        proof["witness"] = np.array(state.get("witness", list), int).reshape(-1)
-        proof["weights"] = tuple(map(_fraction, state.get("weights", list)))
-        proof["margin_bound"] = state.number("margin_bound")
-    flags = state.get("exact", bool), np.array([False, True]), state.get("fit_intercept", bool)
-    verdict = Separability(separable, *flags, decimals=True, **proof)
-    labels = state.get("positive", str), state.optional("negative", str)
+        asked |= {"witness": _places(state, "witness"), "weights": _fractions(state, "weights")}
+        asked["margin_bound"] = state.number("margin_bound")
+        asked["rivals"] = _places(state, "rivals") if is_joint else None
+    return Separability(separable, state.get("exact", bool), **asked)
+
+
+def _restore(state: State, width: int) -> Claim:
+    features, has_intercept = state.count("features"), state.get("fit_intercept", bool)
+    width, verdict = width if features == width else 0, cast(Any, None)
+    asked: Any = {
+        "classes": np.array([False, True]),
+        "fit_intercept": has_intercept,
+        "decimals": True,
+    }
+    question = state.has("question") and state.choice("question", _QUESTIONS)
+    if question in (False, "joint"):
+        verdict = _restore_verdict(state, width, asked)
+    else:
+        asked["witnesses"] = tuple(
+            Witness(tuple(_places(own, "witness").tolist()), _fractions(own, "weights"))
+            for own in state.children("witnesses")
+        )
+    if question == "quasi":
+        plane = _restore_plane(state, width) if state.has("coef") else None
+        verdict = QuasiSeparation(
+            state.optional("kind", str), _places(state, "perfect"), plane, **asked
+        )
+    elif question == "fewest-errors":
+        found = _places(state, "errors"), _restore_plane(state, width), state.count("lower_bound")
+        verdict = FewestErrors(*found, shares=_fractions(state, "shares"), **asked)
+    labels = state.optional("positive", str), state.optional("negative", str)
     return Claim(*labels, state.count("rows"), features, verdict)

@@ -2,7 +2,6 @@
 
 import functools
 import threading
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -44,19 +43,3 @@ class WeightHistory:
 
 
 _WALKING = threading.Lock()
-
-
-class Computed:
-    """An attribute that may be given a function in place of its value."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def __get__(self, instance: Any, owner: type) -> np.ndarray | None:
-        if instance is None:
-            return None
-        value = vars(instance)[self.name]
-        return value() if callable(value) else value
-
-    def __set__(self, instance: Any, value: np.ndarray | Callable[[], np.ndarray] | None) -> None:
-        vars(instance)[self.name] = value

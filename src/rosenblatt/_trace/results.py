@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._catalogue import ENGLISH, Language
+from .._lazy import Computed
 from .._models.kernel import Kernel
 from .._models.matrices import Matrix
-from .history import Computed
 from .table import TraceTable
 
 

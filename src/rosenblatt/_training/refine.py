@@ -1,5 +1,8 @@
 """Exact line searches on the error count, after Li and Lin (2007)."""
 
+import math
+import time
+
 import numpy as np
 
 from .._models.linear import products
@@ -19,6 +22,7 @@ def refine(
     fit_intercept: bool,
     searches: int,
     generator: np.random.Generator,
+    deadline: float = math.inf,
 ) -> np.ndarray:
     """A ŵ with no more errors than `start`."""
     signs = np.where(positive, 1.0, -1.0)
@@ -47,7 +51,7 @@ def refine(
             weights, margins, errors = moved, moved_margins, moved_errors
         if errors < record:
             best, record = weights, errors
-        if not record:
+        if not record or time.monotonic() > deadline:
             break
     return best
 

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from scipy.spatial import ConvexHull, QhullError
 
+from .._catalogue import ENGLISH, Language
 from .._geometry.margins import widest_of
 from .._geometry.points import Points
 from .._geometry.results import MaxMargin, Separability
@@ -15,7 +16,16 @@ from .._geometry.separability import decide
 from .._models.matrices import Matrix, dense
 from . import _style as style
 from ._regions import outline, shade, zero_lines
-from ._view import MAX_POINTS, Window, axis_names, main_direction, sample, sampling_note, unit
+from ._view import (
+    MAX_POINTS,
+    NAMED_POINTS,
+    Window,
+    axis_names,
+    main_direction,
+    row_name,
+    sample,
+    unit,
+)
 
 
 def separability(
@@ -57,12 +67,18 @@ def draw(
     positive: np.ndarray,
     classes: Sequence[Any],
     names: list[str],
-    verdict: Separability,
+    verdict: Any,
     widest: MaxMargin | None,
     max_points: int = MAX_POINTS,
+    say: Language = ENGLISH,
+    row_names: Sequence[str] | None = None,
 ) -> None:
-    plane: Any = widest or (verdict if verdict.separable else None)
-    proof: Any = widest.support if widest else [] if verdict.witness is None else verdict.witness
+    """The verdict is of any question on two classes. `row_names` label the rows it points to."""
+    plane: Any = widest or (verdict if verdict.certificate else None)
+    is_plain = isinstance(verdict, Separability)
+    proof: Any = verdict.witness if is_plain else verdict.rows
+    if widest or proof is None or (plane and len(proof) == len(positive)):
+        proof = widest.support if widest else []
     rows = sample(len(positive), max_points, proof[:max_points])
     w = plane.coef if plane else X.T @ np.where(positive, 1, -1) - _drift(X, positive)
     if X.shape[1] <= 2:
@@ -72,24 +88,30 @@ def draw(
         w = w if w.any() else main_direction(X[rows])
         points = np.column_stack([X @ main_direction(X[rows], w), X @ unit(w)])
         normal, offset = np.array([0, w @ unit(w)]), 0.0
-        labels = ["main remaining direction", "direction between the class means"]
+        labels = [say("other_direction"), say("between_means")]
         if plane:
-            points[:, 1] += plane.intercept / normal[1]
-            labels = ["main direction at right angles to w", "signed distance to the hyperplane"]
+            points[:, 1] += plane.intercept / (normal[1] or 1)
+            labels = [say("across_w"), say("distance")]
     origin = np.zeros((0 if verdict.fit_intercept else 1, 2))
     window = Window.around(np.vstack([points, origin]), to_scale=X.shape[1] == 2)
     key = style.scatter(ax, points[rows], positive[rows], classes)
     if plane:
-        key += _margin(ax, window, normal, offset, widest is not None)
+        key += _margin(ax, window, normal, offset, widest is not None, say)
     else:
-        key += _hulls(ax, points, positive, verdict, X.shape[1] > 2)
+        key += _hulls(ax, points, positive, verdict, say)
     if len(proof):
         marked = style.rings(ax, points[proof[:max_points]], 1.3 * style.dot_size(len(rows)))
-        key.append((marked, "support vector" if plane else "witness"))
+        key.append(
+            (marked, say("support_vector" if widest else "witness" if is_plain else "marked"))
+        )
+        if not widest and len(proof) <= NAMED_POINTS:
+            style.name_points(ax, points[proof], row_names or list(map(row_name, proof)))
     window.show(ax)
     if X.shape[1] == 1:
         ax.set_yticks([])
-    title = _title(verdict, widest) + sampling_note(len(rows), len(positive))
+    title = _title(verdict, widest, say) if is_plain else ""
+    if len(rows) < len(positive):
+        title += "\n" + say("sampled", shown=f"{len(rows):,}", rows=len(positive)).rstrip(".")
     style.label(ax, labels[0], labels[1], title)
     style.legend(ax, key)
 
@@ -99,25 +121,27 @@ def _drift(X: Matrix, positive: np.ndarray) -> np.ndarray:
     return X.T @ np.full(len(positive), 2 * positive.mean() - 1)
 
 
-def _title(verdict: Separability, widest: MaxMargin | None) -> str:
+def _title(verdict: Separability, widest: MaxMargin | None, say: Language) -> str:
     if verdict.separable:
-        return f"Separable: the widest margin is {widest.margin:.4g}" if widest else "Separable"
+        return (
+            say("short_widest", margin=f"{widest.margin:.4g}") if widest else say("short_separable")
+        )
     if not verdict.exact:
-        return "No exact verdict"
-    if verdict.fit_intercept:
-        return "Not separable: the convex hulls meet"
-    return "Not separable through the origin"
+        return say("short_inexact")
+    return say("short_meet" if verdict.fit_intercept else "short_origin")
 
 
-def _margin(ax: Axes, window: Window, w: np.ndarray, b: float, widest: bool) -> style.Key:
+def _margin(
+    ax: Axes, window: Window, w: np.ndarray, b: float, widest: bool, say: Language
+) -> style.Key:
     x, y, nodes = window.grid(2)
     scores = nodes @ w + b
     shade(ax, x, y, -scores - widest, 0)
     shade(ax, x, y, scores - widest, 1)
-    key = [(outline(ax, zero_lines(x, y, scores)), "hyperplane")]
+    key = [(outline(ax, zero_lines(x, y, scores)), say("hyperplane"))]
     if widest:
         edges = zero_lines(x, y, scores - 1) + zero_lines(x, y, scores + 1)
-        key.append((outline(ax, edges, linewidth=0.9, linestyle="--"), "margin"))
+        key.append((outline(ax, edges, linewidth=0.9, linestyle="--"), say("margin")))
     return key
 
 
@@ -129,16 +153,16 @@ def _corners(points: np.ndarray) -> np.ndarray:
 
 
 def _hulls(
-    ax: Axes, points: np.ndarray, positive: np.ndarray, verdict: Separability, projected: bool
+    ax: Axes, points: np.ndarray, positive: np.ndarray, verdict: Any, say: Language
 ) -> style.Key:
     for k in (0, 1):
         corners, colour = _corners(points[positive == k]), style.colour(k)
         ax.fill(*corners.T, facecolor=to_rgba(colour, 0.12), edgecolor=colour, linewidth=1.5)
     if not verdict.fit_intercept:
-        return [(ax.scatter(0, 0, s=120, marker="+", color=style.INK, zorder=6), "origin")]
-    if not verdict.exact or verdict.weights is None:
+        return [(ax.scatter(0, 0, s=120, marker="+", color=style.INK, zorder=6), say("origin"))]
+    if not (isinstance(verdict, Separability) and verdict.exact and verdict.weights):
         return []
     # Each class's weights sum to 1, and the two weighted means are one point.
     x, y = np.array(verdict.weights, float) @ points[verdict.witness] / 2
     star = ax.scatter(x, y, s=260, marker="*", color="#F0E442", edgecolors=style.INK, zorder=6)
-    return [(star, "in both hulls" + ", projected" * projected)]
+    return [(star, say("both_hulls"))]
