@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import linprog
+from scipy.sparse.linalg import lsqr
 
 from .._memory import require_room
 from .._models.matrices import dense
@@ -79,7 +80,8 @@ def search(points: Points, deadline: float) -> FewestErrors:
         except (StopIteration, TimeoutError):
             del spent[turn]
     # A hyperplane with a wide margin survives rounding, and has smaller numbers.
-    own.without(np.isin(np.arange(points.count), own.wrong), deadline + 0.3)
+    if time.monotonic() < deadline or own.Z.size <= MOST_VALUES:
+        own.without(np.isin(np.arange(points.count), own.wrong), deadline + 0.3)
     witnesses, shares = own.packing.proof
     return FewestErrors(own.wrong, own.plane, own.packing.bound, witnesses, shares, *question)
 
@@ -97,9 +99,7 @@ class Search:
         self.plane = Hyperplane((Fraction(0),) * points.width, Fraction(larger))
         self.wrong = np.flatnonzero(points.signs * larger <= 0)
         # Least squares gives a first direction.
-        sample = self.Z[:: 1 + values * self.Z.shape[1] // 10**10]
-        gram = sample.T @ sample + 1e-6 * np.eye(self.Z.shape[1])
-        self.first = self.w = np.linalg.solve(gram, sample.sum(axis=0))
+        self.first = self.w = lsqr(self.Z, np.ones(points.count), iter_lim=1 + 10**8 // values)[0]
         self.offer(self.w)
 
     def note(self, verdict: Separability, rows: np.ndarray) -> None:

@@ -70,7 +70,7 @@ class KeslerFrame(Frame):
     def rows(self, chosen: np.ndarray | slice) -> Matrix:
         i, rivals = self.points.pairs(np.arange(self.points.count)[chosen])
         z, own, classes = self.inner.rows(i), self.points.targets[i], len(self.points.labels)
-        if self.block * classes <= DENSE_WIDTH and not is_sparse(z):
+        if not is_sparse(z) and (classes <= 10 or self.block * classes <= DENSE_WIDTH):
             Z = np.zeros((len(i), classes, self.block))
             Z[np.arange(len(i)), own], Z[np.arange(len(i)), rivals] = dense(z), -dense(z)
             return Z.reshape(len(i), -1)

@@ -67,6 +67,8 @@ class Packing:
         if len(rows) > most:  # those that earlier witnesses hold, and then the cheapest
             held = self.generator.permutation(np.flatnonzero(self.removed))[: most // 2]
             rows = np.union1d(held, np.argsort(costs)[: most - len(held)])
+        if len(rows) * self.Z.shape[1] > 1e6 * (stop - time.monotonic()):  # merely to start HiGHS
+            return rows[:0], costs[:0]
         A = np.vstack([self.Z[rows].T, np.ones(len(rows))])
         options = within(stop) | {"presolve": False}
         found = linprog(costs[rows], A_eq=A, b_eq=np.eye(len(A))[-1], options=options)

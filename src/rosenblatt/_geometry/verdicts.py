@@ -69,7 +69,7 @@ def together(points: Points, lam: dict[int, Any], late: Any = None) -> Separabil
 def near(points: Points, lam: dict[int, Fraction], separable: bool | None) -> Separability:
     """Measure how near λ brings the two hulls."""
     weights = _normalised(points, lam)
-    is_small = len(weights) * points.width <= FEW_VALUES or isinstance(points, KeslerPoints)
+    is_small = len(weights) * points.width <= FEW_VALUES
     squared = (_squared_gap if is_small else _squared_gap_above)(points, weights)
     return _verdict(
         points,
@@ -97,11 +97,19 @@ def _squared_gap(points: Points, weights: dict[int, Fraction]) -> Fraction:
 
 def _squared_gap_above(points: Points, weights: dict[int, Fraction]) -> Fraction:
     """A ceiling on it, from floats and a bound on their rounding."""
-    rows, lam = list(weights), np.array(list(map(float, weights.values())))
+    rows, lam = np.array(list(weights)), np.array(list(map(float, weights.values())))
+    factors, squares = (lam * points.signs[rows])[:, None], Fraction(0)
+    if isinstance(points, KeslerPoints):  # a column for each class
+        (rows, rivals), blocks = points.pairs(rows), np.eye(len(points.labels))
+        factors, points = factors * (blocks[points.targets[rows]] - blocks[rivals]), points.base
+        constants = np.abs(factors.sum(axis=0)) + (len(rows) + 4) * 2.0**-51
+        squares = points.constant * sum((Fraction(x) ** 2 for x in constants.tolist()), squares)
     X = points.X[rows].astype(float) / 4  # the weights sum to 2, and this must not overflow
-    doubt = (len(rows) + 4) * (2.0**-52 * (abs(X).T @ lam) + TINY * (1 + points.reach))
-    gap = np.abs(X.T @ (lam * points.signs[rows])) + 2 * doubt
-    return 16 * sum((Fraction(x) ** 2 for x in gap[points.used].tolist()), Fraction(0))
+    doubt = 2.0**-52 * (abs(X).T @ np.abs(factors)) + TINY * (1 + points.reach[:, None])
+    gap = (np.abs(X.T @ factors) + 2 * (len(rows) + 4) * doubt)[points.used]
+    top = float(gap.max(initial=TINY))
+    relative = float(np.square(gap / top).sum()) * (1 + (gap.size + 4) * 2.0**-51)
+    return squares + 16 * Fraction(top) ** 2 * Fraction(max(relative, 1))
 
 
 def as_joint(points: KeslerPoints, verdict: Separability) -> Separability:
