@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-fast test-oldest lint bench
+.PHONY: demo test test-fast test-oldest lint docs bench
 
 demo: $(VENV)/has-base
 	mkdir -p build/demo
@@ -29,7 +29,12 @@ lint: $(VENV)/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python docs/check_docstrings.py
 	tsc --noEmit --allowJs --checkJs --strict --target es2021 src/rosenblatt/_report/templates/scripts/*.js
+
+docs: $(VENV)/has-docs
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --conf-dir docs . build/docs
+	@echo "The manual is build/docs/index.html."
 
 bench: $(VENV)/has-bench
 	$(BIN)/python benchmarks/run.py $(CASES)

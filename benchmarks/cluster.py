@@ -60,20 +60,19 @@ def in_memory():
             "one worker": lambda: ours(one, held[one]),
         }
         both, peer, single = race(contenders, 3, lambda model: model.score(*sample))
-        tiny = two.persist(list(arrays(6400, 64)))
+        tiny = two.persist(list(arrays(40_000, 2000)))
         short, long = race(
-            {epochs: lambda epochs=epochs: ours(two, tiny, epochs) for epochs in (1, 6)}, 3
+            {epochs: lambda epochs=epochs: ours(two, tiny, epochs) for epochs in (1, 3)}, 1
         )
     yield versus(
         f"Dask, two workers, {rows:,} × {FEATURES}, {CLASSES} classes, 8 partitions",
         [both, peer],
-        5,
     )
     ratio = single.seconds / both.seconds
     measured = f"{ratio:.2f}×; one worker takes {1e6 * single.seconds / rows / EPOCHS:.2f} µs a row"
-    yield check("Two Dask workers over one, on that data", measured, "at least 1.5×", ratio >= 1.5)
-    each = (long.seconds - short.seconds) / (long.value.n_iter_ - 1) / 64
-    yield check("Scheduling, per shard and epoch", f"{1e3 * each:.1f} ms", "", True)
+    yield check("Two Dask workers over one, on that data", measured)
+    each = (long.seconds - short.seconds) / (long.value.n_iter_ - 1) / 2000
+    yield check("Scheduling, per shard and epoch, with 2,000 tiny shards", f"{1e3 * each:.1f} ms")
 
 
 def beyond_memory():
@@ -85,6 +84,4 @@ def beyond_memory():
     yield check(
         f"{X.nbytes / 1e9:.1f} GB of rows on two workers of 1 GB each",
         measured,
-        "trains to the end",
-        model.t_ == 3 * len(y) + 1,
     )

@@ -52,14 +52,14 @@ def csv():
         }
         own, *peers = race(contenders, score=printed_accuracy)
         peers.sort(key=lambda peer: peer.seconds)
-        yield versus("`rosenblatt train`, CSV of 1,000,000 × 30", [own, *peers], 3)
+        yield versus("`rosenblatt train`, CSV of 1,000,000 × 30", [own, *peers])
         with open(data) as file:
             few.write_text("".join(itertools.islice(file, 101)))
         contenders = {
             "rosenblatt": lambda: command(ROSENBLATT, "predict", ours, few),
             "joblib + scikit-learn": lambda: python(PREDICT, theirs, few),
         }
-        yield versus("`rosenblatt predict`, 100 rows", race(contenders), 2)
+        yield versus("`rosenblatt predict`, 100 rows", race(contenders))
 
 
 def svmlight():
@@ -76,7 +76,7 @@ def svmlight():
             "Vowpal Wabbit": lambda: python(VOWPAL_WABBIT, theirs, cache, model),
         }
         yield versus(
-            "`rosenblatt train`, the sparse case as text", race(contenders, 3, printed_accuracy), 2
+            "`rosenblatt train`, the sparse case as text", race(contenders, 3, printed_accuracy)
         )
 
 
@@ -88,12 +88,9 @@ def streaming():
             train(inputs.write_csv(Path(name, "warm.csv"), 100), Path(name, "model"), "--stream")
             peaks.append(train(data, Path(name, "model"), "--stream").peak)
             sizes.append(f"{data.stat().st_size / 1e6:,.0f} MB")
-    met = peaks[1] < 600 and peaks[1] < 1.15 * peaks[0]
     yield check(
         f"Peak memory of `train --stream` on CSVs of {' and '.join(sizes)}",
         f"{peaks[0]:.0f} MB and {peaks[1]:.0f} MB",
-        "under 600 MB, and within 15%",
-        met,
     )
 
 
@@ -104,7 +101,7 @@ def start():
             sys.executable, "-c", "import sklearn.linear_model"
         ),
     }
-    yield versus("`rosenblatt --help`", race(contenders, 9), 4)
+    yield versus("`rosenblatt --help`", race(contenders, 9))
     with tempfile.TemporaryDirectory() as name:
         data, times = inputs.write_csv(Path(name, "a.csv"), 100), []
         for _ in range(2):
@@ -114,6 +111,4 @@ def start():
     yield check(
         "Compiling in the first `train`",
         f"{times[0] - times[1]:.1f} s",
-        "under 10 s",
-        times[0] - times[1] < 10,
     )

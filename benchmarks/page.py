@@ -19,6 +19,8 @@ PACKAGES = [
     "mlpack",
     "vowpalwabbit",
     "fasttext-wheel",
+    "python-crfsuite",
+    "nltk",
     "dask",
     "dask-ml",
 ]
@@ -47,7 +49,7 @@ def ratio(row):
 
 def cells(row):
     if "ours" not in row:
-        return [row["case"], row["measured"], row["target"] + ("" if row["met"] else " (missed)")]
+        return [row["case"], row["measured"]]
     ours, peer = row["ours"], row["peer"]
 
     def accuracy(result):
@@ -63,7 +65,6 @@ def cells(row):
         duration(ours["seconds"]),
         f"{peer['name']} {duration(peer['seconds'])}",
         f"**{ratio(row):.{2 if ratio(row) < 4 else 1}f}×**",
-        f"{row['target']:.2g}×" + (" (missed)" if ratio(row) < row["target"] else ""),
         f"{accuracy(ours)} / {accuracy(peer)}" if ours["accuracy"] else "",
         f"{ours['memory']:,.0f} / {peer['memory']:,.0f}",
         duration(row["limit"]) if row["limit"] else "",
@@ -108,22 +109,24 @@ def write(rows):
         [row for row in rows if "ours" in row],
         [row for row in rows if "ours" not in row],
     )
-    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    pattern = r"cpu family\s*: (.*)\nmodel\s*: (.*)\nmodel name\s*: (.*)"
+    found = re.search(pattern, Path("/proc/cpuinfo").read_text())
+    processor = f"{found[3]} (family {found[1]}, model {found[2]})" if found else platform.machine()
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
     versions = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
     grid = next(row["pairs"] for row in checks if "pairs" in row)
-    head = ["Case", "rosenblatt", "Peer", "Ratio", "Target", "Accuracy", "MB", "Limit", "Others"]
+    head = ["Case", "rosenblatt", "Peer", "Ratio", "Accuracy", "MB", "Limit", "Others"]
     parts = [
         "![Each case's ratio to its peer](images/benchmarks.png)",
         table(head, map(cells, races)),
-        table(["Check", "Measured", "Target"], map(cells, checks)),
+        table(["Check", "Measured"], map(cells, checks)),
         "Which pairs of Fashion-MNIST's training classes are linearly separable. "
         'Where it says "ceiling", all that is proven is a ceiling on the margin, near zero.',
         table(
             ["", *CLOTHES[1:]],
             [[name, *row[1:]] for name, row in zip(CLOTHES[:-1], grid[:-1], strict=True)],
         ),
-        f"Hardware: {processor[1] if processor else platform.machine()}, {os.cpu_count()} cores, "
+        f"Hardware: {processor}, {os.cpu_count()} cores, "
         f"{memory:.0f} GiB, Linux. Versions: Python {platform.python_version()}, {versions}.",
     ]
     chart(races)

@@ -15,8 +15,8 @@ from pathlib import Path
 import page
 
 GROUPS = {
-    "linear": ["dense", "fashion", "sparse", "sonar", "one_row", "scaling"],
-    "algorithms": ["pocket", "kernel", "separability", "pairs"],
+    "linear": ["dense", "blocks", "fashion", "sparse", "sonar", "one_row", "scaling"],
+    "algorithms": ["pocket", "kernel", "letter", "separability", "pairs"],
     "proofs": ["joint", "quasi", "fewest", "embeddings"],
     "commands": ["csv", "svmlight", "start", "streaming"],
     "tables": ["text", "categories", "many_classes", "formats"],

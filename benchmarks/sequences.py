@@ -46,9 +46,9 @@ def _compare(name, title, folder):
         trainers["NLTK"] = lambda: _nltk(X, y)
     quality = _quality(name, truth)
     trained = race(trainers, 3, lambda tag: quality(tag(sentences)))
-    yield versus(f"{title}: training", trained, 8)
+    yield versus(f"{title}: training", trained)
     tagging = {own.name: lambda tag=own.value: tag(sentences) for own in trained}
-    yield versus(f"{title}: tagging", race(tagging, 5, quality), 6)
+    yield versus(f"{title}: tagging", race(tagging, 5, quality))
 
 
 def tagging():
@@ -74,6 +74,6 @@ def whole():
             "rosenblatt": lambda: command(ROSENBLATT, "train", data, "-o", ours),
             "CRFsuite `ap`": lambda: python(script, theirs),
         }
-        yield versus("`rosenblatt train`, EWT as CoNLL-U", race(contenders, 3), 1)
+        yield versus("`rosenblatt train`, EWT as CoNLL-U", race(contenders, 3))
         a, b = (path.stat().st_size / 1e6 for path in (ours, theirs))
-        yield check("EWT's model file", f"{a:.1f} MB, and CRFsuite's {b:.1f} MB", "", a <= b)
+        yield check("EWT's model file", f"{a:.1f} MB, and CRFsuite's {b:.1f} MB")

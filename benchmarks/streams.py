@@ -59,7 +59,7 @@ def records():
         return right / len(pairs)
 
     results = race({"rosenblatt": ours, "River": theirs}, 3, float, per=len(pairs))
-    yield versus("One Adult record: `TableModel.predict`, then `partial_fit`", results, 1)
+    yield versus("One Adult record: `TableModel.predict`, then `partial_fit`", results)
 
 
 def _progressive(process):
@@ -79,13 +79,11 @@ def files():
         for copies in (1, 30):
             pd.concat([frame] * copies).to_csv(data, index=False)
             case = f"`rosenblatt learn`, {copies * len(frame):,} rows of Adult"
-            yield versus(case, race(contenders, 3, _progressive), 20)
+            yield versus(case, race(contenders, 3, _progressive))
         contenders = {
             "file": lambda: command(ROSENBLATT, "predict", model, data),
             "pipe": lambda: command("sh", "-c", f"cat {data} | {ROSENBLATT} predict {model} -"),
         }
         file, pipe = race(contenders, 3)
         ratio = pipe.seconds / file.seconds
-        yield check(
-            "`predict` on a full pipe over a file, those rows", f"{ratio:.2f}× the time", "", True
-        )
+        yield check("`predict` on a full pipe over a file, those rows", f"{ratio:.2f}× the time")

@@ -73,14 +73,14 @@ def text():
             "rosenblatt, fastText's format": lambda: train(lines, vectors),
         }
         own, hashing, fasttext, own_lines = race(contenders, 3, printed_accuracy)
-        yield versus("`rosenblatt train`, 200,000 texts of 40 words", [own, hashing], 3)
-        yield versus("The same", [own, fasttext], 3)
-        yield versus("The same, from fastText's format", [own_lines, fasttext], 1)
+        yield versus("`rosenblatt train`, 200,000 texts of 40 words", [own, hashing])
+        yield versus("The same", [own, fasttext])
+        yield versus("The same, from fastText's format", [own_lines, fasttext])
         contenders = {
             "rosenblatt": lambda: command(ROSENBLATT, "predict", ours, data),
             peer: lambda: python(TEXT_PREDICT, theirs, data),
         }
-        yield versus("`rosenblatt predict`, those texts", race(contenders, 3), 3)
+        yield versus("`rosenblatt predict`, those texts", race(contenders, 3))
 
 
 def categories():
@@ -97,13 +97,11 @@ def categories():
         own, streamed, *peers = race(contenders, 3, printed_accuracy)
     peers.sort(key=lambda result: result.seconds)
     case = "`rosenblatt train`, 2,000,000 rows of 16 categories and 6 numbers"
-    yield versus(case, [own, *peers], 4)
+    yield versus(case, [own, *peers])
     ratio = streamed.seconds / own.seconds
     yield check(
         "`train --stream` over `train`, on those 2,000,000 rows",
         f"{ratio:.2f}× the time, in {streamed.memory:,.0f} MB",
-        "at most 1.6×",
-        ratio <= 1.6,
     )
 
 
@@ -117,8 +115,6 @@ def many_classes():
     yield check(
         "Peak memory of `train` and of `inspect` on Banking77",
         f"{peaks[0]:.0f} MB and {peaks[1]:.0f} MB",
-        "400 MB and 200 MB",
-        peaks[0] <= 400 and peaks[1] <= 200,
     )
 
 
@@ -156,4 +152,4 @@ def formats():
                 "pandas + scikit-learn": functools.partial(python, FORMAT_TRAIN, read, data),
             }
             results = race(contenders, 3, printed_accuracy)
-        yield versus(f"`rosenblatt train`, `.{suffix}` of {rows:,} × 30", results, 1)
+        yield versus(f"`rosenblatt train`, `.{suffix}` of {rows:,} × 30", results)

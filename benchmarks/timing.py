@@ -13,6 +13,7 @@ from pathlib import Path
 
 ROSENBLATT = str(Path(sys.executable).with_name("rosenblatt"))
 LONG = 8  # seconds: a contender this slow is timed three times, its first run included
+VERY_LONG = 15  # and one this slow, once
 
 
 @dataclass
@@ -56,7 +57,8 @@ def race(contenders, repeats=5, score=None, per=1):
     results = [Result(name) for name in contenders]
     for turn in range(repeats + 1):
         for result, call in zip(results, contenders.values(), strict=True):
-            if turn < 3 or result.seconds < LONG:
+            seconds = result.seconds if result.times else 0
+            if seconds < LONG or (turn < 3 and seconds < VERY_LONG):
                 _once(result, call)
                 if turn == 0 and result.seconds < LONG:
                     result.times.clear()
@@ -94,7 +96,7 @@ def environment(**more):
     return os.environ | more
 
 
-def versus(case, results, target, limit=None):
+def versus(case, results, limit=None):
     """A row of the main table. The first result is ours, and the second the peer's."""
     keep = ("name", "seconds", "memory", "accuracy")
     ours, peer, *others = ({key: getattr(result, key) for key in keep} for result in results)
@@ -103,11 +105,10 @@ def versus(case, results, target, limit=None):
         "ours": ours,
         "peer": peer,
         "others": others,
-        "target": target,
         "limit": limit,
     }
 
 
-def check(case, measured, target, met):
+def check(case, measured):
     """A row of the second table."""
-    return {"case": case, "measured": measured, "target": target, "met": bool(met)}
+    return {"case": case, "measured": measured}

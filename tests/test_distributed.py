@@ -18,11 +18,13 @@ from distributed import WorkerPlugin
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import noisy, weights_of
 from public_data import held_out
+from reading import run_json
 from scipy import sparse
 from sklearn.base import clone
 
 import rosenblatt as rb
 from rosenblatt import distributed
+from rosenblatt._cluster import dataset
 from rosenblatt._cluster.connect import connect
 
 pytestmark = pytest.mark.slow
@@ -188,6 +190,19 @@ def test_train_on_a_folder(cli, folder, three, tmp_path):
     assert (local["rows"] + local["test_rows"], local["features"]) == (800, 7)
     assert local["test_accuracy"] >= json.loads(cli(*common).stdout)["test_accuracy"] - 0.05
     assert_array_equal(*(rb.load(tmp_path / name).decision_function(folder) for name in "ab"))
+
+
+def test_many_small_files_share_a_shard(folder, three, tmp_path, monkeypatch):
+    def counting(client, shards, *arguments):
+        counts.append(len(shards))
+        return balanced(client, shards, *arguments)
+
+    counts, balanced = [], dataset.balanced
+    monkeypatch.setattr(dataset, "balanced", counting)
+    monkeypatch.setattr(dataset, "MOST_SHARDS", 2)
+    result = run_json(f"train --scheduler {three.scheduler.address}", tmp_path / "data")
+    assert (counts, result["rows"]) == ([2], 800)
+    assert result["train_accuracy"] > 0.75
 
 
 def test_parquet_and_resuming(cli, folder, three, tmp_path):

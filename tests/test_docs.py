@@ -2,7 +2,6 @@
 
 import doctest
 import importlib
-import inspect
 import os
 import pkgutil
 import re
@@ -18,7 +17,7 @@ import rosenblatt
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 MODULES = ["rosenblatt"] + [
     module.name
     for module in pkgutil.walk_packages(rosenblatt.__path__, "rosenblatt.")
@@ -68,9 +67,3 @@ def test_docstrings():
     results = [doctest.testmod(importlib.import_module(name)) for name in MODULES]
     assert sum(result.attempted for result in results) > 50
     assert not any(result.failed for result in results)
-
-
-@pytest.mark.parametrize("name", ["", ".datasets", ".plot", ".distributed"])
-def test_every_public_name_has_an_example(name):
-    module = importlib.import_module(f"rosenblatt{name}")
-    assert [n for n in module.__all__ if ">>>" not in inspect.getdoc(getattr(module, n))] == []

@@ -162,15 +162,16 @@ def test_the_mouse_the_keys_the_link_and_the_download(browser, pages):
 def test_touch(browser, pages):
     with opened(browser, pages / "playground-zh.html", SIZES[-1], has_touch=True) as page:
         page.touchscreen.tap(*pixel(page, 1, 3))
+        for tool, place in (("#flip", (4, 3)), ("#delete", (3, 3))):
+            page.tap(tool)
+            page.touchscreen.tap(*pixel(page, *place))
+        # The drag comes last, because Chromium may swallow a tap that follows a quick swipe.
         finger = page.context.new_cdp_session(page)
         for kind, places in (("Start", [(1, 3)]), ("Move", [(2, 2)]), ("End", [])):
             touches = [dict(zip("xy", pixel(page, *own), strict=True)) for own in places]
             finger.send(
                 "Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": touches}
             )
-        for tool, place in (("#flip", (4, 3)), ("#delete", (3, 3))):
-            page.tap(tool)
-            page.touchscreen.tap(*pixel(page, *place))
         assert page.evaluate("points") == [["4", "3", -1], ["1", "1", -1], ["2", "2", 1]]
 
 

@@ -19,6 +19,7 @@ from sklearn.datasets import load_digits, load_iris
 
 import rosenblatt as rb
 from rosenblatt import check_separability, datasets, fewest_errors, quasi_separation
+from rosenblatt._geometry import exact, verdicts
 from rosenblatt._geometry.enclosure import encloses
 from rosenblatt._geometry.points import Points
 
@@ -179,6 +180,10 @@ def test_an_enclosure_never_claims_a_witness_that_is_not_one(seed, nudge):
 def test_with_no_time_each_says_what_it_did_not_prove():
     X, y = low_rank(900, 100, 100)
     assert check_separability(X, y, time_limit=0).separable is None
+    assert (
+        check_separability(X, np.arange(900) % 3, time_limit=0, multi_class="joint").separable
+        is None
+    )
     assert quasi_separation(X, y, time_limit=0).kind is None
     result = fewest_errors(X, y, time_limit=0)
     assert not result.proven and result.verify(X, y)
@@ -215,3 +220,12 @@ def test_the_command_line_proves_and_verifies(flag, text, figures, old, new, tmp
     Path("p.json").write_text(Path("p.json").read_text().replace(old, new))
     with pytest.raises(AssertionError):  # `run` refuses its exit code of 1
         run("separable a.csv --verify p.json")
+
+
+@pytest.mark.parametrize("multi_class", [None, "joint"])
+def test_a_ceiling_from_floats_verifies(multi_class, monkeypatch):
+    for module, name in ((exact, "MOST_ENTRIES"), (exact, "MOST_ROWS"), (verdicts, "FEW_VALUES")):
+        monkeypatch.setattr(module, name, 0)
+    X, y = low_rank(90, 5, 5)[0], np.arange(90) % (3 if multi_class else 2)
+    result = check_separability(X, y, multi_class=multi_class)
+    assert not result.exact and 0 < result.margin_bound < 1e-11 and result.verify(X, y)

@@ -52,7 +52,10 @@ def test_in_a_search_over_a_calibrated_pipeline(estimator, frame):
     )
     assert search.fit(table, y).score(table, y) > np.bincount(y).max() / len(y)
     inner = search.best_estimator_[-1].calibrated_classifiers_[0].estimator
-    assert list(inner.feature_names_in_) == ["a", "b", "c"]
+    # Older versions of scikit-learn find no names in newer versions of Polars.
+    theirs = linear_model.Perceptron().fit(table, y)
+    names = [list(getattr(own, "feature_names_in_", [])) for own in (inner, theirs)]
+    assert names[0] == names[1] and (frame is pl.DataFrame or names[0] == ["a", "b", "c"])
 
 
 def test_takes_every_argument_with_the_same_default():

@@ -7,7 +7,7 @@ array([[1., 1.]])
 
 import lazy_loader
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The names in __init__.pyi load on first use: scikit-learn and Numba each take a second to start.
 __getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)

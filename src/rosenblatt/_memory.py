@@ -1,6 +1,7 @@
 """Refuse a job that cannot fit, before the system kills it."""
 
 import contextlib
+import ctypes
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
@@ -50,3 +51,9 @@ def require_room(needed: float, what: str, way_out: str) -> None:
             f"{what} would need about {needed / 1e9:.1f} GB of memory, and "
             f"{max(room, 0) / 1e9:.1f} GB is free. {way_out}"
         )
+
+
+def give_back() -> None:
+    """Return freed memory to the system. glibc keeps what threads have freed, until asked."""
+    with contextlib.suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)

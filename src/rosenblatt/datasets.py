@@ -37,6 +37,13 @@ _MEANS = ((-1.0, 0.0), (1.0, 0.0))
 def textbook() -> _Data:
     """Li Hang's example: (3, 3) and (4, 3) against (1, 1).
 
+    Returns
+    -------
+    X : ndarray of shape (3, 2)
+    y : ndarray of −1 and +1
+
+    Examples
+    --------
     >>> textbook()[1]
     array([ 1,  1, -1])
     """
@@ -44,8 +51,19 @@ def textbook() -> _Data:
 
 
 def logic_gate(name: str) -> _Data:
-    """The truth table of "and", "or", "nand", "nor", "xor" or "xnor" on inputs 0 and 1.
+    """The truth table of a gate on the inputs 0 and 1. True is +1.
 
+    Parameters
+    ----------
+    name : "and", "or", "nand", "nor", "xor" or "xnor"
+
+    Returns
+    -------
+    X : ndarray of shape (4, 2)
+    y : ndarray of −1 and +1
+
+    Examples
+    --------
     >>> logic_gate("or")[1]
     array([-1,  1,  1,  1])
     """
@@ -58,6 +76,13 @@ def logic_gate(name: str) -> _Data:
 def xor() -> _Data:
     """The four points that no line separates.
 
+    Returns
+    -------
+    X : ndarray of shape (4, 2)
+    y : ndarray of −1 and +1
+
+    Examples
+    --------
     >>> xor()[1]
     array([-1,  1,  1, -1])
     """
@@ -81,6 +106,26 @@ def double_moon(
 ) -> _Data:
     """Haykin's two half rings. The lower, class −1, is moved by (+radius, −distance).
 
+    Parameters
+    ----------
+    n_samples : int, default=1000
+        The rows, half in each ring.
+    distance : float, default=1.0
+        The vertical gap between the rings. Below zero they reach into each other.
+    radius : float, default=10.0
+        From a ring's centre to the middle of its band.
+    width : float, default=6.0
+        The band's width.
+    random_state : int, generator or None, default=0
+        The seed.
+
+    Returns
+    -------
+    X : ndarray of shape (n_samples, 2)
+    y : ndarray of −1 and +1
+
+    Examples
+    --------
     >>> X, y = double_moon(distance=1)
     >>> bool(X[y == 1, 1].min() - X[y == -1, 1].max() >= 1)
     True
@@ -103,8 +148,26 @@ def _gaussians(means: Any, covariance: Any) -> tuple[np.ndarray, np.ndarray]:
 def two_gaussians(
     n_samples: int = 1000, *, means: Any = _MEANS, covariance: Any = None, random_state: Any = 0
 ) -> _Data:
-    """Two equally likely Gaussian classes, −1 and +1, with one covariance (by default, I).
+    """Two equally likely Gaussian classes with one covariance.
 
+    Parameters
+    ----------
+    n_samples : int, default=1000
+        The rows, half in each class.
+    means : two points, default=((-1, 0), (1, 0))
+        The mean of class −1, then that of class +1.
+    covariance : square matrix, optional
+        By default, the identity.
+    random_state : int, generator or None, default=0
+        The seed.
+
+    Returns
+    -------
+    X : ndarray of shape (n_samples, features)
+    y : ndarray of −1 and +1
+
+    Examples
+    --------
     >>> two_gaussians(10)[0].shape
     (10, 2)
     """
@@ -124,8 +187,20 @@ class _BayesClassifier(NamedTuple):
 
 
 def bayes_classifier(*, means: Any = _MEANS, covariance: Any = None) -> _BayesClassifier:
-    """The best classifier for `two_gaussians`: its `coef`, `intercept`, `error` and `predict`.
+    """The best possible classifier for `two_gaussians`.
 
+    Parameters
+    ----------
+    means, covariance
+        As in `two_gaussians`.
+
+    Returns
+    -------
+    classifier
+        It has the hyperplane's `coef` and `intercept`, its expected `error`, and `predict(X)`.
+
+    Examples
+    --------
     >>> round(bayes_classifier().error, 4)
     0.1587
     """
@@ -141,6 +216,23 @@ def separable(
 ) -> _Data:
     """Gaussian points whose widest margin is `margin`, about a hyperplane through the origin.
 
+    Parameters
+    ----------
+    n_samples : int, default=100
+        The rows, half in each class.
+    n_features : int, default=2
+    margin : float, default=0.1
+        The distance from the hyperplane to the nearest rows.
+    random_state : int, generator or None, default=0
+        The seed.
+
+    Returns
+    -------
+    X : ndarray of shape (n_samples, n_features)
+    y : ndarray of −1 and +1
+
+    Examples
+    --------
     >>> from rosenblatt import max_margin
     >>> round(max_margin(*separable(margin=0.25)).margin, 9)
     0.25

@@ -32,15 +32,29 @@ __all__ = ["fit", "predict"]
 
 
 def fit(estimator: Any, X: Any, y: Any, client: Any = None) -> Any:
-    """Fit a `Perceptron`, an `AveragedPerceptron` or a `TableModel` of one, and return it.
+    """Fit an estimator on a Dask cluster, by iterative parameter mixing.
 
-    X is a Dask array, with dense or sparse blocks, or a Dask data frame of numbers; y is a Dask
-    array or series. A `TableModel` takes any Dask data frame, and y may name its column.
+    Each partition is a shard. The result depends on the partitions and the seed, never on the
+    workers. Partitions whose classes are far from a fair sample are first dealt out afresh.
 
-    Each partition is a shard. The result depends on the partitions and the seed,
-    never on the workers. Partitions whose classes are far from a fair sample are first dealt out
-    afresh. Without a `client` it uses the current one, or else a local cluster of its own.
+    Parameters
+    ----------
+    estimator : `Perceptron`, `AveragedPerceptron`, or a `TableModel` of one
+    X : Dask array or data frame
+        An array's blocks are dense or sparse. A frame holds numbers, unless it is for a
+        `TableModel`.
+    y : Dask array or series
+        The labels. For a `TableModel`, it may name their column.
+    client : Dask client, optional
+        By default, the current one, or else a local cluster of its own.
 
+    Returns
+    -------
+    estimator
+        The same object, fitted.
+
+    Examples
+    --------
     >>> import dask.array
     >>> from rosenblatt import Perceptron, datasets, distributed
     >>> X, y = (dask.array.from_array(part, chunks=50) for part in datasets.separable())
@@ -70,8 +84,20 @@ def fit(estimator: Any, X: Any, y: Any, client: Any = None) -> Any:
 
 
 def predict(estimator: Any, X: Any) -> Any:
-    """The labels of a Dask array or data frame, as a lazy Dask array.
+    """Predict on a Dask cluster.
 
+    Parameters
+    ----------
+    estimator : a fitted rosenblatt estimator or `TableModel`
+    X : Dask array or data frame
+
+    Returns
+    -------
+    Dask array
+        The labels, which are computed when they are asked for.
+
+    Examples
+    --------
     >>> import dask.array
     >>> from rosenblatt import Perceptron, datasets, distributed
     >>> X, y = datasets.textbook()

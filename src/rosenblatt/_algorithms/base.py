@@ -64,7 +64,7 @@ class Algorithm(Settings):
 
     # An algorithm that lacks one of these settings behaves as if it had this value.
     max_iter: int = 1
-    shuffle: bool = False
+    shuffle: bool | Literal["blocks"] = False
     class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
     multi_class: Literal["ovr", "joint"] = "ovr"
     init: Literal["zeros", "random"] = "zeros"

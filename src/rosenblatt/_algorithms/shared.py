@@ -54,7 +54,7 @@ Seed = Annotated[
         Values("a NumPy generator", instances_of("RandomState", "Generator")),
     ),
 ]
-Shuffle = Annotated[bool, Setting("Visit the rows in a new order each epoch.")]
+Shuffle = Annotated[bool | Literal["blocks"], Setting("Visit the rows in a new order each epoch.")]
 Verbose = Annotated[int | bool, Setting("Show a progress bar.", WHOLE)]
 
 

@@ -12,6 +12,7 @@ import typer
 
 from .. import __version__
 from . import evaluate, export, inspect, learn, playground, predict, sample, separable, trace, train
+from .flags import Command
 from .output import note
 
 app = typer.Typer(
@@ -25,7 +26,7 @@ for command in (
     *(sample.sample, train.train, predict.predict, evaluate.evaluate, inspect.inspect),
     *(learn.learn, trace.trace, playground.playground, separable.separable, export.export),
 ):
-    app.command()(command)
+    app.command(cls=Command)(command)
 
 
 def _version(wanted: bool) -> None:

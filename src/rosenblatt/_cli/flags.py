@@ -3,11 +3,13 @@
 import contextlib
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from .._algorithms import ALGORITHMS
 from .._algorithms.base import Algorithm
@@ -103,7 +105,16 @@ def _algorithm_group() -> Group:
         users = [key for key, kind in ALGORITHMS.items() if name in settings_of(kind)]
         remark = f" [{', '.join(users)}]" if len(users) < len(ALGORITHMS) - 1 else ""
         flags.append(_flag_of(name, setting, remark=remark))
-    return flags, functools.partial(_parsed, _SETTINGS)
+    help = "Shuffle by runs of rows, which is faster on large data."
+    flags.append(
+        _parameter("shuffle_blocks", bool, False, typer.Option("--shuffle-blocks", help=help))
+    )
+
+    def read(values: dict[str, Any]) -> Given:
+        blocks = {"shuffle": "blocks"} if values.pop("shuffle_blocks") else {}
+        return _parsed(_SETTINGS, values) | blocks
+
+    return flags, read
 
 
 _GROUPS = {
@@ -112,6 +123,42 @@ _GROUPS = {
     "features": _options_group(FeatureOptions),
     "given": _algorithm_group(),
 }
+
+
+# The headings of `--help`, after the common flags. A flag that is in none of them comes first.
+_COMMON = ("label", "max_iter", "random_state", "auto", "probability", "ignore")
+_HEADINGS = {
+    "Columns and features": [p.name for p in _GROUPS["features"][0]] + ["merge_labels"],
+    "Reading the file": [p.name for p in _GROUPS["file"][0]],
+    "Large data, and going on": [
+        *("stream", "checkpoint", "checkpoint_every", "resume", "from_model"),
+        *("workers", "scheduler", "dashboard", "shuffle_blocks"),
+    ],
+    "Settings of the algorithm": list(_SETTINGS),
+}
+
+
+class Command(TyperCommand):
+    """Its help lists the flags under headings."""
+
+    def parse_args(self, context: Any, words: list[str]) -> list[str]:
+        """--shuffle is a switch, so its one value is another switch's second spelling."""
+        text = "\0".join([*words, ""]).replace("--shuffle=blocks\0", "--shuffle-blocks\0")
+        if not os.path.exists("blocks"):
+            text = text.replace("--shuffle\0blocks\0", "--shuffle-blocks\0")
+        return super().parse_args(context, text.split("\0")[:-1])
+
+    def format_options(self, context: Any, formatter: Any) -> None:
+        sections: dict[str, list[Any]] = {name: [] for name in ("Arguments", "Options", *_HEADINGS)}
+        for own in self.get_params(context):
+            homes = (name for name, flags in _HEADINGS.items() if own.name in flags)
+            home = "Options" if own.name in _COMMON else next(homes, "Options")
+            if record := own.get_help_record(context):
+                sections["Arguments" if own.param_type_name == "argument" else home].append(record)
+        for name, records in sections.items():
+            if records:
+                with formatter.section(name):
+                    formatter.write_dl(records)
 
 
 def with_flags(command: Callable[..., None]) -> Callable[..., None]:

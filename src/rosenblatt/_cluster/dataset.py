@@ -3,6 +3,7 @@
 import copy
 import functools
 import itertools
+import math
 import os
 import zlib
 from collections import Counter
@@ -19,6 +20,7 @@ from .._io.cells import Cells
 from .._io.reader import Reader, note_skipped
 from .._io.schema import Schema
 from .._models.batch import Batch, joined
+from .._models.matrices import slices
 from .._options import FileOptions
 from .._persist.saved import Saved
 from .._pipeline.dataset import Dataset
@@ -31,6 +33,7 @@ from .._training.monitor import Monitor
 from .mixing import Mixed, balanced, reduce, share, size_of, submit
 
 SHARD_BYTES = 2**26  # a larger part is cut into several shards
+MOST_SHARDS = 2000  # past this they grow, as the scheduler would be the limit
 SAMPLED_PARTS = 64
 
 OpenPart = Callable[[Any], Reader]
@@ -129,11 +132,16 @@ class ClusterDataset(Dataset):
         self.held = [
             submit(client, _held, part) for part, count in zip(parsed, held, strict=True) if count
         ]
+        shard_bytes = max(SHARD_BYTES, sum(map(sum, sizes)) // MOST_SHARDS)
         self.shards = [
             submit(client, _encode, part, self.sent, first, last)
             for part, own in zip(parsed, sizes, strict=True)
-            for first, last in _runs(own)
+            for first, last in _runs(own, shard_bytes)
         ]
+        together = math.ceil(len(self.shards) / MOST_SHARDS)
+        if together > 1:  # there are many small parts
+            groups = slices(len(self.shards), together)
+            self.shards = [submit(client, joined, self.shards[group]) for group in groups]
         self.dropped = sum(dropped, Counter())
         note_skipped(self.dropped, notify)
         unmatched = [submit(client, _unmatched, part, self.sent) for part in parsed]
@@ -186,9 +194,9 @@ def _same(batch: Batch) -> Batch:
     return batch
 
 
-def _runs(sizes: list[int]) -> list[tuple[int, int]]:
+def _runs(sizes: list[int], shard_bytes: int) -> list[tuple[int, int]]:
     """Consecutive blocks, in runs of nearly equal size."""
-    count = min(len(sizes), 1 + sum(sizes) // SHARD_BYTES)
+    count = min(len(sizes), 1 + sum(sizes) // shard_bytes)
     return list(itertools.pairwise(np.linspace(0, len(sizes), count + 1).astype(int).tolist()))
 
 

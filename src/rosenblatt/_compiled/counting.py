@@ -12,9 +12,9 @@ from .rules import error
 def count_errors(dots: ndarray, b: ndarray, positive: ndarray, errors: ndarray) -> None:
     """errors[c] += the rows i with sign(dots[i, c] + b[c]) ≠ y, where sign(0) = +1."""
     for i in range(len(dots)):
-        wanted = positive[i]
+        wanted, own = positive[i], dots[i]
         for c in range(len(b)):
-            errors[c] += (dots[i, c] + b[c] >= 0) != wanted
+            errors[c] += (own[c] + b[c] >= 0) != wanted
 
 
 @compiled

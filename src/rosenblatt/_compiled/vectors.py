@@ -60,8 +60,8 @@ def _elementwise(in_python: Any, operation: Any) -> Any:
     return intrinsic(in_python)(apply)
 
 
-plus = _elementwise(np.add, lambda builder, a, b: builder.fadd(a, b))
-times = _elementwise(np.multiply, lambda builder, a, b: builder.fmul(a, b))
+plus = _elementwise(np.add, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
+times = _elementwise(np.multiply, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
 larger = _elementwise(
     np.maximum, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)
 )

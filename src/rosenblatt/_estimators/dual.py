@@ -63,12 +63,27 @@ class DualPerceptron(_Dual, DualSettings):
     gamma : "scale", "auto" or float, default="scale"
         "scale" is 1 / (features · X.var()), and "auto" is 1 / features.
     degree : int, default=3
+        The polynomial kernel's degree.
     coef0 : float, default=1.0
+        The polynomial kernel's constant.
     cache_size : float, default=512
-        Megabytes for the Gram matrix. Rows of it that do not fit are computed again.
+        The most megabytes for the Gram matrix. Rows of it that are not kept are computed again.
     average : bool, default=False
         Return the mean α after every row, and run all the epochs.
     max_iter, margin, multi_class, eta0, fit_intercept, shuffle, random_state, class_weight, verbose
+        As in `Perceptron`.
+
+    Attributes
+    ----------
+    alpha_ : ndarray of shape (rows,), or (classes, rows) beyond two classes
+        α for every training row.
+    support_, support_vectors_
+        The indices of the training rows with α ≠ 0, and those rows.
+    dual_coef_ : ndarray of shape (hyperplanes, support vectors)
+        αⱼ·yⱼ.
+    coef_, intercept_ : ndarray
+        w, with the linear kernel only, and b.
+    classes_, n_iter_, n_updates_, converged_, stop_reason_, history_, t_
         As in `Perceptron`.
 
     References
@@ -88,8 +103,30 @@ class DualPerceptron(_Dual, DualSettings):
 class KernelPerceptron(_Dual, Online, KernelSettings):
     """The dual form, set up for real data: rbf, averaged, joint multiclass, four epochs.
 
-    It takes the arguments of `DualPerceptron`, and keeps only its support vectors. In
-    `partial_fit`, gamma="scale" is measured on the first batch.
+    It keeps only its support vectors. In `partial_fit`, gamma="scale" is measured on the first
+    batch.
+
+    Parameters
+    ----------
+    kernel : "linear", "poly", "rbf", "precomputed" or function, default="rbf"
+        As in `DualPerceptron`.
+    max_iter : int, default=4
+        The number of epochs. With many classes, ten can be a point or two more accurate.
+    average : bool, default=True
+        Return the mean α after every row.
+    multi_class : "joint" or "ovr", default="joint"
+        The true class against its best rival, or one problem per class.
+    gamma, degree, coef0, cache_size
+        As in `DualPerceptron`.
+    margin, eta0, fit_intercept, shuffle, random_state, class_weight, verbose
+        As in `Perceptron`.
+
+    Attributes
+    ----------
+    alpha_, support_, support_vectors_, dual_coef_, coef_, intercept_
+        As in `DualPerceptron`.
+    classes_, n_iter_, n_updates_, converged_, stop_reason_, history_, t_
+        As in `Perceptron`.
 
     Examples
     --------
@@ -114,10 +151,23 @@ def gram_matrix(
     degree: int = 3,
     coef0: float = 1.0,
 ) -> np.ndarray:
-    """G[i, j] = K(X[i], Y[j]), where Y is X unless given. The options are `DualPerceptron`'s.
+    """The kernel of each pair of rows: G[i, j] = K(X[i], Y[j]).
 
-    gamma="scale" is measured on Y, so `gram_matrix(test, train)` goes with `gram_matrix(train)`.
+    Parameters
+    ----------
+    X : array or sparse matrix
+    Y : array or sparse matrix, optional
+        By default, X.
+    kernel, gamma, degree, coef0
+        As in `DualPerceptron`. gamma="scale" is measured on Y, so `gram_matrix(test, train)` goes
+        with `gram_matrix(train)`.
 
+    Returns
+    -------
+    ndarray of shape (rows of X, rows of Y)
+
+    Examples
+    --------
     >>> from rosenblatt import gram_matrix
     >>> gram_matrix([[3, 3], [4, 3], [1, 1]])
     array([[18., 21.,  6.],

@@ -63,8 +63,14 @@ def _as_saved(estimator: Any) -> Saved:
 def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator or a `TableModel`, with all that it needs to go on training.
 
-    The file is replaced whole or not at all.
+    Parameters
+    ----------
+    estimator : a fitted rosenblatt estimator or `TableModel`
+    path : str or path
+        The file. It is replaced whole or not at all.
 
+    Examples
+    --------
     >>> from rosenblatt import Perceptron, datasets, save
     >>> save(Perceptron().fit(*datasets.textbook()), "book.model")
     """
@@ -74,8 +80,23 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
 def load(path: str | os.PathLike[str]) -> Any:
     """Read what `save` or the command line wrote. It runs no code from the file.
 
-    A truncated, altered, foreign or newer file raises `ValueError`.
+    Parameters
+    ----------
+    path : str or path
+        A model or a checkpoint, of this release or an earlier one.
 
+    Returns
+    -------
+    estimator
+        Of the class that was saved. What the command line trained on a table is a `TableModel`.
+
+    Raises
+    ------
+    ValueError
+        If the file is truncated, altered, foreign or from a newer release.
+
+    Examples
+    --------
     >>> from rosenblatt import Perceptron, datasets, load, save
     >>> save(Perceptron().fit(*datasets.textbook()), "book.model")
     >>> load("book.model").predict([[5, 5]])
@@ -95,12 +116,23 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 
 def to_onnx(estimator: Any, path: str | os.PathLike[str] | None = None) -> Any:
-    """The `onnx.ModelProto` of a linear or kernel model, also written to `path` if given.
+    """Export a linear or kernel model to ONNX. It needs the `onnx` extra.
 
-    An estimator's input is `X`, float32 if its weights are and else float64. A `TableModel` has
-    one input of shape (rows, 1) per column: float64 with NaN for missing, or string. The outputs
-    are `label` and `scores`.
+    Parameters
+    ----------
+    estimator : a fitted rosenblatt estimator or `TableModel`
+    path : str or path, optional
+        A file to write the graph to.
 
+    Returns
+    -------
+    onnx.ModelProto
+        An estimator's input is `X`, float32 if its weights are and else float64. A `TableModel`
+        has one input of shape (rows, 1) per column: float64 with NaN for missing, or string. The
+        outputs are `label`, `scores` and, if it is calibrated, `probabilities`.
+
+    Examples
+    --------
     >>> from rosenblatt import Perceptron, datasets, to_onnx
     >>> graph = to_onnx(Perceptron().fit(*datasets.textbook()), "book.onnx").graph
     >>> [output.name for output in graph.output]

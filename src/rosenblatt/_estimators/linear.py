@@ -32,9 +32,21 @@ class LinearClassifier(Hyperplanes, Online):
         intercept_init: Any = None,
         sample_weight: Any = None,
     ) -> Self:
-        """Train on dense or sparse X, from zero or from the given weights.
+        """Train from zero, or from the given weights. If the call fails, the model is as it was.
 
-        If the call fails, the model is as it was.
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (rows, features)
+        y : array of shape (rows,)
+            The labels, of any type that sorts.
+        coef_init, intercept_init : optional
+            The starting w and b, shaped as `coef_` and `intercept_`.
+        sample_weight : array of shape (rows,), optional
+            It multiplies each row's step.
+
+        Returns
+        -------
+        self
         """
         return self._fit(X, y, sample_weight, (coef_init, intercept_init))
 
@@ -74,6 +86,7 @@ class Perceptron(LinearClassifier, PrimalSettings):
     validation_fraction : float, default=0.1
         The share of rows set aside.
     penalty : None, "l2", "l1" or "elasticnet", default=None
+        Shrink the weights after each row.
     alpha : float, default=0.0001
         The penalty's strength.
     l1_ratio : float, default=0.15
@@ -85,9 +98,15 @@ class Perceptron(LinearClassifier, PrimalSettings):
     init : "zeros" or "random", default="zeros"
         Random weights are normal, with deviation 0.01.
     fit_intercept : bool, default=True
-    shuffle : bool, default=True
+        If False, b stays 0.
+    shuffle : bool or "blocks", default=True
+        Visit the rows in a new order each epoch. "blocks" is faster on large data: it visits
+        short runs of rows in random order, and mixes them within a window. Data under 8 MB, the
+        dual form and `trace` get the full shuffle.
     random_state : int, generator or None, default=0
+        The seed of that order, and of random starting weights.
     class_weight : dict, "balanced" or None, default=None
+        Multiply each class's steps. "balanced" gives the rarer classes longer ones.
     warm_start : bool, default=False
         Start each `fit` from the last one's weights. Each `fit` shuffles as a first one does.
     n_jobs : int or None, default=None
@@ -95,6 +114,30 @@ class Perceptron(LinearClassifier, PrimalSettings):
         result does not depend on it, beyond the rounding of an L1 penalty.
     verbose : int, default=0
         Show a progress bar.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (hyperplanes, features)
+        w. Two classes have one hyperplane, and more have one each. It can be assigned.
+    intercept_ : ndarray of shape (hyperplanes,)
+        b. It can be assigned.
+    classes_ : ndarray
+        The labels, sorted. Of two, the second is the positive class.
+    n_iter_ : int
+        The epochs of the last call.
+    n_updates_ : int
+        The updates so far.
+    converged_ : bool
+        Whether the last pass made no update, and the model gets every training row right.
+    stop_reason_ : str
+        "converged", "tol", "early_stopping", "max_iter", "max_updates", "budget", "partial_fit"
+        or "assigned".
+    history_ : dict of ndarray
+        For each epoch of the last call: the `updates`, and the `loss` summed as each row was met.
+    t_ : float
+        One more than the number of rows seen, as in scikit-learn.
+    n_features_in_, feature_names_in_
+        The number of columns of X, and their names if it has any.
 
     References
     ----------
@@ -139,9 +182,17 @@ class AveragedPerceptron(LinearClassifier, AveragedSettings):
     margin : "auto" or float, default="auto"
         Update while y·s ≤ margin. "auto" is half of η times the mean ‖x̂‖² of the rows so far.
     multi_class : "joint" or "ovr", default="joint"
+        The true class against its best rival, or one problem per class.
     half_life : float, default=None
         Let the mean fade: the weights after a row count half as much so many rows later.
     eta0, fit_intercept, shuffle, random_state, class_weight, init, n_jobs, verbose
+        As in `Perceptron`.
+
+    Attributes
+    ----------
+    coef_, intercept_ : ndarray
+        The mean w and b.
+    classes_, n_iter_, n_updates_, converged_, stop_reason_, history_, t_
         As in `Perceptron`.
 
     References
@@ -170,6 +221,11 @@ class VotedPerceptron(Online, VotedSettings):
     max_iter : int, default=10
         The number of epochs.
     margin, eta0, fit_intercept, shuffle, random_state, class_weight, verbose
+        As in `Perceptron`.
+
+    Attributes
+    ----------
+    classes_, n_iter_, n_updates_, converged_, stop_reason_, history_, t_
         As in `Perceptron`.
 
     References
@@ -210,9 +266,15 @@ class ErrorCorrectionPerceptron(LinearClassifier, ErrorCorrectionSettings):
         "annealed" goes linearly from `eta0` to `eta_end`. A function is given n = 1, 2, … for
         each row seen. A list gives η(1), η(2), …, and its last value holds from then on.
     eta_end : float, default=1e-5
+        Where an annealed rate ends.
     anneal_steps : int or None, default=None
         The rows over which to anneal; by default, those of all `max_iter` epochs.
     max_iter, init, fit_intercept, shuffle, random_state, class_weight, verbose
+        As in `Perceptron`.
+
+    Attributes
+    ----------
+    coef_, intercept_, classes_, n_iter_, n_updates_, converged_, stop_reason_, history_, t_
         As in `Perceptron`.
 
     References

@@ -25,6 +25,19 @@ class PocketPerceptron(Hyperplanes, PocketSettings):
     eta0, fit_intercept, random_state, verbose
         As in `Perceptron`.
 
+    Attributes
+    ----------
+    coef_, intercept_ : ndarray
+        The w and b in the pocket.
+    n_errors_ : int
+        The training rows that they get wrong.
+    path_ : dict of ndarray
+        The run before refining, at every new record and at up to 100 other updates. After `draw`
+        draws, the running weights of hyperplane `plane` made `errors` errors, and the pocket's
+        made `record`.
+    classes_, n_iter_, n_updates_, converged_, stop_reason_, history_, t_
+        As in `Perceptron`.
+
     References
     ----------
     Li and Lin, Optimizing 0/1 Loss for Perceptrons by Random Coordinate Descent, 2007.

@@ -43,11 +43,16 @@ class SequencePerceptron(BaseEstimator, SequenceSettings):
 
     Attributes
     ----------
-    classes_ : the tags, sorted
-    scheme_ : "iob2", "iob1" or "bmes" if the tags mark spans, and else None
-    n_iter_ : the epochs of the last call
-    n_updates_ : the sentences that have caused an update so far
-    history_ : by epoch of the last call, the `updates`, and as `loss` the tags that were corrected
+    classes_ : ndarray
+        The tags, sorted.
+    scheme_ : "iob2", "iob1", "bmes" or None
+        How the tags mark spans, if they do.
+    n_iter_ : int
+        The epochs of the last call.
+    n_updates_ : int
+        The sentences that have caused an update so far.
+    history_ : dict of ndarray
+        For each epoch of the last call: the `updates`, and as `loss` the tags that were corrected.
 
     References
     ----------

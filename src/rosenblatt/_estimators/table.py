@@ -95,10 +95,14 @@ class TableModel(
 
     Attributes
     ----------
-    estimator_ : the fitted estimator
-    chosen_ : the arguments that `auto` chose, as a dict
-    classes_ : the labels, sorted
-    n_features_in_, feature_names_in_ : the columns that `fit` was given, less the label
+    estimator_ : a rosenblatt estimator
+        The fitted clone, whose features `get_feature_names_out` names.
+    chosen_ : dict
+        The arguments that `auto` chose.
+    classes_ : ndarray
+        The labels, sorted.
+    n_features_in_, feature_names_in_
+        The number and the names of the columns that `fit` was given, less the label.
 
     Examples
     --------

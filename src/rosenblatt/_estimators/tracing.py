@@ -87,6 +87,17 @@ def perceptron_loss(estimator: Any, X: Any, y: Any) -> float:
     Beyond two classes it is summed over the one-vs-rest problems; for a joint model, s is the
     true class's lead over its best rival.
 
+    Parameters
+    ----------
+    estimator : a fitted rosenblatt estimator
+    X, y : rows and their labels
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> from rosenblatt import Perceptron, datasets, perceptron_loss
     >>> model = Perceptron(shuffle=False).fit(*datasets.textbook())
     >>> perceptron_loss(model, [[1, 1], [4, 3]], [1, 1])

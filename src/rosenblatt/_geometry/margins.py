@@ -32,9 +32,26 @@ def max_margin(
 ) -> MaxMargin:
     """The hard-margin SVM: the one separating hyperplane that is farthest from the nearest row.
 
-    Returns `coef` and `intercept`, scaled so that the nearest rows score ±1, their distance
-    `margin`, and their indices `support`. Raises `NotSeparableError` if there is none.
+    Parameters
+    ----------
+    X, y, fit_intercept
+        As in `check_separability`, with two classes.
+    time_limit : float, optional
+        Seconds. If they run out, it warns and gives the widest hyperplane so far, or raises
+        `ArithmeticError` if it has none.
 
+    Returns
+    -------
+    MaxMargin
+        Its `coef`, `intercept`, `margin` and `support`.
+
+    Raises
+    ------
+    NotSeparableError
+        If no hyperplane separates the classes.
+
+    Examples
+    --------
     >>> from rosenblatt import datasets, max_margin
     >>> widest = max_margin(*datasets.textbook())
     >>> widest.coef, widest.intercept, widest.support
@@ -55,18 +72,33 @@ def novikoff_bound(
     coef_init: Any = None,
     intercept_init: Any = 0.0,
 ) -> NovikoffBound:
-    """At most `bound` = (`radius` / `margin`)² updates from a zero start, in any order.
+    """Novikoff's bound: from zero, in any order, the perceptron makes at most (R / γ)² updates.
 
-    `radius` is R = max ‖x̂‖, and `margin` is γ, the largest min y·(ŵ·x̂) over ‖ŵ‖ = 1, where
-    x̂ = (x, 1). Rounding errs only on the safe side. Raises `NotSeparableError` if there is no γ.
+    R is max ‖x̂‖, and γ is the largest min y·(ŵ·x̂) over ‖ŵ‖ = 1, where x̂ = (x, 1). Rounding errs
+    only on the safe side.
 
-    Given a separating hyperplane ŵ₀ as `coef` and `intercept`, the figures are for that one:
-    Haykin's `alpha` = min y·(ŵ₀·x̂), `beta` = R² and `n_max` = β·‖ŵ₀‖² / α².
+    Parameters
+    ----------
+    X, y, fit_intercept
+        As in `check_separability`.
+    coef, intercept : optional
+        A separating hyperplane ŵ₀. The figures are then for that one, as in Haykin's book.
+    coef_init, intercept_init : optional
+        A start ŵ(0). The bound is then for a run from there at η = 1; for another η, divide the
+        start by it. It is the largest k for which (ŵ(0)·ŵ + k·γ)² ≤ ‖ŵ(0)‖² + k·R².
 
-    Given a start ŵ(0) as `coef_init` and `intercept_init`, `bound` is for a run from there at
-    η = 1; for another η, divide the start by it. It is the largest k for which
-    (ŵ(0)·ŵ + k·γ)² ≤ ‖ŵ(0)‖² + k·R².
+    Returns
+    -------
+    NovikoffBound
+        Its `radius`, `margin` and `bound`.
 
+    Raises
+    ------
+    NotSeparableError
+        If no hyperplane separates the classes.
+
+    Examples
+    --------
     >>> from rosenblatt import datasets, novikoff_bound
     >>> X, y = datasets.textbook()
     >>> novikoff_bound(X, y).bound, novikoff_bound(X, y, coef=[1, 1], intercept=-3).n_max

@@ -24,7 +24,10 @@ class Hyperplane(NamedTuple):
 
     Attributes
     ----------
-    coef, intercept : w and b; for a joint question, one of each for every class
+    coef : tuple of Fraction
+        w. For a joint question, there is one tuple for each class.
+    intercept : Fraction
+        b. For a joint question, there is one for each class.
 
     Examples
     --------
@@ -38,6 +41,7 @@ class Hyperplane(NamedTuple):
     intercept: Fraction
 
     def scaled(self, factor: Fraction) -> "Hyperplane":
+        """The same hyperplane, with w and b multiplied by `factor`."""
         return Hyperplane(tuple(x and x * factor for x in self.coef), self.intercept * factor)
 
 
@@ -95,17 +99,31 @@ class Separability(Proof):
 
     Attributes
     ----------
-    separable : True, False, or None if undecided
-    exact : False if all that is proven is `margin_bound`
-    classes, fit_intercept, decimals, multi_class, feature_names : the question that was asked
-    certificate : if separable, a `Hyperplane`; `coef` and `intercept` are its rounding to floats
-    margin : that hyperplane's distance from the nearest row, rounded down
-    within_precision : whether rounding the input could account for that margin
-    chance : Cover's chance that random labels on so many rows are separable; a ceiling, if the
-        rows are not in general position
-    witness, weights : otherwise, the rows that conflict and their weights as fractions
-    rivals : for a joint question, the place in `classes` that each of those rows is set against
-    margin_bound : no hyperplane has a wider margin
+    separable : bool or None
+        None means undecided.
+    exact : bool
+        False if all that is proven is `margin_bound`.
+    certificate : Hyperplane or None
+        If separable, a hyperplane that is strictly right on every row.
+    coef, intercept : ndarray and float
+        The certificate, rounded to float64.
+    margin : float or None
+        That hyperplane's distance from the nearest row, rounded down.
+    within_precision : bool
+        Whether rounding the input could account for that margin.
+    chance : float or None
+        Cover's chance that random labels on so many rows are separable. It is a ceiling if the
+        rows are not in general position.
+    witness : ndarray or None
+        If not separable, the indices of rows that conflict.
+    weights : tuple of Fraction or None
+        The weights of those rows, with which the two classes' means meet.
+    rivals : ndarray or None
+        For a joint question, the place in `classes` that each of those rows is set against.
+    margin_bound : float or None
+        No hyperplane has a wider margin.
+    classes, fit_intercept, decimals, multi_class, feature_names
+        The question that was asked.
 
     Examples
     --------
@@ -169,14 +187,21 @@ class QuasiSeparation(Proof):
 
     Attributes
     ----------
-    kind : "complete", "quasi-complete", "overlap", or None if undecided
-    rows : the rows that are predicted perfectly
-    certificate : a `Hyperplane` that is strictly right on those and passes through all others;
-        `coef` and `intercept` are its rounding to floats
-    direction : its entries that are not zero, by column name, and under "intercept"
-    witnesses : why no other row can be. Each one's sum lies in the span of the earlier ones' rows,
-        and all the other rows lie in the span of them all.
-    classes, fit_intercept, decimals, feature_names : the question that was asked
+    kind : "complete", "quasi-complete", "overlap" or None
+        The estimate is finite only with "overlap". None means undecided.
+    rows : ndarray
+        The indices of the rows that are predicted perfectly.
+    certificate : Hyperplane or None
+        It is strictly right on those rows, and passes through all the others.
+    coef, intercept : ndarray and float
+        The certificate, rounded to float64.
+    direction : dict or None
+        The certificate's entries that are not zero, by column name, and under "intercept".
+    witnesses : tuple of (rows, weights)
+        The proof that no other row can be predicted perfectly. Each one's weighted sum lies in
+        the span of the earlier ones' rows, and all the other rows lie in the span of them all.
+    classes, fit_intercept, decimals, feature_names
+        The question that was asked.
 
     Examples
     --------
@@ -219,14 +244,23 @@ class FewestErrors(Proof):
 
     Attributes
     ----------
-    rows, n_errors : the smallest set that was found, and its size
-    certificate : a `Hyperplane` that is strictly right on all the other rows; `coef` and
-        `intercept` are its rounding to floats
-    lower_bound : no hyperplane makes fewer errors
-    proven : whether the two meet
-    witnesses, shares : the proof of the bound. Any hyperplane is wrong on a row of each witness,
-        and the shares of the witnesses that hold a row sum to at most 1.
-    classes, fit_intercept, decimals, feature_names : the question that was asked
+    rows : ndarray
+        The indices of the smallest set that was found.
+    n_errors : int
+        Their number.
+    certificate : Hyperplane
+        It is strictly right on all the other rows.
+    coef, intercept : ndarray and float
+        The certificate, rounded to float64.
+    lower_bound : int
+        No hyperplane makes fewer errors.
+    proven : bool
+        Whether `n_errors` equals `lower_bound`.
+    witnesses, shares : tuple of (rows, weights), and tuple of Fraction
+        The proof of the bound. Any hyperplane is wrong on a row of each witness, and the shares
+        of the witnesses that hold a row sum to at most 1.
+    classes, fit_intercept, decimals, feature_names
+        The question that was asked.
 
     Examples
     --------
@@ -262,8 +296,17 @@ class FewestErrors(Proof):
 
 
 class NotSeparableError(ValueError):
-    """There is no margin to measure. `result` is the verdict; `witness` and `weights` its proof.
+    """The classes are not separable, so there is no margin to measure.
 
+    Attributes
+    ----------
+    result : Separability
+        The verdict.
+    witness, weights
+        Its proof, as in `Separability`.
+
+    Examples
+    --------
     >>> from rosenblatt import NotSeparableError, datasets, max_margin
     >>> try:
     ...     max_margin(*datasets.xor())
@@ -281,6 +324,17 @@ class NotSeparableError(ValueError):
 class MaxMargin:
     """The hard-margin SVM. See `max_margin`.
 
+    Attributes
+    ----------
+    coef, intercept : ndarray and float
+        w and b, scaled so that the nearest rows score ±1.
+    margin : float
+        The distance of those rows from the hyperplane.
+    support : ndarray
+        Their indices.
+
+    Examples
+    --------
     >>> from rosenblatt import max_margin
     >>> max_margin([[0], [4]], [0, 1]).margin
     2.0
@@ -296,6 +350,19 @@ class MaxMargin:
 class NovikoffBound:
     """Novikoff's quantities, and Haykin's names for them. See `novikoff_bound`.
 
+    Attributes
+    ----------
+    radius : float
+        R = max ‖x̂‖.
+    margin : float
+        γ = min y·(ŵ·x̂) / ‖ŵ‖.
+    bound : float
+        The most updates that a run can make. From a zero start it is (R / γ)².
+    alpha, beta, n_max : float
+        Haykin's α = min y·(ŵ·x̂), β = R², and his name for `bound`.
+
+    Examples
+    --------
     >>> from rosenblatt import datasets, novikoff_bound
     >>> novikoff_bound(*datasets.textbook()).bound
     117.0

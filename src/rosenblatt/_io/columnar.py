@@ -67,4 +67,6 @@ def as_text(column: arrow.Array) -> arrow.Array:
     try:
         return column.cast(pa.string())
     except pa.ArrowException:
+        if pa.types.is_string_view(column.type):  # Arrow 17 cannot cast Polars' strings
+            return pa.array(column.to_pylist(), pa.string())
         return arrow.from_strings([NESTED] * len(column))

@@ -15,7 +15,7 @@ from .._features.encoding import Encoding, Rows
 from .._features.survey import Survey
 from .._io.cells import Words
 from .._io.reader import Reader, about_missing
-from .._memory import require_room
+from .._memory import give_back, require_room
 from .._models.base import Model
 from .._models.batch import Batch
 from .._models.matrices import dense, slices, stack_as_they_come
@@ -191,6 +191,8 @@ class MemoryDataset(LocalDataset):
                 self.lines[part], targets[part] = rows.lines, batch.targets
                 self.written.append((part.start, rows.written))
                 yield batch.X
+                if len(self.written) % 4 == 0 and X is None:
+                    give_back()
 
         if X is None:
             X = stack_as_they_come(blocks(), self.rows)

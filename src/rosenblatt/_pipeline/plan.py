@@ -54,7 +54,8 @@ class Plan:
     def follow(self, algorithm: Algorithm) -> None:
         """Take the seed and the order of the rows from the algorithm."""
         seed = algorithm.random_state
-        self.seed, self.shuffle = int(seed) if isinstance(seed, Integral) else 0, algorithm.shuffle
+        self.seed = int(seed) if isinstance(seed, Integral) else 0
+        self.shuffle = bool(algorithm.shuffle)
 
     def reader(
         self, path: str, file: FileOptions, notify: Notify, keep_digits: bool = False

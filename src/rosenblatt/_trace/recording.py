@@ -54,7 +54,8 @@ def record(algorithm: Algorithm, classes: np.ndarray, batch: Batch, request: Req
     if request.order is not None and algorithm.validation_share:
         raise ValueError("A given order leaves no rows aside: drop `early_stopping=True`.")
     classes, batch = with_other_classes(classes, batch, request.start[0])
-    algorithm = algorithm.replace(random_state=seed_of(algorithm.random_state))
+    seed = seed_of(algorithm.random_state)
+    algorithm = algorithm.replace(random_state=seed, shuffle=bool(algorithm.shuffle))
     reason = _obstacle(algorithm, batch) if request.exact else algorithm.irrational
     result = _run(algorithm, classes, batch, request, bool(request.exact) and not reason)
     if result.stop_reason == "too_long":

@@ -20,19 +20,31 @@ class Step:
 
     Attributes
     ----------
-    number : from 1; the start is step 0
-    index : the row that was wrong, from 0
-    epoch : from 1
-    score : that row's score before the update; if joint, its class's lead over its best rival
-    change : the multiple of x̂ that was added, which is η·y in the primal form
-    coef, intercept : w and b; `coef` is None for a kernel other than the linear one
-    alpha : the dual form's α, one per row
-    loss : −Σ y·s over all the rows with y·s ≤ 0
-    errors : the rows that are predicted wrongly
-    remaining : the rows that the rule would still correct, so that 0 means done
-    pocket_coef, pocket_intercept, pocket_errors : Pocket's best so far
-    plane, rival : beyond two classes, the place of the class that gained `change`·x̂, and if joint
-        of the one that lost it
+    number : int
+        Which update this is, from 1. The start is step 0.
+    index : int
+        The row that was wrong, from 0.
+    epoch : int
+        The pass over the rows, from 1.
+    score : number
+        That row's score before the update; if joint, its class's lead over its best rival.
+    change : number
+        The multiple of x̂ that was added, which is η·y in the primal form.
+    coef, intercept : ndarray and number
+        w and b. `coef` is None for a kernel other than the linear one.
+    alpha : ndarray or None
+        The dual form's α, one for each row.
+    loss : number
+        −Σ y·s over all the rows with y·s ≤ 0.
+    errors : int
+        The rows that are predicted wrongly.
+    remaining : int
+        The rows that the rule would still correct, so that 0 means done.
+    pocket_coef, pocket_intercept, pocket_errors
+        Pocket's best weights so far, and their errors.
+    plane, rival : int or None
+        Beyond two classes, the place of the class that gained `change`·x̂, and if joint, of the
+        class that lost it.
 
     Examples
     --------
@@ -89,14 +101,23 @@ class Trace(TraceTable):
 
     Attributes
     ----------
-    start, steps : the `Step` before the first update, and one for each update
-    visits : if asked for, each row visited: its `index`, `epoch`, `score`, `prediction`, whether it
-        `updated`, and the `step` that followed
-    X, y, classes : the rows, their labels as ±1 (beyond two classes, as places), and the classes
-    converged, stop_reason : as an estimator's; it may also stop at "order", "max_steps" or "cycle"
-    truncated : whether `max_steps` cut it short
-    cycle : the number of updates after which the weights repeat, or None
-    exact : whether it was worked in fractions
+    start : Step
+        The weights before the first update.
+    steps : list of Step
+        One for each update.
+    visits : list or None
+        If asked for, each row visited: its `index`, `epoch`, `score`, `prediction`, whether it
+        `updated`, and the `step` that followed.
+    X, y, classes
+        The rows; their labels as ±1, or beyond two classes as places; and the classes.
+    converged, stop_reason : bool and str
+        As an estimator's. It may also stop at "order", "max_steps" or "cycle".
+    truncated : bool
+        Whether `max_steps` cut it short.
+    cycle : int or None
+        The number of updates after which the weights repeat.
+    exact : bool
+        Whether it was worked in fractions.
 
     Examples
     --------

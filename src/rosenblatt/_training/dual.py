@@ -7,6 +7,7 @@ import numpy as np
 
 from .._algorithms.dual import Dual
 from .._compiled.epoch import ROW
+from .._compiled.radial import STRIDE, Radial
 from .._compiled.rows import Gram
 from .._memory import require_room
 from .._models.base import Model, Progress, Record
@@ -30,7 +31,9 @@ from .monitor import Monitor
 from .start import class_weights_of, first_weights
 
 BLOCK = 512  # rows walked between two corrections of all the scores; twice that if they are wide
-VALUES = 2**24  # kernel values computed at a time
+VALUES = 2**22  # kernel values computed at a time
+NARROW = 48  # features, up to which an RBF kernel is cheaper to compute again than to keep
+FEW_EPOCHS = 5  # in which so few Gram rows are needed twice that a small cache does as well
 SMALL = 2048  # up to this many rows, the whole Gram matrix is cheaper than blocks
 
 
@@ -103,20 +106,42 @@ class DualSource:
         self.algorithm, self.earlier, self.batch, self.watcher = algorithm, earlier, batch, watcher
         self.n_rows = count = len(batch.targets)
         self.class_weights = class_weights_of(algorithm, earlier.classes, counts)
-        self.gram = GramRows(earlier, batch.X, algorithm.cache_size)
+        megabytes = algorithm.cache_size
+        if count > SMALL and algorithm.max_iter <= FEW_EPOCHS and is_wide(batch.X):
+            megabytes = min(megabytes, batch.X.size * batch.X.dtype.itemsize / 2**20)
+        self.gram = GramRows(earlier, batch.X, megabytes)
         self.pool = np.arange(count, dtype=np.uint32)
         self.whole = self.gram.among(self.pool) if self.gram.fits and count <= SMALL else None
         planes = len(earlier.weights.b)
         require_room(48 * planes * count, "One α for each row and class", "Use a linear algorithm.")
         self.scores = np.ascontiguousarray(earlier.sums(batch.X, earlier.weights.w).T, np.float64)
+        self.radial = self._radial()
         names = earlier.weights.arrays(PER_FEATURE)
         fresh = {name: np.zeros((len(self.scores), count)) for name in names}
         self.running = earlier.with_weights(earlier.weights.copy().with_arrays(fresh))
+
+    def _radial(self) -> Radial | None:
+        """In float32, if its rounding is small beside the kernel's width."""
+        X, kernel, (count, width) = self.batch.X, self.earlier.kernel, self.batch.X.shape
+        if kernel.name != "rbf" or is_sparse(X) or width > NARROW or count <= SMALL:
+            return None
+        X = (X - X.mean(axis=0)) * (kernel.gamma / np.log(2)) ** 0.5
+        if not np.abs(X).max() < 100:
+            return None
+        X = np.pad(X.astype(np.float32), [(0, -count % STRIDE), (0, 0)])
+        columns = np.ascontiguousarray(X.reshape(-1, STRIDE, width).swapaxes(1, 2))
+        scores = self.scores.astype(np.float32)
+        return Radial(columns, scores, np.empty(len(X), np.float32), np.array([-1]))
 
     def epochs(self, model: Model, progress: Progress | None, most: int) -> np.ndarray:
         weights, active = model.weights, progress.active if progress else True
         engine = Engine(self.algorithm, weights, self.class_weights, self.scores, self.n_rows)
         order, tally = engine.order(self.pool), np.zeros((1, engine.subproblems, 3))
+        if self.radial:
+            engine.watcher = self.watcher
+            engine.restrict(active)
+            engine.sweep(self.batch, order, tally, rows=self.radial)
+            return tally
         if self.whole is not None:
             self._walk(weights, self.pool, self.whole, self.scores, order, active, tally)
             return tally

@@ -1,5 +1,6 @@
 """The bridge to the compiled loop: it binds weights to a rule, and feeds rows in short calls."""
 
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from .._algorithms.primal import RelativeMargin
 from .._compiled import epoch, schemes
 from .._compiled.penalties import Penalty
 from .._compiled.rows import LINE, Dense, Sparse
-from .._compiled.shuffle import shuffle
+from .._compiled.shuffle import shuffle, shuffle_blocks
 from .._models.batch import Batch
 from .._models.matrices import Matrix, is_sparse, overflow
 from .._models.weights import PER_FEATURE, Weights
@@ -22,6 +23,8 @@ THREADED_WORK = 2**29  # per call, when threads must be started for it
 LEAST_THREADED = 2**-4  # for a smaller share of that, they cost more than they gain
 PLANES_PER_THREAD = 8  # each thread reads all of X, and with fewer planes that is what it waits for
 CACHED_BYTES = 2**19  # data this small stays in the CPU's cache, and fetching it only costs time
+RUN_BYTES, WINDOW_RUNS = 2**16, 16  # for shuffle="blocks"
+LEAST_BLOCKED = 2**23  # bytes. Less stays in the cache, and gets the full shuffle.
 LEAD_BYTES = 2**12  # how far ahead to fetch larger data
 
 
@@ -48,6 +51,8 @@ class Engine:
         self.sparse = is_sparse(X)
         self.make_rule = algorithm.rule_maker(weights, n_rows)
         self.shuffles = algorithm.shuffle
+        in_blocks = algorithm.shuffle == "blocks" and algorithm.form != "dual"
+        self.row_bytes = X.size * X.dtype.itemsize / X.shape[0] if in_blocks else 0
         self.updates_left: int | None = None  # `sweep` stops at the row that uses them up
         self.penalty = self._penalty()
         self._lay_out(X.dtype)
@@ -107,8 +112,17 @@ class Engine:
         if not self.shuffles or len(pool) == 1:
             return pool
         out = np.empty_like(pool) if out is None else out
-        shuffle(out, pool, self.weights.seed, self.weights.epochs, shard)
+        draw = self.weights.seed, self.weights.epochs, shard
+        if self.takes_blocks(len(pool)):
+            run = max(1, int(RUN_BYTES / self.row_bytes))
+            starts = np.zeros(math.ceil(len(pool) / run), np.int64)
+            shuffle_blocks(out, pool, starts, run, WINDOW_RUNS, *draw)
+        else:
+            shuffle(out, pool, *draw)
         return out
+
+    def takes_blocks(self, count: int) -> bool:
+        return count * self.row_bytes >= LEAST_BLOCKED
 
     def rows_per_call(self, X: Any) -> int:
         work = WORK if self.jobs == 1 else THREADED_WORK
@@ -141,7 +155,8 @@ class Engine:
                 part = part[: self._room_to_fade()]
             rule = self.make_rule(len(part) * len(tally))
             head = (rows, batch.targets, batch.sample_weight, part, weights.seen)
-            tail = (tally, self.penalty and self._bound_penalty(*self.penalty), repeat, log, scores)
+            penalty = self.penalty and self._bound_penalty(*self.penalty)
+            tail = tally, penalty, repeat, log, scores
             if self.jobs > 1 and size > 1 and len(part) * len(tally) > LEAST_THREADED * size:
                 seen, logged, finite = self._on_threads(head, rule, tail)
             else:

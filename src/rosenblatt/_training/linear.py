@@ -97,8 +97,8 @@ class InMemory:
     def epochs(self, model: Model, progress: Progress, most: int) -> np.ndarray:
         engine, weights = self.engine, model.weights
         engine.restrict(progress.active)
-        is_logged = engine.watcher or engine.updates_left
-        fit_in_a_call = 0 if is_logged else engine.rows_per_call(self.batch.X) // self.n_rows
+        one_by_one = engine.watcher or engine.updates_left or engine.takes_blocks(self.n_rows)
+        fit_in_a_call = 0 if one_by_one else engine.rows_per_call(self.batch.X) // self.n_rows
         tally = np.zeros((max(1, min(most, fit_in_a_call, 2**16)), engine.subproblems, 3))
         repeat = Repeat(
             self.pool if engine.shuffles else self.pool[:0], weights.seed, weights.epochs

@@ -14,7 +14,7 @@ from .._compiled.epoch import ROW, SCORE, STEP, TIME
 from .._models.base import Record
 from .._models.batch import Batch
 from .._models.linear import PocketModel, products
-from .._models.matrices import Matrix, dense, require_finite
+from .._models.matrices import Matrix, dense, is_sparse, require_finite, slices, squared_norms
 from .._models.weights import Weights
 from .engine import Engine, Watcher
 from .monitor import Monitor
@@ -27,6 +27,19 @@ SCORES = 2**18  # computed at a time
 SAMPLES = 100  # updates whose errors are counted in full, for the picture of the run
 
 
+def _directions(X: Matrix, positive: np.ndarray) -> np.ndarray | None:
+    """y·x̂ / ‖x̂‖ in float32, if X is dense, and large enough for that to pay."""
+    if is_sparse(X) or X.size < SCORES:
+        return None
+    rough = np.empty((len(X), X.shape[1] + 1), np.float32)
+    with np.errstate(over="ignore"):
+        for part in slices(len(X), 4096):
+            rows = X[part].astype(np.float64, copy=False)
+            rough[part, -1] = scales = (2.0 * positive[part] - 1) / np.sqrt(squared_norms(rows) + 1)
+            rough[part, :-1] = rows * scales[:, None]
+    return rough
+
+
 class BestSoFar:
     """The best ŵ so far for one two-class problem, and how it came about."""
 
@@ -35,6 +48,7 @@ class BestSoFar:
         self.current = self.best = start
         self.record = self.sorted_at = len(positive)  # as in the book, for a start at zero
         self.hardest_first = np.arange(len(positive))
+        self.rough = _directions(X, positive)
         if start.any():
             self.record = int(self.count(start[None], len(positive) + 1)[0])
         self.block, self.largest = 8, max(1, min(CANDIDATES, CANDIDATE_VALUES // len(self.best)))
@@ -53,7 +67,9 @@ class BestSoFar:
             path *= lines[:, STEP, None]
             path[0] += self.current
             self.current = np.cumsum(path, axis=0, out=path)[-1]
-            errors, draws = self.count(path, self.record), lines[:, TIME].astype(int) + 1
+            errors, draws = self.screen(path), lines[:, TIME].astype(int) + 1
+            if (hopeful := errors < self.record).any():
+                errors[hopeful] = self.count(path[hopeful], self.record)
             for c in np.flatnonzero(errors < self.record):
                 if errors[c] < self.record:
                     self.best, self.record = path[c].copy(), int(errors[c])
@@ -70,15 +86,31 @@ class BestSoFar:
                 self.hardest_first = np.argsort(np.where(self.positive, scores, -scores))
                 self.sorted_at = self.record
 
+    def screen(self, candidates: np.ndarray) -> np.ndarray:
+        """A floor under each one's errors: the rows that are wrong by more than float32's doubt."""
+        if self.rough is None:
+            return np.zeros(len(candidates), np.int64)
+        with np.errstate(all="ignore"):
+            units = candidates / np.linalg.norm(candidates, axis=1, keepdims=True)
+        units[~np.isfinite(units)] = 0
+        doubt = np.full(len(units), (units.shape[1] + 4) * 2.0**-23, np.float32)
+        is_positive = np.ones(len(self.rough), bool)
+        return self._errors(self.rough, is_positive, units.astype(np.float32), doubt, self.record)
+
     def count(self, candidates: np.ndarray, ceiling: int) -> np.ndarray:
         """Each candidate's errors; exact below `ceiling`."""
-        errors, alive, start = np.zeros(len(candidates), np.int64), np.arange(len(candidates)), 0
-        w, b = candidates[:, :-1].T.copy(), candidates[:, -1].copy()
-        while start < len(self.positive) and len(alive):
-            size = max(64, SCORES // max(len(alive), self.X.size // len(self.positive)))
+        return self._errors(self.X, self.positive, candidates[:, :-1], candidates[:, -1], ceiling)
+
+    def _errors(
+        self, X: Matrix, positive: np.ndarray, w: np.ndarray, b: np.ndarray, ceiling: int
+    ) -> np.ndarray:
+        errors, alive, start = np.zeros(len(b), np.int32), np.arange(len(b)), 0
+        w, b = w.T.copy(), b.copy()
+        while start < len(positive) and len(alive):
+            size = max(64, SCORES // max(len(alive), X.size // len(positive)))
             rows = self.hardest_first[start : start + size]
             so_far = errors[alive]
-            count_errors(np.ascontiguousarray(self.X[rows] @ w), b, self.positive[rows], so_far)
+            count_errors(np.ascontiguousarray(X[rows] @ w), b, positive[rows], so_far)
             errors[alive], start = so_far, start + size
             if (hopeful := so_far < ceiling).sum() < 0.9 * len(alive):
                 alive, w, b = alive[hopeful], w[:, hopeful], b[hopeful]

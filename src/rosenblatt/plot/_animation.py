@@ -29,9 +29,22 @@ def animate(
 ) -> "Animation":
     """Animate a `trace`: the row that was wrong, the line before and after, and the arithmetic.
 
-    The result plays in a notebook, and `save(path)` writes it as a GIF. With other than two
-    features the vertical axis is the score. A trace longer than `max_frames` keeps its first
-    updates, its last, and some evenly between, and the picture says so.
+    With other than two features the vertical axis is the score.
+
+    Parameters
+    ----------
+    trace : Trace
+        A run on two classes.
+    feature_names : sequence of str, optional
+        The labels of the axes.
+    max_frames : int, default=60
+        A longer trace keeps its first updates, its last, and some evenly between. The picture
+        says so.
+
+    Returns
+    -------
+    animation
+        It plays in a notebook, and `save(path)` writes it as a GIF.
 
     Examples
     --------

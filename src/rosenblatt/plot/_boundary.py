@@ -48,6 +48,10 @@ def boundary(
     max_points : int, default=1500
         More rows are sampled, and the title says so.
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+
     Examples
     --------
     >>> from rosenblatt import KernelPerceptron, datasets, plot

@@ -24,9 +24,19 @@ _MEASURES = {
 def history(estimator: Any, ax: Axes | None = None, *, measure: str | None = None) -> Axes:
     """Draw the learning curve of a fitted estimator or `TableModel`.
 
-    By default that is the updates per epoch; for `ErrorCorrectionPerceptron`, the mean squared
-    error; and for `PocketPerceptron`, the record against the running weights' errors. `measure`
-    chooses any key of `history_` instead. Over 1,000 epochs are sampled, and the title says so.
+    Parameters
+    ----------
+    estimator : a fitted rosenblatt estimator or `TableModel`
+    ax : Matplotlib axes, optional
+        By default, those of a new figure.
+    measure : str, optional
+        A key of `history_`. By default it is the updates per epoch; for
+        `ErrorCorrectionPerceptron`, the mean squared error; and for `PocketPerceptron`, the record
+        against the running weights' errors. Past 1,000 epochs, it draws a sample and says so.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
 
     Examples
     --------

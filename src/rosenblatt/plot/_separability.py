@@ -40,8 +40,18 @@ def separability(
     """Draw two classes' widest margin; or their convex hulls and the witness where they meet.
 
     The verdict is `check_separability`'s, on all the rows. Beyond two features the picture is a
-    projection that keeps the margin, or the meeting point. For one class of many, pass
-    `y == label`. `feature_names` and `max_points` are as in `boundary`.
+    projection that keeps the margin, or the meeting point.
+
+    Parameters
+    ----------
+    X, y, fit_intercept
+        As in `check_separability`. For one class of many, pass `y == label`.
+    ax, feature_names, max_points
+        As in `boundary`.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
 
     Examples
     --------
