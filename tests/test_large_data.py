@@ -14,7 +14,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 import rosenblatt as rb
 from rosenblatt._compiled import radial
-from rosenblatt._compiled.shuffle import shuffle_blocks
+from rosenblatt._compiled.shuffle import room_for_blocks, shuffle_blocks
 from rosenblatt._training import dual, engine, pocket
 
 
@@ -25,8 +25,8 @@ def short_runs(monkeypatch):
 
 
 def in_blocks(count, run, window, seed=0, epoch=0):
-    order, starts = np.zeros(count, np.uint32), np.zeros(-(-count // run), np.int64)
-    shuffle_blocks(order, np.arange(count, dtype=np.uint32), starts, run, window, seed, epoch, 0)
+    order, room = np.zeros(count, np.uint32), room_for_blocks(count, run, window)
+    shuffle_blocks(order, np.arange(count, dtype=np.uint32), room, run, seed, epoch, 0)
     return order
 
 

@@ -26,7 +26,7 @@ for command in (
     *(sample.sample, train.train, predict.predict, evaluate.evaluate, inspect.inspect),
     *(learn.learn, trace.trace, playground.playground, separable.separable, export.export),
 ):
-    app.command(cls=Command)(command)
+    app.command(command.__name__, cls=Command)(command)
 
 
 def _version(wanted: bool) -> None:
@@ -61,6 +61,14 @@ def _show_warning(message: Any, *_: Any, **__: Any) -> None:
     note(f"Warning: {message}")
 
 
+def _skip_other_commands(words: list[str]) -> None:
+    """Typer builds the flags of every command on each start. Of the others, the help will do."""
+    name = next((word for word in words if not word.startswith("-")), None)
+    for own in app.registered_commands:
+        if own.name != name:
+            own.help, own.callback = own.callback.__doc__, lambda: None
+
+
 def main() -> None:
     logger = logging.getLogger("rosenblatt")
     logger.setLevel(logging.INFO)
@@ -70,6 +78,7 @@ def main() -> None:
     sys.set_int_max_str_digits(0)  # a certificate's fractions are long
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     gc.set_threshold(100_000)  # imports make many objects, and no garbage
+    _skip_other_commands(sys.argv[1:])
     try:
         app(prog_name="rosenblatt")
     except OSError as error:

@@ -118,7 +118,7 @@ def train(
         saved = job.train(dataset, earlier, checkpoints, curve=bool(report))
         if output:
             write_model(saved, output)
-        results = job.evaluate(saved, dataset, cv, sample=bool(report))
+        results = job.evaluate(saved, dataset, cv, sample=bool(report), in_words=not as_json)
     if report:
         from .._report import model_report
 

@@ -173,11 +173,15 @@ class Job:
         return replace(self.file, label=None, format=self.file.format if same_kind else None)
 
     def evaluate(
-        self, saved: Saved, dataset: Dataset, folds: int | None, sample: bool
+        self, saved: Saved, dataset: Dataset, folds: int | None, sample: bool, in_words: bool
     ) -> dict[str, Evaluation]:
-        """By name: train, and any of cv and test. The last is the one to go by."""
+        """By name: train, and any of cv and test. The last is the one to go by.
+
+        The training rows' AUC is only for a report or for words, and only if there are no others.
+        """
         size, alone = SAMPLE_SIZE if sample else 0, not (folds or self.test or dataset.held_rows)
-        results = {"train": training.evaluate_rows(dataset, saved, size, ranked=alone)}
+        ranked = alone and (sample or in_words)
+        results = {"train": training.evaluate_rows(dataset, saved, size, ranked=ranked)}
         if folds:
             with Monitor("Cross-validating", PROGRESS_AFTER) as monitor:
                 results["cv"] = training.cross_validate(

@@ -24,7 +24,7 @@ class Planes(NamedTuple):
     active: ndarray  # (planes,): which are still learning
     constant: float  # x̂'s last entry: 1 with an intercept, else 0
     since: int  # as in `Weights`
-    fade: float
+    fade: float | None  # None, not 0, so that the loop is compiled without a call to expm1
 
 
 class Repeat(NamedTuple):
@@ -36,10 +36,16 @@ class Repeat(NamedTuple):
 
 
 @inline
+def faded(rows: float, fade: float | None) -> float:
+    if fade is None:
+        return rows
+    return math.expm1(fade * rows) / fade
+
+
+@inline
 def mass(planes: Planes, n: int) -> float:
     """The total weight in the mean of the first n rows."""
-    rows = float(n - planes.since)
-    return math.expm1(planes.fade * rows) / planes.fade if planes.fade else rows
+    return faded(float(n - planes.since), planes.fade)
 
 
 @inline

@@ -1,6 +1,8 @@
 """The order of an epoch, which depends only on the seed, the epoch and the shard."""
 
-from numpy import int64, ndarray, uint64
+from typing import NamedTuple
+
+from numpy import int64, ndarray, uint32, uint64, zeros
 
 from .compiler import compiled, inline
 
@@ -41,32 +43,48 @@ def shuffle(order: ndarray, pool: ndarray, seed: int, epoch: int, shard: int) ->
     permute(order, pool, seed, epoch, shard)
 
 
+class Blocks(NamedTuple):
+    """Room for `shuffle_blocks` to work in."""
+
+    starts: ndarray  # each run's first place in the pool
+    pattern: ndarray  # a permutation of a window's places
+    window: ndarray  # its rows, run after run
+
+
+def room_for_blocks(count: int, run: int, runs_in_window: int) -> Blocks:
+    return Blocks(zeros(-(-count // run), int64), *zeros((2, run * runs_in_window), uint32))
+
+
 @compiled
 def shuffle_blocks(
-    order: ndarray,
-    pool: ndarray,
-    starts: ndarray,
-    run: int,
-    window: int,
-    seed: int,
-    epoch: int,
-    shard: int,
+    order: ndarray, pool: ndarray, room: Blocks, run: int, seed: int, epoch: int, shard: int
 ) -> None:
-    """Take runs of `run` neighbours in random order, and mix each `window` of those runs.
+    """Take runs of `run` neighbours in random order, and mix the rows of each window of runs.
 
-    `starts` is room for each run's first place. A run may wrap round, and the last may be short.
+    One permutation mixes all the windows of an epoch, as their runs are already drawn at random.
+    A run may wrap round the end of the pool, and the last one may be short.
     """
-    count, state = len(pool), first_state(seed, epoch, shard)
+    (starts, pattern, window), count, state = room, len(pool), first_state(seed, epoch, shard)
     turn = int64(below(state, count))  # so that the runs end at other rows in each epoch
     for r in range(len(starts)):
         state += GOLDEN
         j = below(state, r + 1) if r + 1 < len(starts) else uint64(r)
         starts[r] = starts[j]
         starts[j] = (turn + r * run) % count
-    for r in range(len(starts)):
-        mixed, first = order[r // window * window * run :], r % window * run
-        for k in range(min(run, count - r * run)):
-            state += GOLDEN
-            j, place = below(state, first + k + 1), starts[r] + k
-            mixed[uint64(first + k)] = mixed[j]
-            mixed[j] = pool[uint64(place - count if place >= count else place)]
+    for first in range(0, count, len(window)):
+        size = min(len(window), count - first)
+        if first == 0 or size < len(window):
+            for k in range(size):
+                state += GOLDEN
+                j = below(state, k + 1)
+                pattern[k] = pattern[j]
+                pattern[j] = k
+        for at in range(0, size, run):
+            start, length = starts[(first + at) // run], min(run, size - at)
+            before_end = min(length, count - start)
+            for k in range(before_end):
+                window[uint64(at + k)] = pool[uint64(start + k)]
+            for k in range(before_end, length):
+                window[at + k] = pool[k - before_end]
+        for k in range(size):
+            order[uint64(first + k)] = window[pattern[k]]

@@ -65,3 +65,7 @@ times = _elementwise(np.multiply, lambda builder, a, b: builder.fmul(a, b, flags
 larger = _elementwise(
     np.maximum, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)
 )
+is_less = _elementwise(  # 1 or 0
+    lambda a, b: np.float32(a < b),
+    lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("<", a, b), _KIND),
+)

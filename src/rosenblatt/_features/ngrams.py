@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from .._io import arrow
+from .._io import compute as pc
 from .tokens import UNSPACED, Tokens, coded, folded, in_pieces, starts_of, substrings
 
 _SPACE = arrow.from_strings([" "])[0]

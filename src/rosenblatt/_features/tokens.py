@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from .._io import arrow
+from .._io import compute as pc
 from .._models.matrices import ENTRY_BYTES
 
 # Chinese, Japanese and Thai are written without spaces.

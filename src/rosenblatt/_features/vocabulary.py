@@ -11,9 +11,9 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from .._io import arrow
+from .._io import compute as pc
 from .._io.spelling import key_of
 from .._state import State
 

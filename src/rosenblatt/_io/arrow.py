@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+
+from . import compute as pc
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it spreads a number's bits
 
@@ -19,8 +20,10 @@ def from_bytes(data: bytes | np.ndarray, lengths: Any) -> Array:
     """Strings that lie end to end in UTF-8 `data`."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
-    return pa.Array.from_buffers(pa.large_string(), len(lengths), buffers).cast(pa.string())
+    if offsets[-1] >= 2**31:
+        raise ValueError("One batch of a column holds over 2 GB of text.")
+    buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.string(), len(lengths), buffers)
 
 
 def from_strings(cells: Sequence[str]) -> Array:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from .._options import KINDS
 from .._text import quoted
 from . import arrow
+from . import compute as pc
 from .cells import Cells, Coded, Texts, Words
 from .schema import Schema
 from .spelling import MISSING, MISSING_NUMBER, Memo, is_number, plain_number
@@ -177,7 +177,9 @@ def _filled(block: Block) -> np.ndarray:
     """Which rows are not blank. A spreadsheet saves a blank row as a row of separators."""
     filled = np.zeros(len(block.lines), bool)
     for column in sorted(block.columns, key=lambda c: (c.type != pa.float64(), c.nbytes)):
-        if column.type == pa.float64():
+        if column.type == pa.float64() and not column.null_count:
+            filled[:] = True
+        elif column.type == pa.float64():
             filled |= arrow.to_mask(column.is_valid())
         else:
             filled |= arrow.lengths(pc.utf8_trim_whitespace(column.cast(pa.string()))) > 0

@@ -67,8 +67,10 @@ def is_number(cell: str) -> bool:
 
 def choose_decimal(cells: Iterable[str], separator: str) -> str | None:
     """The mark that the number-like cells show, if they show one. 1,234 alone shows nothing."""
-    votes, unclear = {".": 0, ",": 0}, None
+    votes, unclear, cells = {".": 0, ",": 0}, None, list(cells)
     for cell in cells:
+        if votes["."] > len(cells) / 2:
+            break
         point, comma = plain_number(cell, "."), plain_number(cell, ",")
         if (point is None) != (comma is None):
             votes["." if point else ","] += 1

@@ -170,13 +170,15 @@ class MemoryDataset(LocalDataset):
     place = "memory"
 
     def __init__(self, reader: Reader, plan: Plan, monitor: Monitor) -> None:
-        self.waiting = 0
+        self.waiting = self.checked_at = 0
         super().__init__(reader, plan, monitor, [], [])
 
     def _account(self, added: int, progress: float | None) -> None:
         self.waiting += added  # the features will take about as much again
-        needed = 2 * self.waiting / (progress or 1) - self.waiting
-        require_room(needed, "Holding this data", self.plan.way_out)
+        if self.waiting > 1.25 * self.checked_at:  # asking the system takes milliseconds
+            self.checked_at = self.waiting
+            needed = 2 * self.waiting / (progress or 1) - self.waiting
+            require_room(needed, "Holding this data", self.plan.way_out)
 
     def _encode(self, kept: list[Rows], unmatched: Unmatched) -> None:
         require_room(self.rows * self.row_bytes, "Holding this data", self.plan.way_out)

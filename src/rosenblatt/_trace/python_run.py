@@ -140,7 +140,7 @@ class PythonRun:
             self.scheme = kind(class_weights, weights.b.copy(), np.arange(count))
         constant = own.number(own.fit_intercept)
         self.planes = epoch.Planes(
-            weights.w, weights.b, nothing, nothing, np.ones(count, bool), constant, 0, 0.0
+            weights.w, weights.b, nothing, nothing, np.ones(count, bool), constant, 0, None
         )
         self.penalty, (l1, l2) = None, own.penalties
         if l1 or l2:

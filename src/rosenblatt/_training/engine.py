@@ -1,6 +1,5 @@
 """The bridge to the compiled loop: it binds weights to a rule, and feeds rows in short calls."""
 
-import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from .._algorithms.primal import RelativeMargin
 from .._compiled import epoch, schemes
 from .._compiled.penalties import Penalty
 from .._compiled.rows import LINE, Dense, Sparse
-from .._compiled.shuffle import shuffle, shuffle_blocks
+from .._compiled.shuffle import room_for_blocks, shuffle, shuffle_blocks
 from .._models.batch import Batch
 from .._models.matrices import Matrix, is_sparse, overflow
 from .._models.weights import PER_FEATURE, Weights
@@ -74,7 +73,7 @@ class Engine:
             np.ones(count, bool),
             float(algorithm.fit_intercept),
             weights.since,
-            weights.fade,
+            weights.fade or None,
         )
         self.run: Callable[..., tuple[int, int, bool]] = epoch.run
         is_serial = self.sparse or watcher or algorithm.max_updates
@@ -115,8 +114,7 @@ class Engine:
         draw = self.weights.seed, self.weights.epochs, shard
         if self.takes_blocks(len(pool)):
             run = max(1, int(RUN_BYTES / self.row_bytes))
-            starts = np.zeros(math.ceil(len(pool) / run), np.int64)
-            shuffle_blocks(out, pool, starts, run, WINDOW_RUNS, *draw)
+            shuffle_blocks(out, pool, room_for_blocks(len(pool), run, WINDOW_RUNS), run, *draw)
         else:
             shuffle(out, pool, *draw)
         return out

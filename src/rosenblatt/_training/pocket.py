@@ -11,11 +11,13 @@ import numpy as np
 from .._algorithms.pocket import Pocket
 from .._compiled.counting import count_errors
 from .._compiled.epoch import ROW, SCORE, STEP, TIME
+from .._compiled.screen import TILE, count_surely_wrong
 from .._models.base import Record
 from .._models.batch import Batch
 from .._models.linear import PocketModel, products
 from .._models.matrices import Matrix, dense, is_sparse, require_finite, slices, squared_norms
 from .._models.weights import Weights
+from .._threads import THREADS, map_in_order
 from .engine import Engine, Watcher
 from .monitor import Monitor
 from .refine import refine
@@ -24,12 +26,13 @@ from .start import first_weights
 DRAWS = 2**16  # drawn at a time
 CANDIDATES, CANDIDATE_VALUES = 1024, 2**22  # the most in a block, and the most of their weights
 SCORES = 2**18  # computed at a time
+NARROW = 200  # features; beyond them BLAS is faster than the screen
 SAMPLES = 100  # updates whose errors are counted in full, for the picture of the run
 
 
 def _directions(X: Matrix, positive: np.ndarray) -> np.ndarray | None:
-    """y·x̂ / ‖x̂‖ in float32, if X is dense, and large enough for that to pay."""
-    if is_sparse(X) or X.size < SCORES:
+    """y·x̂ / ‖x̂‖ in float32, if X is dense, narrow, and large enough for that to pay."""
+    if is_sparse(X) or X.size < SCORES or X.shape[1] > NARROW:
         return None
     rough = np.empty((len(X), X.shape[1] + 1), np.float32)
     with np.errstate(over="ignore"):
@@ -46,7 +49,8 @@ class BestSoFar:
     def __init__(self, X: Matrix, positive: np.ndarray, constant: float, start: np.ndarray) -> None:
         self.X, self.positive, self.constant = X, positive, constant
         self.current = self.best = start
-        self.record = self.sorted_at = len(positive)  # as in the book, for a start at zero
+        self.record = len(positive)  # as in the book, for a start at zero
+        self.judged = self.sorted_at = 0  # counts of candidates
         self.hardest_first = np.arange(len(positive))
         self.rough = _directions(X, positive)
         if start.any():
@@ -81,10 +85,15 @@ class BestSoFar:
                 np.diff(draws // spacing, prepend=max(self.samples, default=-1) // spacing)
             ):
                 self.samples[draws[c]] = path[c].copy()
-            if self.record < 0.98 * self.sorted_at:
-                scores = products(self.X, self.best[None, :-1])[:, 0] + self.best[-1]
-                self.hardest_first = np.argsort(np.where(self.positive, scores, -scores))
-                self.sorted_at = self.record
+            self.judged += len(lines)
+            if self.judged >= 4 * self.sorted_at:
+                self._sort_rows(path.mean(axis=0))
+
+    def _sort_rows(self, mean: np.ndarray) -> None:
+        """Candidates scatter about their mean, so the rows that it scores worst rule them out."""
+        scores = products(self.X, mean[None, :-1])[:, 0] + mean[-1]
+        self.hardest_first = np.argsort(np.where(self.positive, scores, -scores))
+        self.sorted_at = self.judged
 
     def screen(self, candidates: np.ndarray) -> np.ndarray:
         """A floor under each one's errors: the rows that are wrong by more than float32's doubt."""
@@ -93,22 +102,37 @@ class BestSoFar:
         with np.errstate(all="ignore"):
             units = candidates / np.linalg.norm(candidates, axis=1, keepdims=True)
         units[~np.isfinite(units)] = 0
-        doubt = np.full(len(units), (units.shape[1] + 4) * 2.0**-23, np.float32)
-        is_positive = np.ones(len(self.rough), bool)
-        return self._errors(self.rough, is_positive, units.astype(np.float32), doubt, self.record)
+        shares = np.array_split(units.astype(np.float32), THREADS)
+        return np.concatenate(list(map_in_order(self._surely_wrong, shares)))
+
+    def _surely_wrong(self, units: np.ndarray) -> np.ndarray:
+        assert self.rough is not None
+        width = units.shape[1]
+        errors, alive = np.zeros(len(units), np.int64), np.arange(len(units))
+        for part in slices(len(self.rough), 2**17 // width):
+            padded = np.zeros((len(alive) + -len(alive) % TILE, width), np.float32)
+            padded[: len(alive)], found = units[alive], np.zeros(len(padded), np.float32)
+            tiles = padded.reshape(-1, TILE, width).swapaxes(1, 2).copy()
+            rows = self.rough.take(self.hardest_first[part], axis=0)
+            count_surely_wrong(rows, tiles, (width + 4) * 2.0**-23, found)
+            errors[alive] += found[: len(alive)].astype(np.int64)
+            if not len(alive := alive[errors[alive] < self.record]):
+                break
+        return errors
 
     def count(self, candidates: np.ndarray, ceiling: int) -> np.ndarray:
         """Each candidate's errors; exact below `ceiling`."""
-        return self._errors(self.X, self.positive, candidates[:, :-1], candidates[:, -1], ceiling)
-
-    def _errors(
-        self, X: Matrix, positive: np.ndarray, w: np.ndarray, b: np.ndarray, ceiling: int
-    ) -> np.ndarray:
-        errors, alive, start = np.zeros(len(b), np.int32), np.arange(len(b)), 0
-        w, b = w.T.copy(), b.copy()
+        errors, alive, start = np.zeros(len(candidates), np.int32), np.arange(len(candidates)), 0
+        X, positive, w, b = (
+            self.X,
+            self.positive,
+            candidates[:, :-1].T.copy(),
+            candidates[:, -1].copy(),
+        )
         while start < len(positive) and len(alive):
             size = max(64, SCORES // max(len(alive), X.size // len(positive)))
-            rows = self.hardest_first[start : start + size]
+            part = slice(start, start + size)  # those that pass the screen need nearly all the rows
+            rows = self.hardest_first[part] if self.rough is None else part
             so_far = errors[alive]
             count_errors(np.ascontiguousarray(X[rows] @ w), b, positive[rows], so_far)
             errors[alive], start = so_far, start + size
