@@ -32,7 +32,7 @@ def add_sidebar(app, page, source):
     """The sidebar lists the pages that the README's manual does."""
     if page == root_doc:
         pages = re.findall(r"^\| \[.*?\]\((.+?)\)", source[0].partition("## Manual")[2], re.M)
-        lines = ["```{toctree}", ":hidden:", *pages, "README.zh-CN.md", "```"]
+        lines = ["```{toctree}", ":hidden:", *pages, "中文 <README.zh-CN.md>", "```"]
         source[0] += "\n" + "\n".join(lines)
 
 

@@ -23,6 +23,7 @@ SET_UP = (
     "train iris.csv -o iris.model",
     "separable textbook.csv -o book.model --certificate book.json",
     "separable xor.csv --certificate xor.json",
+    "train names.conll -o tagger.model",
 )
 JSON_COMMANDS = (
     "train iris.csv --holdout 0.2",
@@ -34,6 +35,14 @@ JSON_COMMANDS = (
     "separable textbook.csv",
     "separable iris.csv",
     "separable xor.csv --verify xor.json",
+    *(f"separable xor.csv --{question}" for question in ("quasi", "fewest-errors")),
+    "separable iris.csv --joint",
+    "trace textbook.csv --visits",
+    "train iris.csv --holdout 0.2 --cv 2 --probability --bins 4",
+    "learn iris.csv -o learnt.model",
+    "train names.conll --test names.conll",
+    "evaluate tagger.model names.conll",
+    "predict tagger.model names.conll",
     "export iris.model -o iris.onnx",
 )
 
@@ -71,6 +80,9 @@ def results():
         **{kind.__name__: kind().fit(X, y) for kind in estimators if "eta0" in dir(kind)},
         "sigmoid neuron": rb.ErrorCorrectionPerceptron(activation="sigmoid").fit(X, y),
         "loaded table model": rb.load("iris.model"),
+        "tagger": rb.load("tagger.model"),
+        "quasi-separation": rb.quasi_separation(X, y),
+        "fewest errors": rb.fewest_errors(X, y),
         "trace": run,
         "step": run.steps[0],
         "animation": rb.plot.animate(run),
@@ -111,6 +123,8 @@ def output(command):
 
 def describe():
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        with open("names.conll", "w") as file:
+            file.write("Ada B-PER\nwrote O\n")
         for command in SET_UP:
             output(command)
         documents = {command: output(f"{command} --json") for command in JSON_COMMANDS}

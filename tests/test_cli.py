@@ -230,7 +230,7 @@ def test_bad_input_exits_2_with_one_message(cli, command, message):
         ("train shop.csv --encoding klingon", "not a known text encoding"),
         ("train - --format parquet", "Name the file"),
         ("evaluate shop.model shop.csv --label size", "one of the model's features"),
-        ("trace iris.csv --report r.html", "needs two classes"),
+        ("trace iris.csv --report r.html", "need two classes"),
         ("trace textbook.csv --order 4", "from 1 to 3"),
         ("trace textbook.csv --coef-init 1", "shape"),
         ("separable xor.csv -o m", "No model was saved"),

@@ -286,7 +286,7 @@ def test_learn_skips_bad_records_and_saves_every_answered_row(form, stop):
         talk.process.send_signal(stop)
         assert talk.process.wait(60) == 128 + stop
         notes = talk.process.stderr.read().decode()
-    assert all(f"Skipped line {line}" in notes for line in (3, 5, 7, 9, 11)), notes
+    assert all(f"Skipped a record: line {line}" in notes for line in (3, 5, 7, 9, 11)), notes
     assert "5 bad records" in notes
     assert rb.load("m").estimator_.t_ == 41
 

@@ -112,3 +112,40 @@ def test_hashed_text_of_format_1_scores_and_goes_on_training(format_1):
 )
 def test_certificates_of_version_1_verify(format_1, command):
     assert run_json(f"separable {command}")["verified"]
+
+
+FORMAT_2 = json.loads((HERE / "models" / "v2" / "expected.json").read_text("utf-8"))
+
+
+@pytest.fixture
+def format_2(tmp_path, monkeypatch):
+    shutil.copytree(HERE / "models", tmp_path / "models")
+    monkeypatch.chdir(tmp_path / "models" / "v2")
+
+
+@pytest.mark.parametrize("name", FORMAT_2["models"])
+def test_models_of_format_2_score_and_go_on_training(format_2, name):
+    model, expected = rb.load(f"{name}.model"), FORMAT_2["models"][name]
+    rows = expected["rows"]
+    assert np.array(model.predict(rows)).tolist() == expected["labels"]
+    for method in expected.keys() & {"decision_function", "predict_proba"}:
+        assert_allclose(getattr(model, method)(rows), expected[method], atol=1e-9)
+    if "after_partial_fit" in expected:
+        model.partial_fit(rows, expected["labels"][::-1])
+        assert_allclose(model.decision_function(rows), expected["after_partial_fit"], atol=1e-9)
+    if "updates_after_partial_fit" in expected:
+        model.partial_fit(rows, expected["labels"][::-1])
+        assert model.n_updates_ == expected["updates_after_partial_fit"]
+
+
+@pytest.mark.parametrize("name", FORMAT_2["checkpoints"])
+def test_checkpoints_of_format_2_end_as_an_unbroken_run_did(format_2, capsys, name):
+    expected = FORMAT_2["checkpoints"][name]
+    run(f"{expected['command']} --checkpoint {name}.checkpoint --resume -o resumed")
+    assert "Resuming" in capsys.readouterr().err
+    assert_allclose(scores("resumed", expected["rows"]), expected["scores"], atol=1e-9)
+
+
+@pytest.mark.parametrize("name", FORMAT_2["certificates"])
+def test_certificates_of_version_2_verify(format_2, name):
+    assert run_json(f"separable {FORMAT_2['certificates'][name]} --verify {name}")["verified"]

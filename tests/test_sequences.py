@@ -200,7 +200,7 @@ def test_words_join_to_their_text(text):
     [
         ([["a", "b"]], [["O"]], r"X\[0\] has 2 tokens, but y\[0\] has 1 tag"),
         ([["a"]], [], "1 sentence, and y 0"),
-        ([["new", 3]], [["O", "O"]], r"X\[0\]\[1\] is '3'"),
+        ([["new", 3]], [["O", "O"]], r"X\[0\]\[1\] is of type int"),
         (["ab"], [["O", "O"]], "is one string"),
         ([["a"]], [[None]], "all strings or all integers"),
         ([["a"]], [3], r"y\[0\] must be a list"),

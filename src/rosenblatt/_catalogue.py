@@ -243,7 +243,7 @@ MESSAGES = {
         "多类线性可分：存在一组有理数权值，使每个样本所属类别的得分严格最高。",
     ),
     "joint_meets": (
-        "Not jointly separable: no weights put the right class first on all of {rows}.",
+        "Not jointly separable: there are {rows} that no weights can all get right.",
         "多类线性不可分：没有权值能同时分对这 {rows}。",
     ),
     "all_classes": ("all classes jointly", "全部类别"),
@@ -280,6 +280,10 @@ MESSAGES = {
     ),
     "direction": ("The direction is {direction}.", "该方向是 {direction}。"),
     "perfect": ("The {unit}s that it predicts perfectly: {lines}.", "被完美预测的行：{lines}。"),
+    "fewest_none": (
+        "The fewest errors are 0: a hyperplane is right on every row.",
+        "最少误分类点数是 0：有超平面分对全部样本。",
+    ),
     "fewest_proven": (
         "The fewest errors are {count}: a hyperplane is right on all the other rows, and none does better.",
         "最少误分类点数是 {count}：有超平面分对其余全部样本，且已证明不能更少。",

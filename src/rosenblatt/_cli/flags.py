@@ -4,8 +4,10 @@ import contextlib
 import functools
 import inspect
 import os
+import re
 from collections.abc import Callable
 from dataclasses import fields
+from fractions import Fraction
 from typing import Annotated, Any
 
 import typer
@@ -70,6 +72,8 @@ def _parse(name: str, setting: Setting, text: Any) -> Any:
         return text
     if text.lower() == "none" and setting.allows(None):
         return None
+    if name == "eta0" and re.fullmatch(r"[1-9]\d{0,8}/[1-9]\d{0,8}", text):
+        return Fraction(text)  # for an exact trace
     for choice in setting.allowed:
         with contextlib.suppress(ValueError):
             if isinstance(choice, Values) and choice.parse:  # noqa: SIM102

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from .._options import FeatureOptions, FileOptions
+from .._text import flag
 from .flags import Data, Given, Json, output_option, with_flags
 from .output import say_json
 from .overwriting import check_outputs
@@ -37,6 +38,13 @@ def learn(
 ) -> None:
     """Predict each row as it comes, and then learn from it if it has a label."""
     check_outputs([data], [output])
+    for name in ("max_iter", "max_updates", "tol", "early_stopping", "shuffle"):
+        if given.get(name):
+            raise ValueError(
+                f"{flag(name)} is for train. learn makes one pass, in the rows' order."
+            )
+    from .._io.pipe import is_pipe
+    from .._io.sentence_formats import training_format
     from .._persist.model_file import read_model
     from .._pipeline.plan import Plan
     from .learn_job import LearnJob
@@ -45,8 +53,10 @@ def learn(
 
     plan = Plan(features)
     earlier = read_model(from_model) if from_model else None
-    if earlier and earlier.tags_sequences:
-        raise ValueError("learn is for tables. A tagger goes on with train --from-model.")
+    if (earlier and earlier.tags_sequences) or (not is_pipe(data) and training_format(data, file)):
+        raise ValueError(
+            "learn is for tables. For a tagger, use train, with --from-model to go on."
+        )
     configured = choose_algorithm(algorithm, given, earlier, plan)
     writer = None if as_json else JsonLines if jsonl else Csv
     job = LearnJob(configured, plan, earlier, output, save_every, writer, keep)

@@ -24,7 +24,7 @@ from .._persist.model_file import write_model
 from .._persist.saved import Saved
 from .._pipeline.learner import Learner
 from .._pipeline.plan import Plan
-from .._text import counted, quoted
+from .._text import counted, listed, quoted
 from .loading import describe
 from .output import note
 
@@ -86,7 +86,7 @@ class LearnJob:
 
     def _skip(self, fault: str) -> None:
         self.skipped += 1
-        note(f"Skipped {fault}")
+        note(f"Skipped a record: {fault}")
 
     def _first_schema(self, table: Table, file: FileOptions) -> Schema:
         describe(schema := file_schema(table, file, self.plan.features, note))
@@ -120,7 +120,7 @@ class LearnJob:
         self._start(Schema([label], True, label, {}, file.missing))
         self.kept_names = [source.names[j] for j in find_columns(self.keep, source.names, "keep")]
         reading = self.learner.records
-        reading.decimal = file.decimal
+        reading.decimal, unseen = file.decimal, set(reading.features)
         for line, text in source.file.pieces(source.first_line):
             try:
                 text.encode()
@@ -136,7 +136,11 @@ class LearnJob:
             except ValueError as error:
                 source.recover(error)
             else:
+                if unseen:
+                    unseen.difference_update(*map(reading.respelt, records))
                 self._answer(rows, labels, spellings, kept)
+        if unseen and self.rows:
+            note(f"Warning: no record had the model's {listed(sorted(unseen))}. Was a key renamed?")
 
     def _classes(self, words: list[str]) -> tuple[list[Any], dict[Any, str]]:
         """Each row's class, and how the classes are spelt. They are integers if the first were."""

@@ -57,9 +57,11 @@ def separable(
         raise ValueError("--time-limit must be a number of seconds.")
     if output and pairs:
         raise ValueError("-o saves one hyperplane per class, so it cannot go with --pairs.")
-    if joint + quasi + fewest_errors > 1 or (joint and pairs):
+    if joint + quasi + fewest_errors > 1:
+        raise ValueError("Choose one of --joint, --quasi and --fewest-errors.")
+    if joint and pairs:
         raise ValueError(
-            "Choose one of --joint, --quasi and --fewest-errors; --joint has no --pairs."
+            "--joint asks about all the classes at once, so it cannot go with --pairs."
         )
     if output and quasi:
         raise ValueError("--quasi finds a direction, not a model, so it cannot go with -o.")
@@ -79,7 +81,11 @@ def separable(
     dataset = read_dataset(data, file, plan, keep_digits=True)
     if proofs:
         claims = proofs.claims(dataset.encoding.width)
-        _show_checks(separability.check(claims, dataset, language), as_json, language)
+        checks = separability.check(claims, dataset, language, pairs, joint)
+        checks += _unanswered(
+            [claim.verdict for claim in claims], quasi, fewest_errors, fit_intercept
+        )
+        _show_checks(checks, as_json, language)
         return
     asked, answers = separability.questions(dataset, pairs, joint), []
     topic: Topic = "quasi" if quasi else "fewest" if fewest_errors else "separable"
@@ -118,6 +124,20 @@ def _summary(problems: list[dict[str, Any]]) -> dict[str, Any]:
         "witness_lines": failed[0].get("witness_lines") if failed else None,
         "problems": problems,
     }
+
+
+def _unanswered(
+    verdicts: list[Any], quasi: bool, fewest_errors: bool, fit_intercept: bool
+) -> list[tuple[str, bool]]:
+    """A failed check for each flag that asks another question than the proofs answer."""
+    from .._geometry.results import FewestErrors, QuasiSeparation
+
+    differs = {
+        "--quasi": quasi and not all(isinstance(own, QuasiSeparation) for own in verdicts),
+        "--fewest-errors": fewest_errors and not all(isinstance(x, FewestErrors) for x in verdicts),
+        "--no-fit-intercept": not fit_intercept and any(own.fit_intercept for own in verdicts),
+    }
+    return [(f"the proof was made without {flag}.", False) for flag, own in differs.items() if own]
 
 
 def _show_checks(checks: list[tuple[str, bool]], as_json: bool, language: Language) -> None:

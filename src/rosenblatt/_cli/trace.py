@@ -10,6 +10,7 @@ import typer
 
 from .._catalogue import Language
 from .._options import FeatureOptions, FileOptions
+from .._text import counted
 from .flags import (
     ALGORITHM_NAMES,
     Data,
@@ -81,7 +82,19 @@ def trace(
         if rows.min() < 0 or rows.max() >= dataset.rows:
             raise ValueError(f"--order must list rows from 1 to {dataset.rows}.")
     start = _start(coef_init, intercept_init)
-    as_fractions = "/" in f"{coef_init}{intercept_init}"
+    if start[0] is not None and start[0].shape[1] != encoding.width:
+        raise ValueError(
+            f"--coef-init needs {counted(encoding.width, 'weight')}, one for each feature, not "
+            f"{start[0].shape[1]}. b goes in --intercept-init."
+        )
+    if (animate or report) and len(dataset.classes) > 2:
+        raise ValueError("--animate and --report follow one hyperplane, so they need two classes.")
+    if getattr(configured, "margin", 0) == "auto":
+        note(
+            "This run also updates on rows that are right by less than a margin, half the mean "
+            "‖x̂‖² so far. For the book's rule, add --margin 0."
+        )
+    as_fractions = "/" in f"{coef_init}{intercept_init}{given.get('eta0')}"
     exact = None if scale else dataset.as_written
     request = Request(rows, max_steps, start, visits, exact, as_fractions, language)
     configured = with_typed_labels(configured, encoding, dataset.classes)
@@ -122,7 +135,7 @@ def trace(
 
 def _numbers(text: str, kind: Any, flag: str) -> list[Any]:
     try:
-        return [kind(part) for part in re.split(r"[,\s]+", text.strip().replace("−", "-"))]
+        return [kind(part) for part in re.split(r"[,\s]+", text.strip("()[] ").replace("−", "-"))]
     except (ValueError, ArithmeticError):
         raise ValueError(f"{flag} takes finite numbers with commas between them.") from None
 

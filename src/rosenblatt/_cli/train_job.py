@@ -7,6 +7,7 @@ import shutil
 import sys
 import tempfile
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 from .._algorithms.base import Algorithm
@@ -34,6 +35,7 @@ def choose_algorithm(
     name: str | None, given: Given, earlier: Saved | None, plan: Plan
 ) -> Algorithm:
     """`earlier` is the model to go on with. The plan is set to suit them both."""
+    given = {key: float(x) if isinstance(x, Fraction) else x for key, x in given.items()}
     if earlier is None:
         algorithm = algorithm_of(name or "averaged", given)
     elif name in (None, earlier.algorithm.name):

@@ -173,7 +173,7 @@ def _tagged(X: Any, y: Any) -> tuple[list[Any], list[Any]]:
     sentences = _as_lists(X, "X")
     if y is None:
         words = [own.split() if isinstance(own, str) else own for own in sentences]
-        if kind_of(words) == "features":
+        if kind_of(words) == "features" or not all(isinstance(x, str) for x in chain(*words)):
             raise ValueError("y is needed, unless X is segmented text.")
         return ["".join(own) for own in words], list(map(bmes, words))
     taggings = _as_lists(y, "y")
@@ -181,8 +181,9 @@ def _tagged(X: Any, y: Any) -> tuple[list[Any], list[Any]]:
         raise ValueError(f"X has {counted(len(sentences), 'sentence')}, and y {len(taggings):,}.")
     for at, (tokens, tags) in enumerate(zip(sentences, taggings, strict=True)):
         if len(tokens) != len(tags):
+            hint = " A string is tagged by character: for words, pass a list of them."
             raise ValueError(
                 f"X[{at}] has {counted(len(tokens), 'token')}, but y[{at}] has "
-                f"{counted(len(tags), 'tag')}."
+                f"{counted(len(tags), 'tag')}.{hint if isinstance(tokens, str) else ''}"
             )
     return sentences, taggings

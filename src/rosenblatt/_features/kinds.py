@@ -21,6 +21,7 @@ _INDEX_NAME = re.compile(r"(?i:row[_. ]?names?|unnamed: 0|__index_level_\d+__|__
 _CODE = re.compile(r"(?![lIOoS][\d.,]*$)[^\W\d].*\d.*")  # but not l5 or O.3, which are slips
 FEW_ROWS = 20  # in fewer, a measurement may well go 1, 2, 3, …
 _WITH_UNIT = re.compile(r"[+-]?\d[\d.,]* ?([^\W\d]{1,5}|°[CF]?)")
+_FRACTION = re.compile(r"[+−-]?\d{1,3}/[1-9]\d{0,2}")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -198,6 +199,11 @@ def _guess(
                 "numbers. If they are measurements, name it with `numeric=`."
             )
         return "categorical"
+    if declared is None and all(_FRACTION.fullmatch(x) or is_number(x) for x in counts):
+        notify(
+            f"Warning: the column {quoted(name)} holds fractions such as 1/2, which are read as "
+            "words, not as numbers. Write them as decimals, or scale the column to whole numbers."
+        )
     return _kind_of_words(name, counts)
 
 

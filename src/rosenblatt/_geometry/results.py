@@ -52,10 +52,12 @@ def floats_of(values: Any) -> Any:
 
 
 def formula(plane: Hyperplane, names: Sequence[str] | None, most: int = 6) -> str | None:
-    """Such as "2·age − height + 3". None if it has more terms than that, or long numbers."""
+    """Such as "2·age − height + 3". None if it has no w, more terms than that, or long numbers."""
     terms = [(x, names[j] if names else f"x{j + 1}") for j, x in enumerate(plane.coef) if x]
     terms += [(plane.intercept, "")] if plane.intercept else []
-    if not 0 < len(terms) <= most or any(x.denominator > 1 or abs(x) > 99_999 for x, _ in terms):
+    if not any(plane.coef) or len(terms) > most:
+        return None
+    if any(x.denominator > 1 or abs(x) > 99_999 for x, _ in terms):
         return None
     text = ""
     for x, name in terms:
@@ -289,9 +291,11 @@ class FewestErrors(Proof):
 
     def _sentences(self, say: Language, positive: str) -> list[str]:
         key = "fewest_proven" if self.proven else "fewest_found"
+        key = key if self.n_errors else "fewest_none"
         sentences = [say(key, count=f"{self.n_errors:,}", bound=f"{self.lower_bound:,}")]
         if text := formula(self.certificate, self.feature_names):
-            sentences.append(say("rest_inequality", positive=positive, inequality=f"{text} > 0"))
+            key = "rest_inequality" if self.n_errors else "inequality"
+            sentences.append(say(key, positive=positive, inequality=f"{text} > 0"))
         return sentences
 
 

@@ -77,10 +77,17 @@ def questions(dataset: MemoryDataset, pairs: bool, joint: bool = False) -> list[
     return [Question(dataset, k, None) for k in range(count)]
 
 
-def check(claims: list[Claim], dataset: MemoryDataset, say: Language) -> list[tuple[str, bool]]:
-    """Each claim in words, and whether it holds. A question that has no claim fails too."""
+def check(
+    claims: list[Claim], dataset: MemoryDataset, say: Language, pairs: bool, joint: bool
+) -> list[tuple[str, bool]]:
+    """Each claim in words, and whether it holds. A question that has no claim fails too.
+
+    The questions are of the first claim's kind, unless `pairs` or `joint` asks for others.
+    """
     claimed, first = {(claim.negative, claim.positive) for claim in claims}, claims[0]
-    asked = questions(dataset, pairs=first.negative is not None, joint=first.positive is None)
+    if not (pairs or joint):
+        pairs, joint = first.negative is not None, first.positive is None
+    asked = questions(dataset, pairs, joint)
     lacking = [question.title(say) for question in asked if question.names not in claimed]
     checks = [_check(claim, dataset, say) for claim in claims]
     if len({claim.verdict.fit_intercept for claim in claims}) > 1:

@@ -12,7 +12,7 @@ from .._io.text_file import TextFile
 from .._options import SENTENCE_FORMATS, FileOptions
 from .._sequences.schemes import SpanCounts, bmes
 from .._sequences.tagger import Tagger
-from .._text import Notify
+from .._text import Notify, quoted
 from .evaluation import Evaluation
 
 Tagged = tuple[Sequence[Any], Sequence[Sequence[str]]]  # sentences, and their tags
@@ -44,7 +44,7 @@ class SentenceFile:
             raise ValueError("plain text has no tags. If spaces part its words, it is segmented.")
         if model and self.format == "segmented" and not model.segments:
             raise ValueError("this model was not trained on segmented text.")
-        self.columns = None
+        self.columns, self.by_character = None, model and model.lexicon.kind == "characters"
         if self.format.startswith("conll"):
             self.columns = Columns(file, self.format == "conllu")
             if options.label:
@@ -57,9 +57,17 @@ class SentenceFile:
         tags = f", with the tags in {self.columns.label_name} (`label=`)" if self.columns else ""
         return f"{_TITLES[str(self.format)]} (`format=`){tags}"
 
+    def _blocks(self, with_tags: bool) -> Iterator[Any]:
+        assert self.columns is not None
+        for block in self.columns.blocks(with_tags):
+            for word in chain.from_iterable(block.words if self.by_character else ()):
+                if len(word) > 1:
+                    raise ValueError(f"the model tags single characters, not {quoted(word)}.")
+            yield block
+
     def tagged(self) -> Iterator[Tagged]:
         if self.columns:
-            yield from ((own.words, own.tags) for own in self.columns.blocks(with_tags=True))
+            yield from ((own.words, own.tags) for own in self._blocks(with_tags=True))
             return
         for lines in line_blocks(self.file):
             sentences = [words for words in map(str.split, lines) if words]
@@ -68,7 +76,7 @@ class SentenceFile:
     def predicted(self, model: Tagger) -> Iterator[tuple[list[str], list[list[Any]]]]:
         """The lines to write; and each sentence's tags, or its words if it was segmented."""
         if self.columns:
-            for block in self.columns.blocks(with_tags=False):
+            for block in self._blocks(with_tags=False):
                 found = model.tag(block.words)
                 yield self.columns.filled(block, [*map(str, chain.from_iterable(found))]), found
             return

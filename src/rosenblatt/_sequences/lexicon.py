@@ -25,6 +25,9 @@ class Keys(NamedTuple):
     values: np.ndarray  # empty if all are 1
 
 
+_CHARACTERS = "single characters, as it was trained on strings or without y"
+
+
 def kind_of(sentences: Sequence[Any]) -> Kind | None:
     """By the first token. None if there is none."""
     for sentence in sentences:
@@ -108,9 +111,16 @@ class Lexicon:
         for s, sentence in enumerate(sentences):
             for t, token in enumerate(sentence):
                 if not (isinstance(token, str) and (is_word or len(token) == 1)):
+                    what = (
+                        quoted(token)
+                        if isinstance(token, str)
+                        else f"of type {type(token).__name__}"
+                    )
+                    is_nan = isinstance(token, float) and token != token
+                    what = "missing" if token is None or is_nan else what
                     return ValueError(
-                        f"X[{s}][{t}] is {quoted(token)}, but this model's tokens are "
-                        f"{'strings' if is_word else 'single characters'}."
+                        f"X[{s}][{t}] is {what}, but this model's tokens are "
+                        f"{'strings' if is_word else _CHARACTERS}."
                     )
         return ValueError("X holds a token that cannot be read.")
 

@@ -1,5 +1,6 @@
 """Training a tagger. Its epochs, mean and progress are those of the other perceptrons."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
@@ -15,6 +16,7 @@ from .._memory import require_room
 from .._models.base import Model, Progress, Record
 from .._models.labels import places_among
 from .._models.weights import Weights
+from .._text import listed
 from .._training.epochs import run_epochs
 from .._training.monitor import Monitor
 from .._training.start import seed_of
@@ -93,6 +95,13 @@ def _encode(
     scheme = scheme_of(tags, codes, starts) if not earlier or len(tags) > len(old) else None
     if earlier and (len(tags) == len(old) or _fits(earlier.scheme, tags)):
         scheme = earlier.scheme
+    odd = [tag for tag in tags if not parts(tag)[0]]
+    if odd and sum(bool(parts(tag)[1]) for tag in tags) >= len(odd) and set(odd) - set(old):
+        warnings.warn(
+            f"The tags are not taken as spans, because of {listed(odd)}. If they mark spans, each "
+            "must be O, or like B-PER or I-PER.",
+            stacklevel=5,
+        )
     own, codes = mended(scheme, tags, codes, starts)
     classes = np.array(sorted({*old, *own}))
     return classes, places_among(classes, np.array(own))[codes].astype(np.int32), scheme

@@ -135,7 +135,7 @@ class TraceTable:
         sentences = [self._headline()]
         if len(labels) > 2:
             sentences.append(say("planes", classes=", ".join(labels)))
-        elif not (labels[0] in ("-1", "-1.0") and labels[1] in ("1", "+1", "1.0")):
+        elif not (labels[0] in ("-1", "-1.0", "−1") and labels[1] in ("1", "+1", "1.0")):
             sentences.append(say("signs", negative=labels[0], positive=labels[1]))
         if self._floats_because:
             sentences.append(say("in_floats", reason=say(self._floats_because)))
