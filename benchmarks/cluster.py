@@ -1,5 +1,6 @@
 """Dask, with worker processes on this machine."""
 
+import functools
 import logging
 
 import dask.array as da
@@ -60,10 +61,6 @@ def in_memory():
             "one worker": lambda: ours(one, held[one]),
         }
         both, peer, single = race(contenders, 3, lambda model: model.score(*sample))
-        tiny = two.persist(list(arrays(40_000, 2000)))
-        short, long = race(
-            {epochs: lambda epochs=epochs: ours(two, tiny, epochs) for epochs in (1, 3)}, 1
-        )
     yield versus(
         f"Dask, two workers, {rows:,} × {FEATURES}, {CLASSES} classes, 8 partitions",
         [both, peer],
@@ -71,8 +68,20 @@ def in_memory():
     ratio = single.seconds / both.seconds
     measured = f"{ratio:.2f}×; one worker takes {1e6 * single.seconds / rows / EPOCHS:.2f} µs a row"
     yield check("Two Dask workers over one, on that data", measured)
-    each = (long.seconds - short.seconds) / (long.value.n_iter_ - 1) / 2000
-    yield check("Scheduling, per shard and epoch, with 2,000 tiny shards", f"{1e3 * each:.1f} ms")
+
+
+def scheduling():
+    shards = 2000
+    with workers(2) as cluster, Client(cluster) as client:
+        tiny = client.persist(list(arrays(20 * shards, shards)))
+        ours(client, tiny, 1)
+        runs = {epochs: functools.partial(ours, client, tiny, epochs) for epochs in (1, 9)}
+        short, long = race(runs, 1)
+    each = (long.seconds - short.seconds) / (long.value.n_iter_ - 1) / shards
+    case = f"Scheduling, per shard and epoch, with {shards:,} tiny shards"
+    yield check(
+        case, f"{1e3 * each:.1f} ms; the first epoch, with set-up, takes {short.seconds:.0f} s"
+    )
 
 
 def beyond_memory():

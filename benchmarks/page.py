@@ -79,12 +79,13 @@ def table(head, rows):
 def chart(rows):
     from matplotlib.figure import Figure
 
-    rows = [row for row in rows if row["peer"]["name"] != "the limit"][::-1]
-    names = []
-    for row, before in zip(rows, [*rows[1:], None], strict=True):
+    rows = [row for row in rows if row["peer"]["name"] != "the limit"]
+    names, subject = [], ""
+    for row in rows:
         case = row["case"]
-        if case.startswith("The same") and before:
-            case = re.split("[,:]", before["case"])[0] + case.removeprefix("The same")
+        if not case.startswith("The same"):
+            subject = re.split(":|, (?=one|shuffled)", case)[0]
+        case = case.replace("The same", subject)
         names.append(f"{case}\nagainst {row['peer']['name']}".replace("`", ""))
     figure = Figure((9, 0.46 * len(rows) + 1), layout="constrained")
     ax = figure.subplots()
@@ -94,12 +95,13 @@ def chart(rows):
     ax.set(
         xscale="log",
         xlabel="times as fast as the peer",
-        xlim=(min(1, *ratios) * 0.9, max(ratios) * 1.6),
+        xlim=(min(1, *ratios) * 0.55, max(ratios) * 2),
     )
     ticks = [tick for tick in (1, 2, 5, 10, 20, 50, 100, 200) if tick < max(ratios) * 1.6]
     ax.set_xticks(ticks, [f"{tick}×" for tick in ticks])
     ax.tick_params(axis="y", labelsize=8, length=0)
     ax.margins(y=0.01)
+    ax.invert_yaxis()
     ax.spines[["top", "right", "left"]].set_visible(False)
     figure.savefig(DOCS / "images" / "benchmarks.png", dpi=100)
 

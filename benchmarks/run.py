@@ -22,7 +22,7 @@ GROUPS = {
     "tables": ["text", "categories", "many_classes", "formats"],
     "streams": ["records", "files"],
     "sequences": ["tagging", "whole"],
-    "cluster": ["in_memory", "beyond_memory"],
+    "cluster": ["in_memory", "scheduling", "beyond_memory"],
 }
 
 

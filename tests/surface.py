@@ -52,6 +52,7 @@ def arguments(function):
     return [
         [p.name, p.kind.name, None if p.default is p.empty else repr(p.default)]
         for p in inspect.signature(function).parameters.values()
+        if p.name != "_language"  # private, and its default prints an address
     ]
 
 
