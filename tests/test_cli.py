@@ -232,7 +232,7 @@ def test_bad_input_exits_2_with_one_message(cli, command, message):
         ("evaluate shop.model shop.csv --label size", "one of the model's features"),
         ("trace iris.csv --report r.html", "need two classes"),
         ("trace textbook.csv --order 4", "from 1 to 3"),
-        ("trace textbook.csv --coef-init 1", "shape"),
+        ("trace textbook.csv --coef-init 1", "needs 2 weights"),
         ("separable xor.csv -o m", "No model was saved"),
         ("separable xor.csv --verify xor.csv", "not a certificate"),
     ],
