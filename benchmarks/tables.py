@@ -8,6 +8,7 @@ from pathlib import Path
 import inputs
 import numpy as np
 import pandas as pd
+import xlwt
 from commands import train
 from timing import ROSENBLATT, check, command, printed_accuracy, python, race, versus
 
@@ -123,6 +124,16 @@ def _write_arff(frame, path):
     path.write_text(f"@relation a\n{head}@data\n{frame.to_csv(index=False, header=False)}")
 
 
+def _write_xls(frame, path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("a")
+    for i, row in enumerate([list(frame), *frame.to_numpy().tolist()]):
+        for j, cell in enumerate(row):
+            sheet.write(i, j, cell)
+    book.save(path)
+
+
+READ_WORKBOOK = "lambda path: pandas.read_excel(path, engine='calamine')"
 # By suffix: the rows, how to write them, and the peer's fastest way to read them.
 FORMATS = {
     "parquet": (200_000, lambda frame, path: frame.to_parquet(path), "pandas.read_parquet"),
@@ -133,11 +144,14 @@ FORMATS = {
         "lambda path: pandas.read_json(path, lines=True, engine='pyarrow')",
     ),
     "arff": (200_000, _write_arff, "lambda path: scipy.io.arff.loadarff(path)[0]"),
-    "xlsx": (
-        20_000,
-        lambda frame, path: frame.to_excel(path, index=False),
-        "lambda path: pandas.read_excel(path, engine='calamine')",
+    "csv.gz": (
+        200_000,
+        lambda frame, path: frame.to_csv(path, index=False),
+        "lambda path: pandas.read_csv(path, engine='pyarrow')",
     ),
+    "xlsx": (20_000, lambda frame, path: frame.to_excel(path, index=False), READ_WORKBOOK),
+    "xls": (20_000, _write_xls, READ_WORKBOOK),
+    "ods": (20_000, lambda frame, path: frame.to_excel(path, index=False), READ_WORKBOOK),
 }
 
 

@@ -302,6 +302,31 @@ def test_workbooks(tmp_path):
         read(save_workbook(path, ("Data", [*TYPED, ["ten", 1, "red", "in"]])))
 
 
+@pytest.mark.parametrize("cell", [None, " ", "NA", "2.5", " 3% ", 7, 1e-7, -0.1, 2**60])
+def test_a_cell_among_a_workbooks_numbers_is_read_as_in_a_csv(tmp_path, write, cell):
+    rows = [*TYPED, [cell, 1, "red", "in"]]
+    text = "".join(",".join("" if x is None else str(x) for x in row) + "\n" for row in rows)
+    found = read(save_workbook(tmp_path / "book.xlsx", ("Data", rows)))
+    assert features(found).tolist() == features(read(write(text))).tolist()
+
+
+def test_a_workbooks_truth_value_is_not_a_number(tmp_path):
+    with pytest.raises(ValueError, match="row 8, column 'mass': 'TRUE'"):
+        read(save_workbook(tmp_path / "book.xlsx", ("Data", [*TYPED, [True, 1, "red", "in"]])))
+
+
+def test_a_workbooks_true_numbers_among_decimal_commas(tmp_path):
+    rows = [TYPED[0], *([a.replace(".", ","), b.replace(".", ","), *c] for a, b, *c in ROWS[1:])]
+    rows[1] = TYPED[1]
+    assert_clean(read(save_workbook(tmp_path / "book.xlsx", ("Data", rows))))
+
+
+def test_a_cell_that_spells_a_far_off_place_is_only_text(tmp_path):
+    rows = [[*row, f'c r="XFD1048576" {at}'] for at, row in enumerate(TYPED)]
+    sheet = save_workbook(tmp_path / "book.xlsx", ("Data", TYPED), ("Notes", rows))
+    assert_clean(read(sheet))
+
+
 def test_parquet_files_and_folders(tmp_path):
     frame = pd.DataFrame(TYPED[1:], columns=TYPED[0], index=[9, 4, 7, 1, 3, 2])
     frame.astype({"shade": "category"}).to_parquet(tmp_path / "one.parquet")

@@ -1,23 +1,27 @@
 """A sheet of an xlsx, xls or ods workbook."""
 
 import functools
+import math
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any
 from xml.parsers.expat import ExpatError, ParserCreate
 
+import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from .._models.matrices import slices
 from .._text import listed, quoted
-from .header import Row, find_layout, number_columns
+from . import arrow
+from .header import find_layout, number_columns
 from .limits import MAX_SHEET_CELLS, MAX_UNPACKED
 from .spelling import choose_decimal
-from .table import SAMPLE_CELLS, SAMPLE_ROWS, Block, Request, Table, Wanted, block_of
+from .table import SAMPLE_CELLS, SAMPLE_ROWS, Block, Request, Table, Wanted
 
-_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*?\s)?r=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
+# The place of a cell that is not empty, as in <c r="B7">. A search is fastest from fixed letters.
+_FILLED_CELL = re.compile(rb"""r=(?<=\sr=)["']([A-Z]+)(\d+)["'][^<>]*+(?<!/)>""")
 
 
 class Workbook(Table):
@@ -43,23 +47,19 @@ class Workbook(Table):
                 "If it is text, use `format='csv'`."
             ) from None
         skip = options.skip_rows or 0
-        texts = (
-            (at, [_text(cell, options.decimal) for cell in row]) for at, row in enumerate(cells, 1)
-        )
-        rows = [(at, row) for at, row in texts if at > skip and any(row)]
+        rows = [
+            (at, row)
+            for at, row in enumerate(cells, 1)
+            if at > skip and any(map(str.strip, map(str, row)))
+        ]
         most = min(SAMPLE_ROWS, 10 + SAMPLE_CELLS // len(rows[0][1])) if rows else 0
+        texts = [(at, [_text(cell, options.decimal) for cell in row]) for at, row in rows[:most]]
         self.names, self.has_header, first, self.sample, found = find_layout(
-            rows[:most], options, expected
+            texts, options, expected
         )
-        self.rows: list[Row] = [row for row in rows if row[0] >= first]
-        self.decimal = options.decimal
-        if not self.decimal:
-            numbers = (cell for j in number_columns(self.sample) for cell in self.sample[j][:300])
-            self.decimal = choose_decimal(numbers, "")
-            if self.decimal == ",":  # numbers kept as text; the true ones must be spelt alike
-                self.rows = [
-                    (at, [_text(cell, ",") for cell in cells[at - 1]]) for at, _ in self.rows
-                ]
+        self.rows = [row for row in rows if row[0] >= first]
+        numbers = (cell for j in number_columns(self.sample) for cell in self.sample[j][:300])
+        self.decimal = options.decimal or choose_decimal(numbers, "")
         self.decisions = [
             f"sheet {quoted(name)} (`sheet=`)",
             *(d.replace("line", "row") for d in found),
@@ -67,8 +67,24 @@ class Workbook(Table):
 
     def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
         for part in slices(len(self.rows), 2**19 // len(self.names)):
-            lines, rows = zip(*self.rows[part], strict=True)
-            yield functools.partial(block_of, rows, lines, len(self.names))
+            yield functools.partial(self._block, part, wanted)
+
+    def _block(self, part: slice, wanted: Wanted) -> Block:
+        lines, rows = zip(*self.rows[part], strict=True)
+        columns = [
+            _column(cells, wanted.get(j) == "numbers", self.decimal)
+            for j, cells in enumerate(zip(*rows, strict=True))
+        ]
+        return Block(columns, np.array(lines, np.int64))
+
+
+def _column(cells: Sequence[Any], as_numbers: bool, decimal: str | None) -> arrow.Array:
+    """Among numbers that were kept as text, the true ones are spelt alike, with `decimal`."""
+    if as_numbers:
+        numbers = [math.nan if cell == "" else cell for cell in cells]
+        if set(map(type, numbers)) <= {float, int}:
+            return arrow.from_numbers(np.array(numbers, np.float64))
+    return arrow.from_strings([_text(cell, decimal) for cell in cells])
 
 
 def _text(cell: Any, decimal: str | None) -> str:
@@ -79,18 +95,17 @@ def _text(cell: Any, decimal: str | None) -> str:
 
 def _choose_sheet(book: Any, wanted: str | None) -> tuple[str, list[list[Any]]]:
     """The one asked for, or else the first visible one with more than one row and column."""
-    names = book.sheet_names
+    names, load = book.sheet_names, functools.lru_cache(1)(book.get_sheet_by_name)
     if wanted is None:
         shown = [
             s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible
         ] or names
-        sheets = (book.get_sheet_by_name(name) for name in shown)
-        wanted = next((s.name for s in sheets if min(s.height, s.width) > 1), shown[0])
+        wanted = next((n for n in shown if min(load(n).height, load(n).width) > 1), shown[0])
     elif wanted not in names and wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         wanted = names[int(wanted) - 1]
     if wanted not in names:
         raise ValueError(f"it has no sheet {quoted(wanted)}. Its sheets are {listed(names)}.")
-    return wanted, book.get_sheet_by_name(wanted).to_python(skip_empty_area=False)
+    return wanted, load(wanted).to_python(skip_empty_area=False)
 
 
 def _check_size(path: str) -> None:
@@ -118,7 +133,7 @@ def _xlsx_span(sheet: IO[bytes]) -> tuple[int, int]:
         places, tail = _FILLED_CELL.findall(tail + piece), piece[-200:]
         for letters in {letters for letters, _ in places}:
             width = max(width, functools.reduce(lambda n, c: 26 * n + c - 64, letters, 0))
-        height = max(height, *(int(row) for _, row in places), 0)
+        height = max(height, *map(int, {row for _, row in places}), 0)
     return height, width
 
 
