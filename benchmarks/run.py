@@ -8,6 +8,7 @@ import compileall
 import importlib.util
 import multiprocessing
 import sys
+import sysconfig
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -35,8 +36,10 @@ def measure(name):
 
 
 def main(names):
-    # As pip does on installing, and has done for the peers.
-    compileall.compile_dir(Path(importlib.util.find_spec("rosenblatt").origin).parent, quiet=1)
+    # Not every installer writes bytecode, and without it either side takes seconds more to start.
+    ours = Path(importlib.util.find_spec("rosenblatt").origin).parent
+    for folder in (ours, sysconfig.get_path("purelib")):
+        compileall.compile_dir(folder, quiet=2)
     rows = []
     for name in names or [f"{module}.{case}" for module, cases in GROUPS.items() for case in cases]:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
