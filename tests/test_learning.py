@@ -301,3 +301,27 @@ def test_a_record_that_changes_after_its_prediction_is_read_again():
         plain.partial_fit([record, {}], "fate")
         asked.partial_fit(record, "fate")
     assert_allclose(asked.estimator_.coef_, plain.estimator_.coef_, atol=1e-9)
+
+
+@pytest.mark.parametrize("flag", ["--epochs 2", "--shuffle-blocks", "--bins 4", "--kernel rbf"])
+def test_the_help_of_learn_leaves_out_a_flag_that_it_refuses(flag):
+    orders().to_csv("a.csv", index=False)
+    with pytest.raises(ValueError, match=r"is for train|needs all the rows|is not a setting"):
+        run(f"learn a.csv -o m {flag}")
+    name, listed = flag.split()[0], run("learn --help")
+    assert name in run("train --help")
+    assert name not in listed
+    assert "--half-life" in listed
+
+
+@pytest.mark.parametrize("content", [b"", b"a,b\n\xff\xfe,1\n"])
+def test_learn_names_a_file_that_it_cannot_open(content):
+    Path("a.csv").write_bytes(content)
+    with pytest.raises(ValueError, match=r"^a\.csv: (there are no rows|it is not utf-8)"):
+        run("learn a.csv -o m")
+
+
+def test_learn_names_the_file_of_a_late_bad_record():
+    Path("a.jsonl").write_text('{"a": 1, "y": 0}\n{"a": 2, "y": 1}\n' * 30_000 + "{bad\n")
+    with pytest.raises(ValueError, match=r"^a\.jsonl: line 60,?001 "):
+        run("learn a.jsonl -o m --json")

@@ -27,6 +27,9 @@ FORMATS = (
 
 SENTENCE_FORMATS = ("conllu", "conll", "segmented", "text")
 
+# A model cannot start online with these options.
+NEED_ALL_ROWS = ("bins", "conjunctions", "cross", "tfidf", "auto", "probability", "threshold")
+
 CellType = Literal["numbers", "words", "text"]  # what the reader makes of a column's cells
 Columns = Sequence[str | int] | str
 

@@ -14,7 +14,7 @@ import typer
 from typer.core import TyperCommand
 
 from .._algorithms import ALGORITHMS
-from .._algorithms.base import Algorithm
+from .._algorithms.base import Ability, Algorithm
 from .._options import COLUMNS, PAIRS, ColumnOptions, FeatureOptions, FileOptions
 from .._settings import BOOLEAN, Setting, Values, settings_of
 from .._text import as_flags, flag, quoted
@@ -154,7 +154,8 @@ class Command(TyperCommand):
 
     def format_options(self, context: Any, formatter: Any) -> None:
         sections: dict[str, list[Any]] = {name: [] for name in ("Arguments", "Options", *_HEADINGS)}
-        for own in self.get_params(context):
+        unlisted = getattr(self.callback, "unlisted", ())
+        for own in (own for own in self.get_params(context) if own.name not in unlisted):
             homes = (name for name, flags in _HEADINGS.items() if own.name in flags)
             home = "Options" if own.name in _COMMON else next(homes, "Options")
             if record := own.get_help_record(context):
@@ -163,6 +164,22 @@ class Command(TyperCommand):
             if records:
                 with formatter.section(name):
                     formatter.write_dl(records)
+
+
+def without_help_for(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Leave out of a command's help the flags that it takes only to say why it refuses them."""
+
+    def mark(command: Callable[..., None]) -> Callable[..., None]:
+        vars(command)["unlisted"] = names
+        return command
+
+    return mark
+
+
+def settings_without(*abilities: Ability) -> set[str]:
+    """The settings that no algorithm with these abilities has."""
+    able = (kind for kind in ALGORITHMS.values() if kind.abilities.issuperset(abilities))
+    return set(_SETTINGS).difference(*map(settings_of, able))
 
 
 def with_flags(command: Callable[..., None]) -> Callable[..., None]:

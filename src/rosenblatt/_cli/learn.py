@@ -4,14 +4,19 @@ from typing import Annotated
 
 import typer
 
-from .._options import FeatureOptions, FileOptions
+from .._options import NEED_ALL_ROWS, FeatureOptions, FileOptions
 from .._text import flag
-from .flags import Data, Given, Json, output_option, with_flags
+from .flags import Data, Given, Json, output_option, settings_without, with_flags, without_help_for
 from .output import say_json
 from .overwriting import check_outputs
 
+_FOR_EPOCHS = ("max_iter", "max_updates", "tol", "early_stopping", "shuffle")
+
 
 @with_flags
+@without_help_for(
+    *_FOR_EPOCHS, "shuffle_blocks", *NEED_ALL_ROWS, *settings_without("online", "stream")
+)
 def learn(
     data: Data,
     output: Annotated[str, output_option("Save the model here.")],
@@ -38,7 +43,7 @@ def learn(
 ) -> None:
     """Predict each row as it comes, and then learn from it if it has a label."""
     check_outputs([data], [output])
-    for name in ("max_iter", "max_updates", "tol", "early_stopping", "shuffle"):
+    for name in _FOR_EPOCHS:
         if given.get(name):
             raise ValueError(
                 f"{flag(name)} is for train. learn makes one pass, in the rows' order."

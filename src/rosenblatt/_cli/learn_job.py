@@ -15,7 +15,7 @@ from .._features.examples import Examples
 from .._features.kinds import file_schema
 from .._io.json_lines import JsonLines, cell_of, parse_records
 from .._io.pipe import Pipe, is_pipe
-from .._io.reader import Reader
+from .._io.reader import Reader, naming
 from .._io.schema import Schema, find_columns
 from .._io.spelling import Lookup, key_of
 from .._io.table import Source, Table
@@ -62,10 +62,9 @@ class LearnJob:
         if is_live := is_pipe(data):
             reader.open_text = self._open_pipe
         try:
-            if reader.parts == [data]:
-                reader.source = reader.open()
+            reader.open_now()
             if isinstance(reader.source, JsonLines):
-                with contextlib.closing(reader.source):
+                with naming(data), contextlib.closing(reader.source):
                     self._read_records(reader.source, file)
             else:
                 self._read_cells(reader)

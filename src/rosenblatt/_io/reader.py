@@ -80,7 +80,7 @@ class Reader:
         for done, self.part in enumerate(self.parts):  # noqa: B020
             # Spark and Dask write a part for each partition, even for one without rows.
             empty = contextlib.suppress(*[NoRows] if in_folder else [])
-            with _naming(self.part), empty, contextlib.closing(self.open()) as source:
+            with naming(self.part), empty, contextlib.closing(self._open()) as source:
                 if in_folder and isinstance(source, Table) and not source.sample[0]:
                     continue
                 if source.decisions and not announced:
@@ -102,7 +102,13 @@ class Reader:
         for remark in source.remarks():
             self.notify(remark)
 
-    def open(self) -> Source:
+    def open_now(self) -> None:
+        """Replace the path of a single file with its open `Source`."""
+        if self.parts == [self.source]:
+            with naming(self.part):
+                self.source = self._open()
+
+    def _open(self) -> Source:
         """The part that is being read."""
         if isinstance(self.source, Source):
             return self.source
@@ -200,7 +206,7 @@ def _name(part: str) -> str:
 
 
 @contextlib.contextmanager
-def _naming(part: str) -> Iterator[None]:
+def naming(part: str) -> Iterator[None]:
     """Say which file an error is about."""
     try:
         yield

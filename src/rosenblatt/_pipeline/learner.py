@@ -25,7 +25,7 @@ from .._io.schema import Schema
 from .._models import base
 from .._models.batch import Batch
 from .._models.matrices import Csr, csr, csr_of
-from .._options import FeatureOptions
+from .._options import NEED_ALL_ROWS, FeatureOptions
 from .._persist.saved import Saved
 from .._settings import changed_values
 from .._text import Notify, quoted, silent
@@ -33,7 +33,6 @@ from .._training.fitting import new_model
 from .._training.online import Session
 
 MAX_WEIGHTS = 2**24  # features times classes
-_NEED_ALL_ROWS = ("bins", "conjunctions", "cross", "tfidf", "auto", "probability", "threshold")
 _MOST_ROWS = 1024  # in one call to the engine
 
 
@@ -74,7 +73,7 @@ class Learner:
     def new(
         cls, algorithm: Algorithm, schema: Schema, options: FeatureOptions, notify: Notify
     ) -> Self:
-        for name in changed_values(options).keys() & set(_NEED_ALL_ROWS):
+        for name in changed_values(options).keys() & set(NEED_ALL_ROWS):
             raise ValueError(f"`{name}=` needs all the rows at once, so it cannot start online.")
         if schema.kinds or not schema.names:  # records may bring the named columns later
             check_options(schema, options)
