@@ -12,9 +12,11 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import xlwt
+from numpy.testing import assert_array_equal
 from reading import features, read, run, run_json
 from test_reader import CLEAN, TYPED, assert_clean
 
+import rosenblatt as rb
 from rosenblatt import _options
 from rosenblatt._io import formats, text_file
 
@@ -269,3 +271,29 @@ def test_folders_as_spark_writes_them(kind):
     write("out/.part-00001.crc", "crc")
     assert_clean(read("out"))
     assert read("out/part-00001").rows == 4
+
+
+SENTINEL = pd.DataFrame({"mass": [1.5, -999, 4, 7, -999, 2], "fate": [0, 1, 0, 1, 1, -999.0]})
+SENTINEL_WRITERS = {
+    "a.csv": lambda frame, path: frame.to_csv(path, index=False),
+    "b.csv": lambda frame, path: frame.to_csv(path, index=False, float_format="%.2e"),
+    "c.csv": lambda frame, path: frame.to_csv(path, index=False, sep=";", decimal=","),
+    "a.jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+    "a.parquet": lambda frame, path: frame.to_parquet(path),
+    "a.xlsx": lambda frame, path: frame.to_excel(path, index=False),
+}
+
+
+@pytest.mark.parametrize("command", ["train", "learn"])
+@pytest.mark.parametrize("name", SENTINEL_WRITERS)
+@pytest.mark.parametrize("spelling", ["-999", "-999.00"])
+def test_a_number_that_means_missing_does_so_however_it_is_written(command, name, spelling):
+    SENTINEL_WRITERS[name](SENTINEL.replace(-999, np.nan), name)
+    run(f"{command} {name} -o blank")
+    blank = run(f"predict blank {name} --scores")
+    SENTINEL_WRITERS[name](SENTINEL, name)
+    run(f"{command} {name} -o marked --missing {spelling}")
+    assert run(f"predict marked {name} --scores") == blank
+    model = rb.load("marked")
+    assert_array_equal(*(model.decision_function({"mass": x}) for x in (-999, None)))
+    assert_array_equal(*model.decision_function(pd.DataFrame({"mass": [-999, np.nan]})))

@@ -125,7 +125,7 @@ class LearnJob:
                 text.encode()
                 records = [record for _, record in parse_records(text.split("\n"), line)]
                 kept = [[cell_of(own.get(name)) for own in records] for name in self.kept_names]
-                words = [reading.word(label, _take(own, label)) for own in records]
+                words = [reading.label(label, _take(own, label)) for own in records]
                 labels, spellings = self._classes(words)
                 if not records:
                     continue

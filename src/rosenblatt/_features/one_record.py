@@ -17,7 +17,7 @@ def numbers_of(records: Records, record: Record) -> list[float] | None:
     if records.slots.needs_cells or not records.known.issuperset(record):
         return None
     cells: list[Any] = list(map(record.get, records.numbers))
-    if _PLAIN.issuperset(map(type, cells)):
+    if _PLAIN.issuperset(map(type, cells)) and not records.missing.values:
         try:
             return list(map(float, cells))
         except OverflowError:

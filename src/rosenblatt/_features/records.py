@@ -13,7 +13,7 @@ from .._io.cells import concatenate
 from .._io.frames import Frame
 from .._io.json_lines import JsonNumber
 from .._io.reader import Reader
-from .._io.spelling import MISSING, MISSING_NUMBER, Lookup, plain_number
+from .._io.spelling import Lookup, Missing, plain_number
 from .._text import listed, quoted
 from .examples import Examples
 from .kinds import kind_of_key
@@ -28,9 +28,7 @@ class Records:
 
     def __init__(self, slots: Slots, decimal: str | None = None) -> None:
         self.slots, self.decimal = slots, decimal
-        given = slots.schema.missing
-        self.missing = {"", *(MISSING if given is None else given)}
-        self.missing_number = {"", *(MISSING_NUMBER if given is None else given)}
+        self.missing = Missing(slots.schema.missing, decimal)
         self.is_closed = False
         self._follow_schema()
 
@@ -115,16 +113,22 @@ class Records:
         if value is None:
             return math.nan
         if type(value) in (float, int, JsonNumber) or isinstance(value, Real | Decimal | np.bool_):
-            return math.inf if type(value) is int and abs(value) > 1e308 else float(value)
-        if (word := self.word(key, value)) in self.missing_number:
+            number = math.inf if type(value) is int and abs(value) > 1e308 else float(value)
+        elif (word := self.word(key, value)) in self.missing.among_numbers:
             return math.nan
-        if (plain := plain_number(word, self.decimal)) is None:
+        elif (plain := plain_number(word, self.decimal)) is None:
             raise ValueError(f"column {quoted(key)}: {quoted(word)} is not a number.")
-        return float(plain)
+        else:
+            number = float(plain)
+        return math.nan if number in self.missing.values else number
+
+    def label(self, key: str, value: Any) -> str:
+        word = self.word(key, value)
+        return "" if self.missing.has_value(word) else word
 
     def word(self, key: str, value: Any) -> str:
         if type(value) is str and value.isascii():
-            return "" if (value := value.strip()) in self.missing else value
+            return "" if (value := value.strip()) in self.missing.words else value
         if isinstance(value, bool | np.bool_):
             return "true" if value else "false"
         if isinstance(value, float | np.floating):
@@ -133,7 +137,7 @@ class Records:
             raise ValueError(f"the column {quoted(key)} holds lists or records.")
         word = "" if value is None or str(value) == "NaT" else str(value).strip()
         word.encode()  # half of a surrogate pair could not be saved
-        return "" if word in self.missing else unicodedata.normalize("NFC", word)
+        return "" if word in self.missing.words else unicodedata.normalize("NFC", word)
 
 
 def _is_plain(value: Any) -> bool:

@@ -14,7 +14,7 @@ from . import arrow
 from . import compute as pc
 from .cells import Cells, Coded, Texts, Words
 from .schema import Schema
-from .spelling import MISSING, MISSING_NUMBER, Memo, is_number, plain_number
+from .spelling import Memo, Missing, is_number, plain_number
 from .table import NESTED, Block, Table
 
 _NESTED = arrow.from_strings([NESTED])[0]
@@ -36,9 +36,8 @@ class Converter:
         self.table, self.schema, self.places = table, schema, places
         self.kept, self.keep_digits, self.unlabelled = kept, keep_digits, unlabelled
         self.number_names = schema.read_as("numbers")
-        self.missing = {"", *(MISSING if missing is None else missing)}
-        self.missing_number = {"", *(MISSING_NUMBER if missing is None else missing)}
-        self.missing_array = arrow.from_strings(sorted(self.missing))
+        self.missing = Missing(missing, table.decimal)
+        self.missing_array = arrow.from_strings(sorted(self.missing.words))
         self.cleaned, self.trimmed = Memo(self._clean), Memo(_trim)
         self.plain = Memo(self._plain)
         # The parser may read numbers itself, unless their spelling matters.
@@ -47,13 +46,16 @@ class Converter:
         self.wanted = {} if as_text else {j: own for j, own in types.items() if j not in kept}
 
     def _clean(self, cell: str) -> str:
-        return "" if cell.strip() in self.missing else _trim(cell)
+        is_missing = cell.strip() in self.missing.words or self.missing.has_value(cell)
+        return "" if is_missing else _trim(cell)
 
     def _plain(self, cell: str) -> str | None:
         """A number as Python writes it; "" if it is missing, and None if it is no number."""
-        if cell.strip() in self.missing_number:
+        if cell.strip() in self.missing.among_numbers:
             return ""
-        return plain_number(_trim(cell), self.table.decimal)
+        plain = plain_number(_trim(cell), self.table.decimal)
+        values = self.missing.values
+        return "" if values and plain and float(plain) in values else plain
 
     def __call__(self, block: Block) -> tuple[Cells, Counter[str]]:
         """The cells; and the rows that were dropped for having no label, by what they had."""
@@ -126,6 +128,8 @@ class Converter:
         digits = None
         if column.type == pa.float64():
             numbers = arrow.to_numbers(column, np.float64, np.nan)[rows]
+            if self.missing.values:
+                numbers = np.where(np.isin(numbers, list(self.missing.values)), np.nan, numbers)
         else:
             cells = _words(column).take(rows)
             plain = list(map(self.plain.__getitem__, cells.words))

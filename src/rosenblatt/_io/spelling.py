@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from typing import TypeVar
 
@@ -63,6 +63,24 @@ _TYPOGRAPHY = str.maketrans("０１２３４５６７８９．－＋％−\xa0\u
 def is_number(cell: str) -> bool:
     """Under either decimal mark."""
     return plain_number(cell, ".") is not None or plain_number(cell, ",") is not None
+
+
+class Missing:
+    """What counts as a missing cell: the usual spellings, or else the `given` ones.
+
+    Among numbers and labels, a given number counts however it is written: -999 is also -999.0.
+    """
+
+    def __init__(self, given: Sequence[str] | None, decimal: str | None) -> None:
+        self.words = {"", *(MISSING if given is None else given)}
+        self.among_numbers = {"", *(MISSING_NUMBER if given is None else given)}
+        pointed = (word.replace(decimal or ".", ".") for word in given or ())
+        self.values = {float(word) for word in pointed if PLAIN.fullmatch(word)}
+        self.decimal = decimal
+
+    def has_value(self, cell: str) -> bool:
+        plain = plain_number(cell, self.decimal) if self.values else None
+        return plain is not None and float(plain) in self.values
 
 
 def choose_decimal(cells: Iterable[str], separator: str) -> str | None:
