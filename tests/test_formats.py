@@ -297,3 +297,22 @@ def test_a_number_that_means_missing_does_so_however_it_is_written(command, name
     model = rb.load("marked")
     assert_array_equal(*(model.decision_function({"mass": x}) for x in (-999, None)))
     assert_array_equal(*model.decision_function(pd.DataFrame({"mass": [-999, np.nan]})))
+
+
+@pytest.mark.parametrize("command", ["train", "learn"])
+def test_a_missing_number_with_a_decimal_comma(command):
+    cells = [("1,5", "0"), ("-99,50", "1"), ("4,5", "0"), ("7,5", "1"), ("2,5", "-99,50")]
+    write("a.jsonl", "".join(json.dumps({"mass": x, "fate": y}) + "\n" for x, y in cells))
+    run(f"{command} a.jsonl -o m --numeric mass --decimal , --missing -99,5")
+    model = rb.load("m")
+    assert len(model.classes_) == 2
+    assert_array_equal(*(model.decision_function({"mass": x}) for x in (-99.5, None)))
+
+
+def test_a_missing_number_with_an_unclear_comma_counts_only_as_spelt():
+    write("a.csv", 'mass,fate\n1.5,0\n"-9,999",1\n4.5,0\n-9.999,1\n')
+    run("train a.csv -o m --missing -9,999")
+    spelt, other, blank = (
+        rb.load("m").decision_function({"mass": x}) for x in ("-9,999", -9.999, None)
+    )
+    assert spelt == blank != other

@@ -28,7 +28,7 @@ class Records:
 
     def __init__(self, slots: Slots, decimal: str | None = None) -> None:
         self.slots, self.decimal = slots, decimal
-        self.missing = Missing(slots.schema.missing, decimal)
+        self.missing = Missing(slots.schema.missing)
         self.is_closed = False
         self._follow_schema()
 
@@ -124,7 +124,7 @@ class Records:
 
     def label(self, key: str, value: Any) -> str:
         word = self.word(key, value)
-        return "" if self.missing.has_value(word) else word
+        return "" if self.missing.has_value(word, self.decimal) else word
 
     def word(self, key: str, value: Any) -> str:
         if type(value) is str and value.isascii():

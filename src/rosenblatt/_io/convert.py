@@ -36,7 +36,7 @@ class Converter:
         self.table, self.schema, self.places = table, schema, places
         self.kept, self.keep_digits, self.unlabelled = kept, keep_digits, unlabelled
         self.number_names = schema.read_as("numbers")
-        self.missing = Missing(missing, table.decimal)
+        self.missing = Missing(missing)
         self.missing_array = arrow.from_strings(sorted(self.missing.words))
         self.cleaned, self.trimmed = Memo(self._clean), Memo(_trim)
         self.plain = Memo(self._plain)
@@ -46,8 +46,9 @@ class Converter:
         self.wanted = {} if as_text else {j: own for j, own in types.items() if j not in kept}
 
     def _clean(self, cell: str) -> str:
-        is_missing = cell.strip() in self.missing.words or self.missing.has_value(cell)
-        return "" if is_missing else _trim(cell)
+        if cell.strip() in self.missing.words or self.missing.has_value(cell, self.table.decimal):
+            return ""
+        return _trim(cell)
 
     def _plain(self, cell: str) -> str | None:
         """A number as Python writes it; "" if it is missing, and None if it is no number."""

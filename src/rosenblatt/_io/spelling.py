@@ -69,17 +69,17 @@ class Missing:
     """What counts as a missing cell: the usual spellings, or else the `given` ones.
 
     Among numbers and labels, a given number counts however it is written: -999 is also -999.0.
+    One such as -9,999, whose comma may part thousands, counts only as it is spelt.
     """
 
-    def __init__(self, given: Sequence[str] | None, decimal: str | None) -> None:
+    def __init__(self, given: Sequence[str] | None) -> None:
         self.words = {"", *(MISSING if given is None else given)}
         self.among_numbers = {"", *(MISSING_NUMBER if given is None else given)}
-        pointed = (word.replace(decimal or ".", ".") for word in given or ())
+        pointed = (w if plain_number(w, ".") else w.replace(",", ".") for w in given or ())
         self.values = {float(word) for word in pointed if PLAIN.fullmatch(word)}
-        self.decimal = decimal
 
-    def has_value(self, cell: str) -> bool:
-        plain = plain_number(cell, self.decimal) if self.values else None
+    def has_value(self, cell: str, decimal: str | None) -> bool:
+        plain = plain_number(cell, decimal) if self.values else None
         return plain is not None and float(plain) in self.values
 
 
