@@ -4,7 +4,9 @@ BIN = $(VENV)/bin
 # uv, if there is one, installs in seconds what takes pip minutes.
 INSTALL = $(if $(shell command -v uv),uv pip install --python $(BIN)/python,$(BIN)/pip install)
 # The tests start many processes. Without bytecode, each would parse the package again.
-PYTEST = env -u PYTHONDONTWRITEBYTECODE $(BIN)/python -m pytest -n auto --dist worksteal
+# Each core has a process of its own, so BLAS's threads would only spin while they wait for one.
+PYTEST = env -u PYTHONDONTWRITEBYTECODE OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 \
+	$(BIN)/python -m pytest -n auto --dist worksteal
 
 .PHONY: demo test test-fast test-oldest lint docs bench
 
@@ -35,9 +37,9 @@ lint: $(VENV)/has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python docs/check_docstrings.py
-	tsc --noEmit --allowJs --checkJs --strict --target es2021 src/rosenblatt/_report/templates/scripts/*.js
-	tsc --noEmit --allowJs --checkJs --strict --target es2021 src/rosenblatt/_serve/page.js
-	tsc --noEmit --allowJs --checkJs --strict --target es2021 --moduleResolution node src/rosenblatt/_export/runtimes/*.mjs
+	tsc --noEmit --allowJs --checkJs --strict --target es2021 src/rosenblatt/_classroom/pages/templates/scripts/*.js
+	tsc --noEmit --allowJs --checkJs --strict --target es2021 src/rosenblatt/_deploy/server/page.js
+	tsc --noEmit --allowJs --checkJs --strict --target es2021 --moduleResolution node src/rosenblatt/_deploy/exports/runtimes/*.mjs
 
 docs: $(VENV)/has-docs
 	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --conf-dir docs . build/docs

@@ -9,7 +9,7 @@ import taggers
 from timing import ROSENBLATT, check, command, python, race, versus
 
 import rosenblatt as rb
-from rosenblatt._sequences.schemes import SpanCounts
+from rosenblatt._tagging.schemes import SpanCounts
 
 
 def _quality(name, truth):

@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import pytest
 from browsing import chromium
 from hypothesis import HealthCheck, Phase, settings
 
-from rosenblatt._training import small_jobs
+from rosenblatt._core.training import small_jobs
 
 # Seeded and quick. There is no deadline, as a first example may have to compile.
 settings.register_profile(
@@ -21,6 +22,17 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("project")
+
+
+def pytest_collection_modifyitems(items):
+    """A test that runs the real command line starts a process each time, so it is slow."""
+    for item in items:
+        if "cli" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each collection of garbage would walk all that the tests have imported
 
 
 @pytest.fixture(scope="session")

@@ -7,14 +7,13 @@ import os
 
 import typer
 
-from rosenblatt import InputError
+from rosenblatt._base.options import FeatureOptions, FileOptions
+from rosenblatt._base.text import options_as_flags
 from rosenblatt._cli import app
-from rosenblatt._common.options import FeatureOptions, FileOptions
-from rosenblatt._common.text import as_flags
-from rosenblatt._models.matrices import dense
-from rosenblatt._pipeline.data.dataset import MemoryDataset
-from rosenblatt._pipeline.data.plan import Plan
-from rosenblatt._training.monitor import Monitor
+from rosenblatt._core.models.matrices import dense
+from rosenblatt._core.training.monitor import Monitor
+from rosenblatt._tables.data.dataset import MemoryDataset
+from rosenblatt._tables.data.plan import Plan
 
 COMMANDS = typer.main.get_command(app)  # building them takes longer than most commands do
 
@@ -23,11 +22,11 @@ def read(path, notes=None, merge_labels=True, **options):
     """The file as unscaled training data. Errors name flags, as on the command line."""
     own = {name: options.pop(name) for name in vars(FeatureOptions()) if name in options}
     plan = Plan(FeatureOptions(scale=False, **own), merge_labels)
-    reader = plan.reader(str(path), FileOptions(**options), ([] if notes is None else notes).append)
-    try:
-        return MemoryDataset(reader, plan, Monitor())
-    except InputError as error:
-        raise InputError(as_flags(str(error))) from error
+    notify = ([] if notes is None else notes).append
+    with options_as_flags():
+        return MemoryDataset(
+            plan.reader(str(path), FileOptions(**options), notify), plan, Monitor()
+        )
 
 
 def cells_of(path, keep):

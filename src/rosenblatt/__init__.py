@@ -5,12 +5,47 @@
 array([[1., 1.]])
 """
 
-from ._common.lazy import public_names
+from ._base.lazy import public_names
 
 __version__ = "0.3.0"
 
-# The names in __init__.pyi load on first use: scikit-learn and Numba each take a second to start.
-__getattr__, _names = public_names(__name__, __file__)
+# The public names, by module. They load on first use, as scikit-learn and Numba each take a second
+# to start. __init__.pyi lists them for type checkers.
+_NAMES = {
+    ".": ["datasets", "distributed", "plot"],
+    "._base.errors": ["InputError"],
+    "._classroom.traces.results": ["Step", "Trace"],
+    "._deploy.server.start": ["asgi_app"],
+    "._estimators.dual": ["DualPerceptron", "KernelPerceptron", "gram_matrix"],
+    "._estimators.files": ["export", "load", "save", "to_onnx"],
+    "._estimators.linear": [
+        "AveragedPerceptron",
+        "BatchPerceptron",
+        "ErrorCorrectionPerceptron",
+        "Perceptron",
+        "VotedPerceptron",
+    ],
+    "._estimators.pocket": ["PocketPerceptron"],
+    "._estimators.results": ["evaluate", "inspect", "report", "suspects"],
+    "._estimators.sequence": ["SequencePerceptron"],
+    "._estimators.table": ["TableModel"],
+    "._estimators.tracing": ["perceptron_loss", "trace"],
+    "._proofs.questions.fewest": ["fewest_errors"],
+    "._proofs.questions.margins": ["max_margin", "novikoff_bound"],
+    "._proofs.questions.quasi": ["quasi_separation"],
+    "._proofs.questions.separability": ["check_separability"],
+    "._proofs.results": [
+        "FewestErrors",
+        "Hyperplane",
+        "MaxMargin",
+        "NotSeparableError",
+        "NovikoffBound",
+        "QuasiSeparation",
+        "Separability",
+    ],
+    "._runtime.predictor": ["Predictor", "load_predictor"],
+}
+__getattr__, _names = public_names(__name__, _NAMES)
 __dir__ = _names.copy
 
 # `import *` leaves out the submodules, one of which needs an extra.

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._common.errors import InputError
+from ._base.errors import InputError
 
 __all__ = [
     "bayes_classifier",

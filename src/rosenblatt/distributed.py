@@ -14,20 +14,21 @@ from typing import Any
 
 import numpy as np
 
-from ._cluster.collections import (
+from ._estimators.base import Classifier
+from ._estimators.partitions import (
+    PartitionData,
     blocks_of,
     check_matrix,
     check_table,
     delayed,
     fit_matrix,
-    fit_table,
     outline_all,
     partitions_of,
     predict_block,
 )
-from ._cluster.connect import connect, current_client
-from ._estimators.base import Classifier
 from ._estimators.table import TableModel
+from ._estimators.table_inputs import missing_spellings
+from ._tables.cluster.connect import connect, current_client
 
 __all__ = ["fit", "predict"]
 
@@ -67,19 +68,20 @@ def fit(estimator: Any, X: Any, y: Any, client: Any = None) -> Any:
             f"{type(estimator).__name__} cannot be distributed: it is not one of rosenblatt's."
         )
     is_table = isinstance(estimator, TableModel)
-    algorithm = estimator._configured()
-    algorithm.require("mix")
+    (estimator._recipe() if is_table else estimator._configured()).require("cluster")
     if isinstance(y, str) and not is_table:
         raise TypeError("Only a TableModel takes the name of a column as y.")
     partitions = partitions_of(X, y)
     with contextlib.ExitStack() as stack:
         client = client or current_client() or stack.enter_context(connect(None, threads=True))
         label_sep = "," if is_table and estimator.multi_label else None
-        check = functools.partial(check_table, label_sep) if is_table else check_matrix
+        missing = missing_spellings(estimator.missing) if is_table else None
+        check = functools.partial(check_table, label_sep, missing) if is_table else check_matrix
         parts = client.compute([delayed(check)(*partition) for partition in partitions])
         parts, classes, counts, dtype = outline_all(client, parts)
-        if is_table:
-            fit_table(estimator, client, parts, classes, y)
+        if isinstance(estimator, TableModel):
+            data = PartitionData(client, parts, classes, y, missing)
+            estimator._fit(data)
         else:
             fit_matrix(estimator, client, parts, classes, counts, X, dtype)
     return estimator

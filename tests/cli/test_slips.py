@@ -75,7 +75,6 @@ def test_a_constant_rule_is_not_written_as_an_inequality():
     ("command", "message"),
     [
         ("learn names.conll -o m", "learn is for tables"),
-        ("learn iris.csv --epochs 5 -o m", "one pass"),
         ("trace and.csv --coef-init 1,0,0", "b goes in --intercept-init"),
         ("evaluate segmenter names.conll", "single characters, not 'Ada'"),
     ],

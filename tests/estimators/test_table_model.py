@@ -103,7 +103,7 @@ def test_a_sparse_matrix_trains_as_svmlight_does():
     run("train a.svm -o m")
     model = TableModel().fit(X, [1, -1, 1, -1])
     assert_array_equal(model.decision_function(X), rb.load("m").decision_function(X))
-    with pytest.raises(InputError, match="no columns for `text=`"):
+    with pytest.raises(InputError, match="`text=` names columns"):
         TableModel(text=[0]).fit(X, [1, -1, 1, -1])
 
 
@@ -182,6 +182,7 @@ def test_saving_exporting_and_the_command_line(shop):
 
 
 @pytest.mark.parametrize("by_name", [True, False])
+@pytest.mark.slow
 def test_on_a_cluster(shop, by_name):
     local = TableModel().fit(shop, "fate")
     for partitions in (1, 4):

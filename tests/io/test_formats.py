@@ -18,7 +18,7 @@ from test_reader import CLEAN, TYPED, assert_clean
 
 import rosenblatt as rb
 from rosenblatt import InputError
-from rosenblatt._common import options as _options
+from rosenblatt._base import options as _options
 from rosenblatt._io.files import text_file
 from rosenblatt._io.formats import registry as formats
 

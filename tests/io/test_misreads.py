@@ -108,8 +108,8 @@ def test_scikit_learns_set_output_and_x():
     frame, y = pd.DataFrame({"a": [1.0, 2, 8, 9]}), [0, 0, 1, 1]
     pipeline = make_pipeline(StandardScaler(), TableModel()).set_output(transform="pandas")
     model = pipeline.fit(frame, y)[-1]
-    assert list(model.transform(frame=frame)) == list(model.transform(X=frame)) == ["a"]
-    assert model.predict(X=frame).tolist() == model.predict(frame=frame).tolist()
+    assert list(model.transform(X=frame)) == ["a"]
+    assert model.predict(X=frame).tolist() == model.predict(frame).tolist()
     assert_allclose(model.decision_function(X=frame), model.decision_function(frame))
 
 
@@ -305,10 +305,10 @@ def test_a_closed_standard_output():
     assert (done.returncode, "Standard output is closed" in done.stderr) == (2, True)
 
 
-def test_shuffle_blocks_beside_a_file_of_that_name():
-    run("sample xor -o blocks")
-    for words, shuffle in (("blocks --shuffle blocks", "blocks"), ("--shuffle blocks", True)):
-        run(f"train {words} -o m")
+def test_shuffle_is_a_switch_that_may_take_the_word_mistakes():
+    run("sample xor -o a.csv")
+    for words, shuffle in (("--shuffle mistakes a.csv", "mistakes"), ("--shuffle a.csv", True)):
+        run(f"train {words} --algorithm primal -o m")
         assert rb.load("m").estimator_.shuffle == shuffle
 
 

@@ -15,16 +15,16 @@ from hypothesis import strategies as st
 from reading import cells_of, features, read
 
 from rosenblatt import InputError
-from rosenblatt._common import memory
-from rosenblatt._common.options import FileOptions
-from rosenblatt._features.encoders import categories
-from rosenblatt._features.encoders.base import Unmatched
+from rosenblatt._base import memory
+from rosenblatt._base.options import FileOptions
 from rosenblatt._io.files import text_file
 from rosenblatt._io.formats import scanner, workbook
 from rosenblatt._io.formats.delimited import parse_plain
 from rosenblatt._io.limits import MAX_COLUMNS
 from rosenblatt._io.reader import Reader
 from rosenblatt._runtime.tokens import LATEST, TOKENIZERS
+from rosenblatt._tables.features.encoders import categories
+from rosenblatt._tables.features.encoders.base import Unmatched
 
 HEAD = "mass,depth,shade,fate\n"
 BODY = "1.5,2,red,in\n2.5,3,tan,in\n3.5,1.25,red,in\n-4.5,7,tan,out\n5.5,8,red,out\n6.5,9,tan,out\n"
@@ -265,7 +265,7 @@ def test_random_tables_in_random_dialects_read_back(
     numbers = np.hstack([cells.numbers for cells in batches]).T.tolist()
     assert numbers == [[a, b] for a, _, b in rows]
     assert [w for cells in batches for w in cells.kept[0].tolist()] == [row[1] for row in rows]
-    assert [w for cells in batches for w in cells.labels.tolist()] == labels
+    assert [w for cells in batches for (w,) in cells.labels.tolist()] == labels
 
 
 @given(st.text(',;\t "\n#1.0-ab', max_size=60))

@@ -5,6 +5,7 @@ import importlib
 import os
 import pkgutil
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -67,3 +68,8 @@ def test_docstrings():
     results = [doctest.testmod(importlib.import_module(name)) for name in MODULES]
     assert sum(result.attempted for result in results) > 50
     assert not any(result.failed for result in results)
+
+
+def test_the_page_of_capabilities_is_that_of_the_source():
+    names = runpy.run_path(str(ROOT / "docs" / "make_capabilities.py"))
+    assert names["PAGE"].read_text("utf-8") == names["page"]()

@@ -1,3 +1,4 @@
+import json
 import runpy
 import sys
 from pathlib import Path
@@ -24,6 +25,18 @@ def test_draws_a_picture(script, tmp_path, monkeypatch):
         assert 7 < names["means"][10] < 15 and 70 < names["means"][100] < 150
     plt.close("all")
     assert plt.imread(tmp_path / "lesson.png")[..., :3].std() > 0.05
+
+
+def test_the_notebook_goes_from_a_frame_to_an_export(tmp_path, monkeypatch):
+    plt.switch_backend("agg")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for cell in json.loads((FOLDER / "frame_to_export.ipynb").read_text("utf-8"))["cells"]:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), names)
+    plt.close("all")
+    assert names["result"].accuracy > 0.94
+    assert names["exported"]["predict"](names["record"]) == names["reason"]["prediction"]
 
 
 def test_all_are_listed():

@@ -48,8 +48,8 @@ def check(package, script):
 
 
 def test_adding_a_rule(package):
-    (package / "_algorithms" / "passive.py").write_text(blocks("Adding a rule")[0], "utf-8")
-    listing = package / "_algorithms" / "__init__.py"
+    (package / "_core/algorithms" / "passive.py").write_text(blocks("Adding a rule")[0], "utf-8")
+    listing = package / "_core/algorithms" / "__init__.py"
     edit(listing, "from .pocket", "from .passive import PassiveAggressive\nfrom .pocket")
     edit(listing, "        Voted,\n", "        Voted,\n        PassiveAggressive,\n")
     script = """
@@ -65,7 +65,7 @@ run("export m -o m.onnx")
 def test_adding_a_kind_of_column(package):
     module, line = blocks("Adding a kind of column")
     (package / "_runtime" / "operations" / "lengths.py").write_text(module, "utf-8")
-    edit(package / "_common/options.py", "    text: Annotated", f"    {line}    text: Annotated")
+    edit(package / "_base/options.py", "    text: Annotated", f"    {line}    text: Annotated")
     script = """
 new = [{"x": 1, "name": "zz"}, {"x": 1, "name": "zzzzzz"}]
 for command in ("train a.csv", "train a.csv --stream", "learn a.csv"):
@@ -87,7 +87,7 @@ run("train a.csv -o plain")
 
 def test_adding_an_export_target(package):
     module, line = blocks("Adding an export target")
-    (package / "_export" / "weights_json.py").write_text(module, "utf-8")
-    edit(package / "_export" / "targets.py", '    ".sql": ', f'    {line}    ".sql": ')
+    (package / "_deploy/exports" / "weights_json.py").write_text(module, "utf-8")
+    edit(package / "_deploy/exports" / "targets.py", '    ".sql": ', f'    {line}    ".sql": ')
     check(package, 'run("train a.csv -o m"); run("export m -o m.json")')
     assert json.loads((package.parent / "m.json").read_text())["classes"] == [0, 1]

@@ -15,10 +15,25 @@ from reading import run, run_json
 
 import rosenblatt as rb
 from rosenblatt._io.files import text_file
-from rosenblatt._pipeline.data import spill
+from rosenblatt._tables import memory
+from rosenblatt._tables.data import spill
 
 HERE = Path(__file__).parents[1]
 RELEASES = [json.loads(path.read_text()) for path in sorted(HERE.glob("release/*.json"))]
+
+# What was removed on purpose. docs/upgrading.md has the step to take for each.
+RENAMED_ARGUMENTS = {"frame": "X"}
+REMOVED_FLAGS = {"--shuffle-mistakes"}
+REFUSED_BY_LEARN = set(
+    """
+    --abstain --auto --average --bins --cache-size --coef0 --conjunctions --cross --decreasing
+    --degree --early-stopping --epochs --gamma --increasing --kernel --max-iter --max-size
+    --max-updates --n-draws --n-iter-no-change --no-auto --no-average --no-early-stopping
+    --no-probability --no-shuffle --no-tfidf --no-warm-start --probability --refine --shuffle
+    --shuffle-blocks --tfidf --threshold --tol --validation-fraction --vector --warm-start
+    --weight
+    """.split()  # noqa: SIM905
+)
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +45,7 @@ def accepts_the_same_calls(now, then):
     """Old arguments keep their place and default. New ones are optional, and displace none."""
     if then is None:
         return True
+    then = [[RENAMED_ARGUMENTS.get(name, name), *rest] for name, *rest in then]
     places = [[a for a in arguments if a[1] != "KEYWORD_ONLY"] for arguments in (now, then)]
     return (
         places[0][: len(places[1])] == places[1]
@@ -58,7 +74,10 @@ def test_attributes_and_methods(today, release):
 @pytest.mark.parametrize("release", RELEASES)
 def test_flags(today, release):
     for command, flags in release["flags"].items():
-        assert {flag: today["flags"][command].get(flag) for flag in flags} == flags, command
+        now = today["flags"][command]
+        gone = REMOVED_FLAGS | (REFUSED_BY_LEARN if command == "learn" else set())
+        kept = {flag: form for flag, form in flags.items() if flag not in gone}
+        assert {flag: now.get(flag) for flag in kept} == kept, command
 
 
 @pytest.mark.parametrize("release", RELEASES)
@@ -123,8 +142,14 @@ def format_2(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "models" / "v2")
 
 
+@pytest.fixture
+def whole_past(monkeypatch):
+    """Go on with the whole mean, as those releases did. It shows that no saved state is lost."""
+    monkeypatch.setattr(memory, "for_stream", lambda weights: weights)
+
+
 @pytest.mark.parametrize("name", FORMAT_2["models"])
-def test_models_of_format_2_score_and_go_on_training(format_2, name):
+def test_models_of_format_2_score_and_go_on_training(format_2, whole_past, name):
     model, expected = rb.load(f"{name}.model"), FORMAT_2["models"][name]
     rows = expected["rows"]
     assert np.array(model.predict(rows)).tolist() == expected["labels"]
@@ -158,7 +183,7 @@ FORMAT_3 = json.loads((HERE / "models" / "v3" / "expected.json").read_text("utf-
 
 
 @pytest.mark.parametrize("name", FORMAT_3)
-def test_models_of_format_3_answer_and_go_on_training(name):
+def test_models_of_format_3_answer_and_go_on_training(whole_past, name):
     path, expected = HERE / "models" / "v3" / f"{name}.model", FORMAT_3[name]
     rows = expected["rows"]
     for model in (rb.load_predictor(path), rb.load(path)):

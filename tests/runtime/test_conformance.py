@@ -24,6 +24,7 @@ from scipy import sparse
 
 import rosenblatt as rb
 from rosenblatt import InputError, TableModel
+from rosenblatt._deploy.exports.targets import TARGETS
 from rosenblatt._io.files import text_file
 from rosenblatt._runtime.operations import OPERATIONS
 
@@ -199,28 +200,37 @@ ROUTES = {
 EXPORTS = {"onnx": by_onnx}
 
 
+def can_export(model, suffix):
+    """What the table of capabilities says. Only a refusal that it lists may happen."""
+    saved = model._saved
+    parts = {operation.name for operation in saved.encoding.operations}
+    if isinstance(model.estimator, rb.KernelPerceptron):
+        parts.add("kernel")
+    return "export" in saved.algorithm.abilities and parts <= TARGETS[suffix].covers
+
+
 @settings(max_examples=12)
 @given(st.lists(records, min_size=1, max_size=12))
 def test_every_route_gives_the_same_scores(trained, rows):
     model, path = trained
     expected = rb.load_predictor(path).decision_function(rows)
     for name, route in (ROUTES | EXPORTS).items():
-        try:
-            scores = np.reshape(route(model, path, rows), expected.shape)
-        except InputError as error:
-            assert name in EXPORTS and "cannot be exported" in str(error), name
+        if name in EXPORTS and not can_export(model, ".onnx"):
+            with pytest.raises(InputError, match="cannot be exported"):
+                route(model, path, rows)
         else:
+            scores = np.reshape(route(model, path, rows), expected.shape)
             assert_allclose(scores, expected, rtol=1e-9, atol=1e-9, err_msg=name)
 
 
 @pytest.mark.parametrize("name", Targets.NAMES)
 def test_every_export_gives_the_same_answers(trained, targets, name):
     (model, path), rows = trained, []
-    try:
-        exported = targets.export(name, model, path.parent)
-    except InputError as error:
-        assert "cannot be exported" in str(error) and (name != "python" or "voted" in str(error))
+    if not can_export(model, Targets.SUFFIXES.get(name, ".sql")):
+        with pytest.raises(InputError, match="cannot be exported"):
+            targets.export(name, model, path.parent)
         return
+    exported = targets.export(name, model, path.parent)
     given(st.lists(records, min_size=5, max_size=5))(lambda some: rows.extend(some))()
     if name not in ("python", "node"):  # the others take only numbers that are written plainly
         rows = [row for row in rows if row["size"] != "12%"]
@@ -268,7 +278,7 @@ def test_the_models_here_have_every_operation(tmp_path, monkeypatch):
     names = {"hashed text", "indices", "date", "vector"}  # the last two are in test_columns.py
     for classes, _, options in MODELS.values():
         model = TableModel(**options).fit(training_table(classes), "fate")
-        names |= {operation.name for operation in model._current().encoding.operations}
+        names |= {operation.name for operation in model._saved.encoding.operations}
     assert names == set(OPERATIONS)
 
 

@@ -18,8 +18,8 @@ from sklearn.base import clone
 
 import rosenblatt as rb
 from rosenblatt import InputError
-from rosenblatt._persist import model_file
 from rosenblatt._runtime.model_file import checksum_of, open_file
+from rosenblatt._tables.saving import model_file
 
 RELEASED = Path(__file__).parents[1] / "models"
 OLD_FILES = sorted(p.name for p in RELEASED.glob("v1/*") if p.suffix in (".model", ".checkpoint"))
@@ -116,7 +116,7 @@ def rewrite(path, version="3", **replaced):
 
 
 def test_a_newer_file(path):
-    rewrite(path, version="4")
+    rewrite(path, version="5")
     with pytest.raises(InputError, match="Upgrade"):
         rb.load(path)
 

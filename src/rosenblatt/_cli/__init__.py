@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from .._common.errors import InputError
+from .._base.errors import InputError
 from .commands import (
     calibrate,
     evaluate,
@@ -29,7 +29,7 @@ from .commands import (
     trace,
     train,
 )
-from .flags import Command
+from .help import Command, Program
 from .writing.output import note
 
 # Exit codes.
@@ -37,6 +37,7 @@ BAD_INPUT = 2
 BUG = 70  # EX_SOFTWARE
 
 app = typer.Typer(
+    cls=Program,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

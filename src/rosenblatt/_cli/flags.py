@@ -4,19 +4,17 @@ import contextlib
 import functools
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import fields
 from fractions import Fraction
 from typing import Annotated, Any, NamedTuple
 
 import typer
-from typer.core import TyperCommand
 from typer.models import OptionInfo
 
-from .._algorithms import ALGORITHMS
-from .._algorithms.base import Ability, Algorithm
-from .._common.errors import InputError
-from .._common.options import (
+from .._base.capabilities import Ability
+from .._base.errors import InputError
+from .._base.options import (
     COLUMNS,
     PAIRS,
     ColumnOptions,
@@ -24,8 +22,10 @@ from .._common.options import (
     FeatureOptions,
     FileOptions,
 )
-from .._common.settings import BOOLEAN, Setting, Values, settings_of
-from .._common.text import as_flags, flag, quoted
+from .._base.settings import BOOLEAN, Setting, Values, settings_of
+from .._base.text import flag, options_as_flags, quoted
+from .._core.algorithms import ALGORITHMS
+from .._core.algorithms.base import Algorithm
 
 Data = Annotated[
     str, typer.Argument(metavar="DATA", help="A file, a folder, or - for standard input.")
@@ -47,10 +47,6 @@ MergeLabels = Annotated[
 ALGORITHM_NAMES = ", ".join(ALGORITHMS)
 GivenSettings = dict[str, Any]  # the algorithm's settings that the user named
 
-_SHUFFLES = {  # the values of --shuffle
-    "blocks": "Shuffle by runs of rows, which is faster on large data.",
-    "mistakes": "Update on a random one of the rows that are wrong. [primal, pocket]",
-}
 _SETTINGS = {  # of all the algorithms together
     name: setting for kind in ALGORITHMS.values() for name, setting in settings_of(kind).items()
 }
@@ -74,7 +70,9 @@ def _flag_of(
     """The flag for a setting. It is None unless given; only a switch shows its `default`."""
     help = setting.help + remark
     if BOOLEAN in setting.allowed:
-        return _parameter(name, bool | None, default, typer.Option(help=help))
+        return _parameter(
+            name, bool | None, default, typer.Option(help=help, show_default=bool(default))
+        )
     if COLUMNS in setting.allowed or PAIRS in setting.allowed:
         return _parameter(name, list[str] | None, None, typer.Option(metavar="COLUMNS", help=help))
     words = dict.fromkeys(
@@ -83,6 +81,8 @@ def _flag_of(
         if not isinstance(choice, Values) or choice.parse
     )
     spellings = dict.fromkeys([flag(name), "--" + name.replace("_", "-")])
+    if list(words) == ["none", "VALUE"]:  # "none" is only the default
+        del words["none"]
     option = typer.Option(*spellings, metavar="|".join(words), help=help)
     return _parameter(name, str | None, None, option)
 
@@ -139,17 +139,17 @@ def _algorithm_group() -> Group:
     for name, setting in sorted(_SETTINGS.items()):
         users = [key for key, kind in ALGORITHMS.items() if name in settings_of(kind)]
         remark = f" [{', '.join(users)}]" if len(users) < len(ALGORITHMS) - 1 else ""
+        if name == "shuffle":
+            remark = " --shuffle mistakes takes a random one of the wrong rows."
         flags.append(_flag_of(name, setting, remark=remark))
-    for value, help in _SHUFFLES.items():
-        option = typer.Option(f"--shuffle-{value}", help=help)
-        flags.append(_parameter(f"shuffle_{value}", bool, False, option))
+    blocks = typer.Option("--shuffle-blocks", help="Shuffle by runs of rows: faster on large data.")
+    flags.append(_parameter("shuffle_blocks", bool, False, blocks))
 
     def read(values: dict[str, Any]) -> GivenSettings:
-        shuffles = [value for value in _SHUFFLES if values.pop(f"shuffle_{value}")]
-        settings = _parsed(_SETTINGS, values)
-        if shuffles:
-            settings["shuffle"] = shuffles[-1]
-        return settings
+        shuffle = values.pop("shuffle", None)  # each algorithm checks the orders that it allows
+        if values.pop("shuffle_blocks", False):
+            shuffle = "blocks"
+        return _parsed(_SETTINGS, values) | ({} if shuffle is None else {"shuffle": shuffle})
 
     return Group(flags, read)
 
@@ -164,103 +164,31 @@ _GROUPS = {
 }
 
 
-# The headings of `--help`, after the common flags. A flag that is in none of them comes first.
-_COMMON = ("label", "max_iter", "random_state", "auto", "probability", "ignore")
-_HEADINGS = {
-    "Columns and features": [p.name for p in _GROUPS["features"].flags] + ["merge_labels"],
-    "Reading the file": [p.name for p in _GROUPS["file"].flags],
-    "Large data, and going on": [
-        *("stream", "checkpoint", "checkpoint_every", "resume", "from_model"),
-        *("workers", "scheduler", "dashboard", "shuffle_blocks"),
-    ],
-    "Settings of the algorithm": [*_SETTINGS, "shuffle_mistakes"],
-}
-
-
-def _heading_of(name: str | None) -> str:
-    """The heading under which `--help` lists a flag."""
-    if name in _COMMON:
-        return "Options"
-    return next((heading for heading, names in _HEADINGS.items() if name in names), "Options")
-
-
-def _with_shuffle_switches(words: list[str], sep: str) -> list[str]:
-    """The words, with --shuffle, `sep` and a value rewritten as a switch: --shuffle-blocks.
-
-    They are searched as one text in which a NUL ends each, so `sep` may be the end of a word.
-    """
-    text = "\0".join([*words, ""])
-    text = re.sub(f"--shuffle{sep}({'|'.join(_SHUFFLES)})\0", "--shuffle-\\1\0", text)
-    return text.split("\0")[:-1]
-
-
-class Command(TyperCommand):
-    """A command whose help lists the flags under headings, and whose --shuffle takes a value."""
-
-    def parse_args(self, context: Any, words: list[str]) -> list[str]:
-        """Parse the words, reading `--shuffle=blocks` and `--shuffle blocks` as --shuffle-blocks.
-
-        --shuffle is a switch, so it cannot take a value itself.
-        """
-        words = _with_shuffle_switches(words, "=")
-        joined = _with_shuffle_switches(words, "\0")
-        if joined != words:
-            # This fails if the word after --shuffle was really the name of the data.
-            with contextlib.suppress(typer.BadParameter):
-                return super().parse_args(context, joined)
-            context.params.clear()
-        return super().parse_args(context, words)
-
-    def format_options(self, context: Any, formatter: Any) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {
-            name: [] for name in ("Arguments", "Options", *_HEADINGS)
-        }
-        unlisted = getattr(self.callback, "unlisted", ())
-        for parameter in self.get_params(context):
-            if parameter.name in unlisted:
-                continue
-            if record := parameter.get_help_record(context):
-                is_argument = parameter.param_type_name == "argument"
-                heading = "Arguments" if is_argument else _heading_of(parameter.name)
-                sections[heading].append(record)
-        for name, records in sections.items():
-            if records:
-                with formatter.section(name):
-                    formatter.write_dl(records)
-
-
-def without_help_for(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Leave out of a command's help the flags that it takes only to say why it refuses them."""
-
-    def mark(command: Callable[..., None]) -> Callable[..., None]:
-        vars(command)["unlisted"] = names
-        return command
-
-    return mark
-
-
 def settings_without(*abilities: Ability) -> set[str]:
     """The settings that no algorithm with these abilities has."""
     able = (kind for kind in ALGORITHMS.values() if kind.abilities.issuperset(abilities))
     return set(_SETTINGS).difference(*map(settings_of, able))
 
 
-def with_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Spread the command's parameters that name a group into that group's flags.
+def with_flags(command: Callable[..., None], without: Collection[str] = ()) -> Callable[..., None]:
+    """Spread the command's parameters that name a group into that group's flags, less some.
 
-    The options that its errors name become flags, too.
+    While it runs, messages name options as flags.
     """
     declared = inspect.signature(command).parameters
-    groups = {name: _GROUPS[name] for name in declared if name in _GROUPS}
+    groups = {
+        name: Group([p for p in group.flags if p.name not in without], group.read)
+        for name, group in _GROUPS.items()
+        if name in declared
+    }
 
     @functools.wraps(command)
     def run(**values: Any) -> None:
         try:
-            for name, group in groups.items():
-                values[name] = group.read({p.name: values.pop(p.name) for p in group.flags})
-            command(**values)
-        except InputError as error:
-            raise InputError(as_flags(str(error))) from error
+            with options_as_flags():
+                for name, group in groups.items():
+                    values[name] = group.read({p.name: values.pop(p.name) for p in group.flags})
+                command(**values)
         except OverflowError as error:
             raise InputError(f"A number in a flag or a file is too large ({error}).") from error
 

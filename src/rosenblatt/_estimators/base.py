@@ -1,9 +1,10 @@
 """What all the estimators share."""
 
 import contextlib
+import functools
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from operator import attrgetter, is_
 from typing import Any, ClassVar, Self
@@ -13,19 +14,21 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.validation import validate_data
 
-from .._algorithms.base import Algorithm
-from .._common.errors import InputError, checking_input
-from .._common.settings import values_of
-from .._models.base import Model
-from .._models.batch import Batch
-from .._models.labels import places_among
-from .._models.matrices import Matrix, is_sparse
-from .._runtime.targets import LabelSets, Targets, renumbered, rows_by_class
-from .._training.fitting import fit, new_model
-from .._training.monitor import Monitor
-from .._training.online import Session
-from .._training.start import Start, reseeded
-from .inputs import as_labels, as_matrix, as_sample_weight, encode, joined_classes
+from .._base.errors import InputError, checking_input
+from .._base.options import NEURON_SLOPES
+from .._base.settings import values_of
+from .._core.algorithms.base import Algorithm
+from .._core.models.base import Model
+from .._core.models.batch import Batch
+from .._core.models.labels import joined_classes, places_among
+from .._core.models.matrices import Matrix, is_sparse
+from .._core.training.fitting import fit, new_model
+from .._core.training.monitor import Monitor
+from .._core.training.online import Session
+from .._core.training.start import Start, reseeded
+from .._runtime.calibration import Calibration
+from .._runtime.targets import LabelSets, Targets, as_sets, renumbered, rows_by_class
+from .inputs import as_labels, as_matrix, as_sample_weight, encode
 from .label_inputs import (
     ONE_LABEL_ONLY,
     as_indicator,
@@ -52,6 +55,36 @@ def warn_if_unconverged(model: Model, stacklevel: int) -> None:
         )
 
 
+class _IfCalibrated:
+    """A method that only a model with probabilities has, as scikit-learn's tools expect."""
+
+    def __init__(
+        self, check: Callable[[Any], bool], remedy: str, method: Callable[..., Any]
+    ) -> None:
+        self.check, self.remedy, self.method = check, remedy, method
+
+    def __get__(self, estimator: object, kind: type) -> Callable[..., Any]:
+        if estimator is not None and not self.check(estimator):
+            raise AttributeError(f"This {kind.__name__} gives no probabilities. {self.remedy}")
+        return self.method.__get__(estimator, kind)
+
+
+def if_calibrated(check: Callable[[Any], bool], remedy: str) -> Callable[[Callable[..., Any]], Any]:
+    """Decorate `predict_proba`, so that asking a model without it names the remedy."""
+    return functools.partial(_IfCalibrated, check, remedy)
+
+
+def _noting_names(constructor: Callable[..., None]) -> Callable[..., None]:
+    """Make a constructor note which settings it was given, so that `TableModel` keeps them."""
+
+    @functools.wraps(constructor)
+    def construct(self: "Classifier", *arguments: Any, **settings: Any) -> None:
+        constructor(self, *arguments, **settings)
+        self._named = frozenset(settings)
+
+    return construct
+
+
 class Classifier(ClassifierMixin, BaseEstimator):
     """The base of the estimators that take a matrix.
 
@@ -61,7 +94,24 @@ class Classifier(ClassifierMixin, BaseEstimator):
     _algorithm: ClassVar[type[Algorithm]]
     _model: Model
     _trained_with: Algorithm
+    _named: frozenset[str] = frozenset()  # the settings that the user gave, even at their defaults
     n_features_in_: int
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if hasattr(cls, "_algorithm"):
+            cls.__init__ = _noting_names(cls.__init__)  # type: ignore[method-assign]
+
+    def __sklearn_clone__(self) -> Self:
+        twin = super().__sklearn_clone__()
+        twin._named = self._named
+        return twin
+
+    def set_params(self, **params: Any) -> Self:
+        """Change some settings, and return the estimator."""
+        super().set_params(**params)
+        self._named = self._named.union(params)
+        return self
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -205,8 +255,23 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Each row's label. Several labels come as they were given: as lists, or as a matrix."""
         model = self._fitted
         if model.indicator:
-            return as_indicator(model.classify(self._matrix(X)), model)
+            return as_indicator(as_sets(model.classify(self._matrix(X))), model)
         return model.predict(self._matrix(X))
+
+    @if_calibrated(
+        lambda estimator: getattr(estimator, "activation", None) in NEURON_SLOPES,
+        "To calibrate its scores, fit TableModel(estimator, probability=True).",
+    )
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """A sigmoid or tanh neuron's outputs as probabilities: σ(v), or (1 + tanh v) / 2.
+
+        Each row sums to 1. Other estimators lack this method.
+        """
+        scores = self._fitted.scores(self._matrix(X))
+        if len(self.classes_) == 1:
+            return np.ones((len(scores), 1))
+        slope = self._configured().probability_slope or 1.0
+        return Calibration(slope, neurons=True).probabilities(scores)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy. With several labels, it is the share of rows that get exactly theirs."""
@@ -228,7 +293,7 @@ class Online(Classifier):
             with fast_path.lock:
                 fast_path.session.learn(batch)
             if len(batch.targets) >= SORTED_FROM:
-                self._warn_if_sorted(batch.targets)
+                self._warn_if_sorted(batch.row_classes)
             return self
         algorithm = self._configured()
         algorithm.require("online")
@@ -249,7 +314,7 @@ class Online(Classifier):
                 model = model.met(dict(zip(all_classes.tolist(), row_counts, strict=False)))
             sample_weight = as_sample_weight(sample_weight, len(targets))
             self._learn(algorithm, model, Batch(X, targets, sample_weight))
-        if len(targets) >= SORTED_FROM and not self._model.multi_label:
+        if len(targets) >= SORTED_FROM and isinstance(targets, np.ndarray):
             self._warn_if_sorted(targets)
         return self
 

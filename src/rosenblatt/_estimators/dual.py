@@ -4,14 +4,21 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from .._algorithms.base import Algorithm
-from .._algorithms.dual import Dual, DualSettings, Gamma, KernelChoice, KernelDual, KernelSettings
-from .._common.errors import InputError
-from .._models.base import Model
-from .._models.batch import Batch
-from .._models.kernel import KernelModel, choose_kernel
-from .._models.matrices import Matrix, dense, require_finite
-from .._training.dual import continue_dual
+from .._base.errors import InputError
+from .._core.algorithms.base import Algorithm
+from .._core.algorithms.dual import (
+    Dual,
+    DualSettings,
+    Gamma,
+    KernelChoice,
+    KernelDual,
+    KernelSettings,
+)
+from .._core.models.base import Model
+from .._core.models.batch import Batch
+from .._core.models.kernel import KernelModel, choose_kernel
+from .._core.models.matrices import Matrix, dense, require_finite
+from .._core.training.dual import continue_dual
 from .base import Online
 from .hyperplanes import Hyperplanes
 from .inputs import as_matrix

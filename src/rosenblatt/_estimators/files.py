@@ -3,63 +3,34 @@
 import os
 from typing import Any
 
-from .._algorithms.base import Algorithm
-from .._algorithms.sequence import SequenceAlgorithm
-from .._common.errors import InputError
-from .._common.settings import settings_of, values_of
-from .._export.onnx import onnx_of
-from .._export.request import DIALECT, TABLE
-from .._export.targets import export_model, require_covered, suffix_of
+from .._base.errors import InputError
+from .._base.settings import settings_of
+from .._deploy.exports.onnx import onnx_of
+from .._deploy.exports.request import DIALECT, TABLE
+from .._deploy.exports.targets import export_model, require_covered, suffix_of
 from .._io.files.atomic import replacing
-from .._persist.model_file import read_model, write_model
-from .._persist.saved import Saved
+from .._runtime.predictor import Predictor
+from .._tables.saving.model_file import read_model, write_model
+from .._tables.saving.saved import Saved
+from .._tagging.settings import SequenceAlgorithm
 from .base import Classifier
-from .dual import DualPerceptron, KernelPerceptron
-from .linear import (
-    AveragedPerceptron,
-    BatchPerceptron,
-    ErrorCorrectionPerceptron,
-    LinearClassifier,
-    Perceptron,
-    VotedPerceptron,
-)
-from .pocket import PocketPerceptron
+from .registry import estimator_for
 from .sequence import SequencePerceptron
 from .table import TableModel
 
-ESTIMATORS: dict[type[Algorithm], type[Classifier]] = {
-    kind._algorithm: kind
-    for kind in (
-        Perceptron,
-        AveragedPerceptron,
-        VotedPerceptron,
-        ErrorCorrectionPerceptron,
-        BatchPerceptron,
-        PocketPerceptron,
-        DualPerceptron,
-        KernelPerceptron,
-    )
-}
 
-
-def estimator_for(algorithm: Algorithm) -> Classifier:
-    """An unfitted estimator. An algorithm with no class of its own gets a plain linear one."""
-    kind = type(algorithm)
-    if kind not in ESTIMATORS:
-        members = {"_algorithm": kind, "__init__": kind.__init__}
-        ESTIMATORS[kind] = type(kind.__name__, (LinearClassifier,), members)
-    return ESTIMATORS[kind](**algorithm.values())
-
-
-def _as_saved(estimator: Any) -> Saved:
+def as_saved(estimator: Any) -> Saved:
     """What a model file holds, taken from a fitted estimator, `TableModel` or tagger."""
     if isinstance(estimator, SequencePerceptron):
         return Saved(estimator._configured(), estimator._snapshot())
     encoding = None
     if isinstance(estimator, TableModel):
-        estimator, encoding, *_ = estimator._current()
+        estimator, encoding = estimator.estimator_, estimator._saved.encoding
     if not isinstance(estimator, Classifier):
-        raise TypeError(f"This needs a rosenblatt estimator, not {type(estimator).__name__}.")
+        remedy = " Open the model with load." if isinstance(estimator, Predictor) else ""
+        raise TypeError(
+            f"This needs a rosenblatt estimator, not {type(estimator).__name__}.{remedy}"
+        )
     model = estimator._snapshot().densified()
     feature_names = getattr(estimator, "feature_names_in_", None)
     if encoding and len(model.classes) != len(encoding.labels):
@@ -91,7 +62,7 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     >>> from rosenblatt import Perceptron, datasets, save
     >>> save(Perceptron().fit(*datasets.textbook()), "book.model")
     """
-    write_model(_as_saved(estimator), path)
+    write_model(as_saved(estimator), path)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -129,11 +100,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         estimator.feature_names_in_ = saved.feature_names
     if saved.encoding is None:
         return estimator
-    table_model = TableModel(estimator, **values_of(saved.encoding.options))._adopt(
-        estimator, saved
-    )
-    table_model.chosen_, table_model.pruning_ = {}, None  # a file keeps neither
-    return table_model
+    return TableModel._of(saved, estimator)
 
 
 def to_onnx(estimator: Any, path: str | os.PathLike[str] | None = None) -> Any:
@@ -159,7 +126,7 @@ def to_onnx(estimator: Any, path: str | os.PathLike[str] | None = None) -> Any:
     >>> [output.name for output in graph.output]
     ['label', 'scores']
     """
-    saved = _as_saved(estimator)
+    saved = as_saved(estimator)
     require_covered(saved, ".onnx")
     proto = onnx_of(saved)
     if path is not None:
@@ -197,4 +164,4 @@ def export(
     >>> runpy.run_path("book.py")["predict"]([5, 5])
     1
     """
-    export_model(_as_saved(model), path, suffix_of(path), dialect, table)
+    export_model(as_saved(model), path, suffix_of(path), dialect, table)

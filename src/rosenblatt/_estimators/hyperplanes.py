@@ -6,14 +6,14 @@ from typing import Any, cast
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from .._common.errors import InputError
-from .._models.base import TrainingRecord
-from .._models.kernel import KernelModel
-from .._models.linear import PocketModel
-from .._models.matrices import dense
-from .._models.sparsified import SparsifiedModel
-from .._training.fitting import new_model
-from .._training.start import first_weights
+from .._base.errors import InputError
+from .._core.models.base import TrainingRecord
+from .._core.models.kernel import KernelModel
+from .._core.models.linear import PocketModel
+from .._core.models.matrices import dense
+from .._core.models.sparsified import SparsifiedModel
+from .._core.training.fitting import new_model
+from .._core.training.start import first_weights
 from .base import Classifier
 
 

@@ -7,10 +7,10 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
-from .._common.errors import InputError, checking_input
-from .._models.batch import NO_WEIGHTS
-from .._models.labels import encode_labels
-from .._models.matrices import FLOATS, Matrix, canonical, check_structure
+from .._base.errors import InputError, checking_input
+from .._core.models.batch import NO_WEIGHTS
+from .._core.models.labels import encode_labels
+from .._core.models.matrices import FLOATS, Matrix, canonical, check_structure
 
 
 def as_matrix(X: Any, estimator: Any = None) -> Matrix:
@@ -81,21 +81,3 @@ def as_sample_weight(sample_weight: Any, n_rows: int) -> np.ndarray:
     if (weights < 0).any():
         raise InputError(f"sample_weight is negative in row {(weights < 0).argmax()}.")
     return weights
-
-
-def joined_classes(known: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """The sorted union of two sorted arrays of classes, which must be of one type."""
-    if not (len(known) and len(new)):  # rows may have no label
-        return known if len(known) else new
-    if (known.dtype.kind in "OUS") != (new.dtype.kind in "OUS"):
-        raise InputError(
-            f"The labels {new[:3].tolist()} are not of the same type as the model's classes, "
-            f"{known[:3].tolist()}."
-        )
-    if {known.dtype.kind, new.dtype.kind} == {"i", "u"}:  # NumPy would join them as floats
-        labels = sorted({*known.tolist(), *new.tolist()})
-        if labels[0] < 0 and labels[-1] >= 2**63:
-            raise InputError(f"No integer type holds both labels {labels[0]} and {labels[-1]}.")
-        dtype = np.uint64 if labels[-1] >= 2**63 else np.int64
-        return known if len(labels) == len(known) else np.array(labels, dtype)
-    return known if np.isin(new, known).all() else np.union1d(known, new)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix, issparse
 
-from .._common.errors import InputError
-from .._models.base import Model
-from .._models.labels import encode_labels
+from .._base.errors import InputError
+from .._core.models.base import Model
+from .._core.models.labels import encode_labels
 from .._runtime.records import is_scalar
 from .._runtime.targets import LabelSets
 from .inputs import encode, require_same_rows

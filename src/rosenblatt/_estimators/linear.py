@@ -3,11 +3,11 @@
 from typing import Any, Self, cast
 
 import numpy as np
-from sklearn.utils.metaestimators import available_if
 
-from .._algorithms.batch import BatchRule, BatchSettings
-from .._algorithms.error_correction import ErrorCorrection, ErrorCorrectionSettings
-from .._algorithms.primal import (
+from .._base.errors import InputError
+from .._core.algorithms.batch import BatchRule, BatchSettings
+from .._core.algorithms.error_correction import ErrorCorrection, ErrorCorrectionSettings
+from .._core.algorithms.primal import (
     Averaged,
     AveragedSettings,
     Primal,
@@ -15,11 +15,9 @@ from .._algorithms.primal import (
     Voted,
     VotedSettings,
 )
-from .._common.errors import InputError
-from .._models.linear import LinearModel
-from .._models.sparsified import SparsifiedModel
-from .._runtime.calibration import Calibration
-from .._training.start import Start
+from .._core.models.linear import LinearModel
+from .._core.models.sparsified import SparsifiedModel
+from .._core.training.start import Start
 from .base import Online
 from .hyperplanes import Hyperplanes
 
@@ -308,15 +306,6 @@ class ErrorCorrectionPerceptron(LinearClassifier, ErrorCorrectionSettings):
     """
 
     _algorithm = ErrorCorrection
-
-    @available_if(lambda self: self.activation in ("sigmoid", "tanh"))
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The outputs as probabilities: σ(v), or (1 + tanh v) / 2. Each row sums to 1."""
-        scores = self._fitted.scores(self._matrix(X))
-        if len(self.classes_) == 1:
-            return np.ones((len(scores), 1))
-        slope = self._configured().probability_slope or 1.0
-        return Calibration(slope, neurons=True).probabilities(scores)
 
 
 class BatchPerceptron(Linear, BatchSettings):

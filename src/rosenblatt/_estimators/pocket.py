@@ -4,8 +4,8 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from .._algorithms.pocket import Pocket, PocketSettings
-from .._models.linear import PocketModel
+from .._core.algorithms.pocket import Pocket, PocketSettings
+from .._core.models.linear import PocketModel
 from .hyperplanes import Hyperplanes
 
 

@@ -12,15 +12,15 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from .._algorithms.sequence import SequenceAlgorithm, SequenceSettings
-from .._common.errors import InputError
-from .._common.settings import values_of
-from .._common.text import counted
-from .._pipeline.pruning.taggers import train_within_size
+from .._base.errors import InputError
+from .._base.settings import values_of
+from .._base.text import counted
+from .._core.training.monitor import Monitor
 from .._runtime.tagging.lexicon import as_lists, check_strings, kind_of
-from .._sequences.schemes import bmes
-from .._sequences.tagger import Tagger
-from .._training.monitor import Monitor
+from .._tagging.pruning import train_within_size
+from .._tagging.schemes import bmes
+from .._tagging.settings import SequenceAlgorithm, SequenceSettings
+from .._tagging.tagger import Tagger
 
 
 class SequencePerceptron(BaseEstimator, SequenceSettings):
@@ -148,7 +148,7 @@ class SequencePerceptron(BaseEstimator, SequenceSettings):
 
     def _train(self, settings: SequenceAlgorithm, X: Any, y: Any, earlier: Tagger | None) -> Self:
         """Train a new tagger, or continue training `earlier` in place."""
-        sentences, taggings = _tagged(X, y)
+        sentences, taggings = tagged(X, y)
         kind = kind_of(sentences)
         if not kind:
             raise InputError("There is no token to learn from.")
@@ -166,7 +166,7 @@ class SequencePerceptron(BaseEstimator, SequenceSettings):
 
     def score(self, X: Any, y: Any = None) -> float:
         """The share of the tokens whose tag is right. y is as in `fit`."""
-        sentences, taggings = _tagged(X, y)
+        sentences, taggings = tagged(X, y)
         predicted_tags = chain.from_iterable(self.predict(sentences))
         true_tags = chain.from_iterable(taggings)
         n_tokens = sum(map(len, sentences))
@@ -180,7 +180,7 @@ class SequencePerceptron(BaseEstimator, SequenceSettings):
             return self._fitted.segment_one(text)
 
 
-def _tagged(X: Any, y: Any) -> tuple[list[Any], list[Any]]:
+def tagged(X: Any, y: Any) -> tuple[list[Any], list[Any]]:
     """The sentences and their tags, checked to match. Without y, X is segmented text."""
     sentences = as_lists(X, "X")
     if y is None:

@@ -1,8 +1,5 @@
 """A table and its labels are checked once, here."""
 
-import contextlib
-import logging
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,18 +8,18 @@ import pyarrow.compute as pc
 from scipy.sparse import issparse
 from sklearn.utils import check_array
 
-from .._common.errors import InputError, checking_input
-from .._common.options import FeatureOptions
-from .._common.text import NESTED, quoted
+from .._base.errors import InputError, checking_input
+from .._base.options import FeatureOptions
+from .._base.text import NESTED, quoted
+from .._core.models.matrices import dense, require_finite
 from .._io.columns.columnar import as_text
-from .._io.columns.label_lists import cleaned_list, labels_in
+from .._io.columns.labels import labels_in_text
 from .._io.columns.vectors import is_list
 from .._io.frames import Frame, SparseMatrix, open_array, open_frame
 from .._io.schema import names_of
-from .._models.matrices import dense, require_finite
-from .._runtime.records import RecordReader, records_in, texts_in
+from .._runtime.records import RecordReader, is_scalar, records_in, spelling_of, texts_in
 from .._runtime.schema import INDEXED, Schema, find_column
-from .._runtime.spelling import MISSING
+from .._runtime.spelling import MISSING, Missing
 from .._runtime.targets import LabelSets, Targets
 from .inputs import as_labels, as_matrix, encode, require_same_rows
 from .label_inputs import ONE_LABEL_ONLY, as_list, cells_of, encode_lists, label_sets_in
@@ -57,7 +54,11 @@ def as_source(
 
 
 def table_labels(
-    source: Frame | SparseMatrix, y: Any, estimator: Any, label_sep: str | None = None
+    source: Frame | SparseMatrix,
+    y: Any,
+    estimator: Any,
+    label_sep: str | None = None,
+    missing: list[str] | None = None,
 ) -> tuple[np.ndarray, Targets]:
     """The sorted classes, and each row's index among them; or its set of them, if y has lists.
 
@@ -69,7 +70,7 @@ def table_labels(
             return encoded
         if label_sep and y is not None:
             require_same_rows(source.count, len(y))
-            return encode_lists([split_cell(cell, label_sep) for cell in cells_of(y)])
+            return encode_lists([split_cell(cell, label_sep, missing) for cell in cells_of(y)])
         classes, targets = encode(as_labels(y, source.count, estimator))
         if "" in classes.tolist():
             raise InputError("y has a label that is the empty string. Name it, or drop its rows.")
@@ -78,19 +79,22 @@ def table_labels(
         raise InputError("y cannot name a column of a sparse matrix. Pass the labels themselves.")
     column = source.columns[find_column(y, names_of(source), "label")].combine_chunks()
     if is_list(column.type) or label_sep:
-        return _label_sets(column.to_pylist(), label_sep or ",", is_list(column.type))
-    return _single_labels(column, y)
+        return _label_sets(column.to_pylist(), label_sep or ",", is_list(column.type), missing)
+    return _single_labels(column, y, Missing(missing))
 
 
-def _single_labels(column: pa.Array, name: str) -> tuple[np.ndarray, np.ndarray]:
+def _single_labels(column: pa.Array, name: str, missing: Missing) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes of a column, and each row's index among them, or −1 if it has none."""
     present = ~column.is_null(nan_is_null=True).to_numpy(zero_copy_only=False)
     kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         column = column.cast(kind)
+        if missing.values:
+            numbers = column.to_numpy(zero_copy_only=False).astype(float)
+            present &= ~np.isin(numbers, list(missing.values))
     else:
         column = pc.utf8_trim_whitespace(as_text(column))
-        present &= ~pc.is_in(column, pa.array(MISSING)).to_numpy(zero_copy_only=False)
+        present &= ~pc.is_in(column, pa.array(sorted(missing.words))).to_numpy(zero_copy_only=False)
         if pc.equal(column, NESTED).true_count:
             raise InputError(f"The label {quoted(name)} holds records, or lists among words.")
     targets = np.full(len(column), -1, np.int32)
@@ -104,31 +108,40 @@ def labels_for(
     source: Frame | SparseMatrix, y: Any, estimator: Any, schema: Schema
 ) -> tuple[np.ndarray, Targets]:
     """The classes and targets of `table_labels`, read as a trained model's `schema` says."""
-    classes, targets = table_labels(source, y, estimator, schema.label_sep)
+    classes, targets = table_labels(source, y, estimator, schema.label_sep, schema.missing)
     if isinstance(targets, LabelSets) and not schema.multi_label:
         raise InputError(ONE_LABEL_ONLY)
     return classes, targets
 
 
-def split_cell(cell: Any, sep: str) -> list[Any]:
+def missing_spellings(missing: Any) -> list[str] | None:
+    """The argument `missing` as a file would spell it. One value stands for a list of it."""
+    if missing is None:
+        return None
+    values = [missing] if is_scalar(missing) else list(missing)
+    if not all(map(is_scalar, values)):
+        raise InputError("missing must be a list of strings or numbers.", "missing")
+    return list(map(spelling_of, values))
+
+
+def split_cell(cell: Any, sep: str, missing: list[str] | None) -> list[Any]:
     """One row's labels, from a list of them, a single one, or a string that joins them."""
     if not isinstance(cell, str):
         return as_list(cell)
-    return labels_in(cleaned_list(cell, sep, _cleaned_label))
+    absent = MISSING if missing is None else missing
+    return sorted({label.strip() for label in labels_in_text(cell, sep)}.difference(absent, [""]))
 
 
-def _cleaned_label(text: str) -> str:
-    """The label without white space around it; or "", if it spells a missing cell."""
-    label = text.strip()
-    return "" if label in MISSING else label
-
-
-def _label_sets(cells: list[Any], sep: str, has_lists: bool) -> tuple[np.ndarray, LabelSets]:
+def _label_sets(
+    cells: list[Any], sep: str, has_lists: bool, missing: list[str] | None
+) -> tuple[np.ndarray, LabelSets]:
     """The sorted labels of a column, and each row's set of them.
 
     In a column of lists, a null is a row that is not labelled, whose set is [−1].
     """
-    classes, sets = encode_lists([[] if cell is None else split_cell(cell, sep) for cell in cells])
+    classes, sets = encode_lists(
+        [[] if cell is None else split_cell(cell, sep, missing) for cell in cells]
+    )
     rows = zip(cells, sets.tolist(), strict=True)
     return classes, LabelSets.of([-1] if has_lists and cell is None else row for cell, row in rows)
 
@@ -157,18 +170,3 @@ def check_width(source: Frame | SparseMatrix, width: int | None) -> None:
             raise InputError(
                 f"X has {actual} features, but TableModel is expecting {width} features as input."
             )
-
-
-def log(message: str) -> None:
-    logging.getLogger("rosenblatt").info("%s", message)
-
-
-@contextlib.contextmanager
-def label_errors_as_y() -> Iterator[None]:
-    """Reword the errors that name `label=`, because in Python the label is the argument `y`."""
-    try:
-        yield
-    except InputError as error:
-        if "`label=`" not in str(error):
-            raise
-        raise InputError(str(error).replace("`label=`", "y")) from None

@@ -8,31 +8,32 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from .._algorithms.base import Algorithm
-from .._common.errors import InputError
-from .._common.options import FeatureOptions
-from .._common.text import Notify, quoted, silent, warn
+from .._base.errors import InputError
+from .._base.options import FeatureOptions
+from .._base.text import Notify, quoted, silent, warn
 from .._io.columns.cells import concatenate
 from .._io.frames import Frame, SparseMatrix
 from .._io.reader import Reader
 from .._io.record_table import RecordTable
 from .._io.schema import match_schema, names_of
-from .._online.stream import Stream
-from .._pipeline.data.frames import frame_schema
 from .._runtime.records import Record, is_scalar
 from .._runtime.schema import Schema
 from .._runtime.targets import LabelSets
+from .._tables.data.frames import frame_schema
+from .._tables.model import TableClassifier
+from .._tables.online.stream import Stream
+from .._tables.recipe import Recipe
 from .inputs import as_labels, encode, require_same_rows
 from .label_inputs import ONE_LABEL_ONLY, cells_of, holds_lists, indicator_kind, label_sets_in
-from .table_inputs import as_source, check_width, labels_for, split_cell
+from .table_inputs import as_source, check_width, labels_for, missing_spellings, split_cell
 
 LABEL_TYPES = (str, int, np.generic)
 _USUAL_LABEL_KEYS = ("y", "label", "class", "target")
 
 
-def new_stream(
-    algorithm: Algorithm,
-    options: FeatureOptions,
+def first_stream(
+    owner: TableClassifier,
+    recipe: Recipe,
     X: Any,
     records: Sequence[Record] | None,
     y: Any,
@@ -42,18 +43,19 @@ def new_stream(
     label = label_key(records, y, None) if records else None
     cells = [record.get(label) for record in records] if records and label else y
     if holds_lists(cells) or indicator_kind(cells) or (label and not all(map(is_scalar, cells))):
-        options = replace(options, multi_label=True)
+        recipe = replace(recipe, options=replace(recipe.options, multi_label=True))
+    options, missing = recipe.options, missing_spellings(estimator.missing)
     if records is not None:
-        schema = Schema([label or ""], True, label or "", {})
+        schema = Schema([label or ""], True, label or "", {}, missing)
         schema.label_sep = "," if options.multi_label else None
-        return Stream.new(algorithm, schema, options, warn)
+        return owner.new_stream(recipe, schema, warn)
     source = as_source(X, estimator)
     notes: list[str] = []
-    schema = frame_schema(source, y, options, notes.append)
+    schema = frame_schema(source, y, options, notes.append, missing)
     choose = None
     if _has_names(source):
-        choose = functools.partial(_schema_of_frames, source, y, options)
-    stream = Stream.new(algorithm, schema, options, warn, choose)
+        choose = functools.partial(_schema_of_frames, source, y, options, missing)
+    stream = owner.new_stream(recipe, schema, warn, choose)
     for message in notes:
         stream.notify(message)
     return stream
@@ -64,7 +66,12 @@ def _has_names(source: Frame | SparseMatrix) -> TypeGuard[Frame]:
 
 
 def _schema_of_frames(
-    first: Frame, y: Any, options: FeatureOptions, records: Sequence[Record], notify: Notify
+    first: Frame,
+    y: Any,
+    options: FeatureOptions,
+    missing: list[str] | None,
+    records: Sequence[Record],
+    notify: Notify,
 ) -> Schema:
     """Decide the columns of a stream of frames, from the `records` that they have had so far.
 
@@ -77,7 +84,7 @@ def _schema_of_frames(
     table.types = [
         declared if declared and any(cells) else seen for declared, cells, seen in columns
     ]
-    return frame_schema(table, y, options, notify)
+    return frame_schema(table, y, options, notify, missing)
 
 
 def label_key(records: Sequence[Record], y: Any, stream: Stream | None) -> str | None:
@@ -93,6 +100,13 @@ def label_key(records: Sequence[Record], y: Any, stream: Stream | None) -> str |
             raise InputError(f"y: the records have no key {y!r} that is not a feature.")
         return None
     return y if len(records) > 1 or _names_a_key(records[0], y, classes) else None
+
+
+def as_batch(X: Any, records: Sequence[Record] | None, y: Any) -> tuple[Any, Any]:
+    """X and y as `fit` takes them, where they may be one record and its label."""
+    if records is None:
+        return X, y
+    return records, label_key(records, y, None) or ([y] if is_scalar(y) else y)
 
 
 def _names_a_key(record: Record, y: str, classes: dict[Any, int]) -> bool:
@@ -180,7 +194,8 @@ def _learn_label_sets(stream: Stream, records: Sequence[Record], y: Any, sep: st
     else:
         cells = [y] if is_scalar(y) else list(cells_of(y))
         require_same_rows(len(records), len(cells))
-    labels = [None if cell is None else frozenset(split_cell(cell, sep)) for cell in cells]
+    missing = stream.reader.schema.missing
+    labels = [None if cell is None else frozenset(split_cell(cell, sep, missing)) for cell in cells]
     _check_new(set().union(*filter(None, labels)))
     stream.learn(records, labels)
 

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from .._common.catalogue import Language
-from .._common.errors import InputError
-from .._geometry.inputs.given import numbers_as_given
+from .._base.capabilities import require_compatible
+from .._base.catalogue import Language
+from .._base.errors import InputError
+from .._classroom.traces.exact import has_fractions
+from .._classroom.traces.recording import TraceRequest, record
+from .._classroom.traces.results import Trace
+from .._proofs.inputs.given import numbers_as_given
 from .._runtime.targets import LabelSets
-from .._trace.exact import has_fractions
-from .._trace.recording import TraceRequest, record
-from .._trace.results import Trace
 from .base import Classifier
 from .inputs import as_labels
 
@@ -78,7 +79,7 @@ def trace(
     fresh = clone(estimator)
     present_classes, batch = fresh._batch(X, y)
     if isinstance(batch.targets, LabelSets):
-        raise InputError("A trace needs one label a row, and these have several.")
+        require_compatible("trace", "several labels")
     if order is not None:
         order = _checked_order(order, len(batch.targets))
     algorithm = fresh._configured()

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from .._common.errors import InputError
-from .._common.text import NESTED, quoted
-from .._models.matrices import Csr, Matrix, csr, slices
+from .._base.errors import InputError
+from .._base.text import NESTED, quoted
+from .._core.models.matrices import Csr, Matrix, csr, slices
 from .._runtime.records import is_scalar, records_in, refuse_path, spelling_of, whole_characters
 from .._runtime.spelling import Lookup
 from .columns import arrow

@@ -1,6 +1,6 @@
 """The limits on what the reader takes."""
 
-from .._common.errors import InputError
+from .._base.errors import InputError
 
 MAX_COLUMNS = 100_000
 MAX_CLASSES = 10_000

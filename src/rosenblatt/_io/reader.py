@@ -10,16 +10,16 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from .._common.errors import InputError
-from .._common.options import FORMATS, SENTENCE_FORMATS, FileOptions
-from .._common.text import Notify, counted, listed, printable, silent
-from .._common.threads import in_order
+from .._base.errors import InputError
+from .._base.options import FORMATS, SENTENCE_FORMATS, FileOptions
+from .._base.text import Notify, Option, counted, listed, printable, silent
+from .._base.threads import in_order
 from .._runtime.records import misspelt
 from .._runtime.schema import INDEXED, Schema, find_columns
 from .._runtime.spelling import Lookup
-from .columns.cells import Cells, Words
+from .columns.cells import Cells
 from .columns.convert import Converter
-from .columns.label_lists import as_labels, as_word
+from .columns.labels import LabelReader, Labels
 from .files.folders import Partitioned, parts_of
 from .files.text_file import TextFile
 from .formats.registry import open_file
@@ -47,7 +47,7 @@ class Reader:
         *,
         notify: Notify = silent,
         needs_label: bool = True,
-        labels: Words | None = None,
+        labels: Labels | None = None,
         weights: np.ndarray | None = None,
         keep: list[str] | None = None,
         keep_digits: bool = False,
@@ -78,6 +78,11 @@ class Reader:
         if not isinstance(self._schema, Schema):
             raise NoRows("There is no row with a label to train on.")
         return self._schema
+
+    @property
+    def name(self) -> str:
+        """What messages call the source."""
+        return name_of(self.source if isinstance(self.source, str) else self.part)
 
     def __iter__(self) -> Iterator[Cells]:
         in_folder = isinstance(self.source, str) and self.part != self.source
@@ -155,17 +160,17 @@ class Reader:
             raise no_columns("keep" if self.keep else "label")
         if not isinstance(self._schema, Schema):
             self._schema = self._schema(source)
-        sep = self.schema.label_sep
+        read_labels = LabelReader(self.schema.label_sep, str, self.unlabelled)
 
         def run(parse: Callable[[], Cells]) -> tuple[Cells, Counter[str]]:
             cells = parse()
             if not (self.needs_label and cells.labels):
                 return cells, Counter()
-            words = [
-                as_word(word.split(",")) if "," in word else word for word in cells.labels.words
+            codes, sets = cells.labels
+            written = [
+                labels if labels and labels[1:] else "".join(labels or ()) for labels in sets
             ]
-            labels = cells.labels._replace(words=words)
-            cells.labels = as_labels(labels, cells.lines, source.unit, sep, str, self.unlabelled)
+            cells.labels = read_labels.column(codes, written, cells.lines, source.unit)
             return (cells, Counter()) if self.unlabelled else _labelled(cells)
 
         return (functools.partial(run, parse) for parse in source.blocks())
@@ -176,7 +181,9 @@ class Reader:
             self._schema = self._schema(table)
             places = {name: j for j, name in enumerate(names)}
         elif self._schema == INDEXED:
-            raise InputError("the model was trained on svmlight data. Try `format='svmlight'`.")
+            raise InputError(
+                f"the model was trained on svmlight data. Try {Option('format', 'svmlight')}."
+            )
         else:
             places = match_schema(self._schema, table, options.label, self.needs_label, self.notify)
             if table.assumed:
@@ -203,15 +210,17 @@ class Reader:
 
 def _check_options(options: FileOptions) -> None:
     if options.format in SENTENCE_FORMATS:
-        raise InputError(f"`format='{options.format}'` is for a tagger, and this needs a table.")
+        raise InputError(
+            f"{Option('format', options.format)} is for a tagger, and this needs a table.", "format"
+        )
     if options.format not in (None, *FORMATS):
-        raise InputError(f"`format=` must be one of {', '.join(FORMATS)}.")
+        raise InputError(f"{Option('format')} must be one of {', '.join(FORMATS)}.", "format")
     if options.decimal not in (None, ".", ","):
-        raise InputError("`decimal=` must be . or ,")
+        raise InputError(f"{Option('decimal')} must be . or ,", "decimal")
     if options.label_sep == "":
-        raise InputError("`label_sep=` cannot be empty.")
+        raise InputError(f"{Option('label_sep')} cannot be empty.", "label_sep")
     if (options.skip_rows or 0) < 0:
-        raise InputError("`skip_rows=` cannot be negative.")
+        raise InputError(f"{Option('skip_rows')} cannot be negative.", "skip_rows")
 
 
 def _one_by_one(jobs: Iterator[Job], source: Source) -> Iterator[tuple[Cells, Counter[str]]]:
@@ -224,7 +233,7 @@ def _one_by_one(jobs: Iterator[Job], source: Source) -> Iterator[tuple[Cells, Co
 
 
 def no_columns(option: str) -> InputError:
-    return InputError(f"Sparse rows, as in svmlight, have no columns for `{option}=` to name.")
+    return InputError(f"Sparse rows, as in svmlight, have no columns for {Option(option)} to name.")
 
 
 def _labelled(cells: Cells) -> tuple[Cells, Counter[str]]:
@@ -245,7 +254,10 @@ def about_missing(dropped: Counter[str]) -> str:
     spellings = [word for word, _ in dropped.most_common() if word]
     if not spellings:
         return ""
-    return f' {listed(spellings)} was read as missing; to keep it as a class, use `missing=""`.'
+    return (
+        f" {listed(spellings)} was read as missing; to keep it as a class, use "
+        f"{Option('missing', '')}."
+    )
 
 
 def name_of(part: str) -> str:

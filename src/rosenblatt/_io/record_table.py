@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._common.text import NESTED
+from .._base.text import NESTED
 from .._runtime.records import JsonNumber, Record, is_scalar, spelling_of
 from .table import DeclaredType, Table
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Container
 
-from .._common.errors import InputError
-from .._common.text import Notify, listed, quoted
+from .._base.errors import InputError
+from .._base.text import Notify, Option, listed, quoted
 from .._runtime.schema import Schema, find_column
 from .._runtime.spelling import Lookup
 from .table import Table
@@ -47,14 +47,15 @@ def match_schema(
         places[schema.label] = find_column(label, names, "label")
         if places[schema.label] in taken:
             raise InputError(
-                f"`label=`: the column {quoted(label)} is one of the model's features."
+                f"{Option('label')}: the column {quoted(label)} is one of the model's features.",
+                "label",
             )
     elif by_name and needs_label and not schema.label:
         # The label had no name in training, so it is the last filled column that is left.
         spare = [j for j, cells in enumerate(table.sample) if any(cells) and j not in taken]
         if spare:
             places[""] = spare[-1]
-            notify(f"The label is {quoted(names[spare[-1]])} (`label=`).")
+            notify(f"The label is {quoted(names[spare[-1]])} ({Option('label')}).")
     if not needs_label:
         del places[schema.label]
     _require_one_column_each(places, names, schema.label)
@@ -91,7 +92,7 @@ def _require_one_column_each(places: dict[str, int], names: list[str], label: st
         if absent == [""]:
             raise InputError("it has no column for the label, beside the model's features.")
         absent = [name for name in absent if name]
-        hint = " Name the label's column with `label=`." if absent == [label] else ""
+        hint = f" Name the label's column with {Option('label')}." if absent == [label] else ""
         raise InputError(f"it has no column {listed(absent)}. It has {listed(names, 20)}.{hint}")
     repeats = Counter(names)
     if twice := [name for name, place in places.items() if repeats[names[place]] > 1]:

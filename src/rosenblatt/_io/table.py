@@ -5,11 +5,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from .._common.errors import InputError
-from .._common.options import CellType, FileOptions
-from .._common.text import NESTED
+from .._base.errors import InputError
+from .._base.options import CellType, FileOptions
+from .._base.text import NESTED
 from .columns import arrow
 from .columns.cells import Cells
+from .columns.labels import LabelCell
 
 SAMPLE_ROWS, SAMPLE_CELLS = 2000, 200_000  # what decisions are based on
 
@@ -39,6 +40,8 @@ class Block(NamedTuple):
 
     columns: Sequence[arrow.Array]
     lines: np.ndarray
+    # If a column is wanted as labels and has typed lists: the cell of each row.
+    label_cells: Sequence[LabelCell] | None = None
 
 
 class Source:

@@ -5,10 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._common.errors import InputError
-from .calibration import Calibration, Decision
-from .predictor import NO_PROBABILITIES
-from .targets import LabelSets, Targets
+from .calibration import Calibration, Decision, no_probabilities
+from .targets import LabelSets, Targets, one_each
 
 Answer = dict[str, Any]  # one row's values, by name
 
@@ -54,7 +52,7 @@ class AnswerColumns:
         label_sep: str | None = None,
     ) -> None:
         if extras.probabilities and not calibration:
-            raise InputError(NO_PROBABILITIES)
+            raise no_probabilities()
         self.decision = decision
         self.calibration = calibration
         self.labels = labels
@@ -129,7 +127,7 @@ class AnswerColumns:
         """For each rank, a column of classes and, if there are any, one of their probabilities."""
         merits = scores
         if self.is_binary:  # one score stands for both classes
-            merits = np.eye(2)[decided] if probabilities is None else probabilities
+            merits = np.eye(2)[one_each(decided)] if probabilities is None else probabilities
         columns: list[list[Any]] = []
         for classes in np.argsort(-merits, axis=1, kind="stable")[:, : self.top].T:
             columns.append(self._label_cells(classes))

@@ -6,11 +6,19 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from .._common.errors import InputError
-from .._common.state import State, Tree
+from .._base.errors import InputError
+from .._base.state import State, Tree
+from .._base.text import Option
 from .targets import LabelSets, Targets, labels_of
 
 NEVER = 1e300  # a cut that no confidence reaches
+
+
+def no_probabilities() -> InputError:
+    return InputError(
+        f"This model gives no probabilities. Train it with {Option('probability', True)}, or "
+        "calibrate it."
+    )
 
 
 class Evidence(NamedTuple):
@@ -150,7 +158,8 @@ class Decision:
         """Whether each row's confidence reaches the cut below which the model abstains."""
         if not self.calibration or self.calibration.cut is None:
             raise InputError(
-                "This model does not abstain. Train or calibrate it with `abstain=0.98`."
+                "This model does not abstain. Train or calibrate it with "
+                f"{Option('abstain', 0.98)}."
             )
         return self.calibration.confidence(scores) >= self.calibration.cut
 

@@ -5,8 +5,8 @@ import re
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from .._common.errors import InputError
-from .._common.text import quoted
+from .._base.errors import InputError
+from .._base.text import Option, quoted
 
 DAY = 86_400  # seconds
 EPOCH = datetime(1970, 1, 1)
@@ -84,7 +84,7 @@ def moment_of(column: str, cell: str, day_first: bool | None) -> Moment:
     if day_first is None and by_day and by_month and by_day != by_month:
         raise InputError(
             f"column {quoted(column)}: in {quoted(cell)} the day and the month could be swapped. "
-            "Train with `day_first=True` or `day_first=False`."
+            f"Train with {Option('day_first', True)} or {Option('day_first', False)}."
         )
     if day_first is None:
         moment = by_day or by_month

@@ -6,22 +6,24 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from itertools import accumulate, chain
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from .._common.errors import InputError, require_known
-from .._common.options import FeatureOptions, needs_calibration
-from .._common.settings import check_settings, describe_settings, restore_settings
-from .._common.state import State, Tree
-from .._common.text import listed, quoted
-from .heads import LinearHead
+from .._base.errors import InputError, require_known
+from .._base.options import FeatureOptions, needs_calibration
+from .._base.settings import check_settings, describe_settings, restore_settings
+from .._base.state import State, Tree
+from .._base.text import Option, listed, quoted
 from .operations import OPERATIONS, RETIRED, operation_class
 from .operations.base import Features, Operation, Row
 from .operations.numbers import RawNumbers
 from .records import RecordReader, spelling_of
 from .schema import Schema
 from .vocabulary import CategoryList
+
+if TYPE_CHECKING:
+    from .heads import LinearHead
 
 
 @dataclass(eq=False)
@@ -91,7 +93,10 @@ class RowEncoding:
             return None
         (place,) = CategoryList(self.labels).find([spelling_of(label)])
         if place < 0:
-            raise InputError(f"`positive=`: {quoted(label)} is not among {listed(self.labels)}.")
+            raise InputError(
+                f"{Option('positive')}: {quoted(label)} is not among {listed(self.labels)}.",
+                "positive",
+            )
         return place
 
     def features(self, row: Row) -> Features:
@@ -105,7 +110,7 @@ class RowEncoding:
             all_values += values
         return all_places, all_values
 
-    def explain(self, head: LinearHead, features: Features, scores: np.ndarray) -> dict[str, Any]:
+    def explain(self, head: "LinearHead", features: Features, scores: np.ndarray) -> dict[str, Any]:
         """A row's best score, as the intercept and what each column or word adds to it."""
         places, values = features
         plane = int(scores.argmax())

@@ -4,8 +4,8 @@ import json
 from collections import Counter
 from typing import Any
 
-from .._common.errors import InputError
-from .._common.text import quoted
+from .._base.errors import InputError
+from .._base.text import quoted
 from .records import JsonNumber
 
 

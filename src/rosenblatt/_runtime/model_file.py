@@ -12,30 +12,31 @@ from typing import TypeVar
 import numpy as np
 import safetensors
 
-from .._common.errors import InputError, MadeLater
-from .._common.state import State
-from . import format1
-from .tensors import unpack
+from .._base.errors import InputError, MadeLater
+from .._base.state import State
+from .migrations import VERSION, latest
+from .stored import Stored
 
 T = TypeVar("T")
-FORMAT, VERSION = "rosenblatt", 3
+FORMAT = "rosenblatt"
 # What a wrong description can raise before its values have been checked.
 _DAMAGE = (ValueError, TypeError, LookupError, OverflowError, RecursionError, MemoryError)
 
 
-def read_with(restore: Callable[[State], T], path: str | os.PathLike[str]) -> T:
-    """What `restore` makes of the file's description, in the latest format's terms."""
+def read_with(restore: Callable[[Stored], T], path: str | os.PathLike[str]) -> T:
+    """What `restore` makes of the file's contents, once they have been migrated and checked."""
     name = os.fspath(path)
     metadata, tensors = open_file(name)
     version = metadata.get("version", "")
-    if version.isdecimal() and int(version) > VERSION:
+    if not version.isdecimal() or not int(version):
+        raise InputError(f"{name} is damaged: it has no format version.")
+    if int(version) > VERSION:
         raise _made_later(name, f"it has format version {version}, and this reads {VERSION}")
     if metadata.get("checksum") != checksum_of(metadata, tensors):
         raise InputError(f"{name} is damaged or was altered: its checksum does not match.")
     try:
-        tree = json.loads(metadata["description"])
-        description = format1.upgrade(tree, tensors) if version == "1" else unpack(tree, tensors)
-        return restore(State(description))
+        description = latest(int(version), json.loads(metadata["description"]), tensors)
+        return restore(Stored.of(State(description)))
     except MadeLater as error:
         raise _made_later(name, str(error)) from None
     except _DAMAGE as error:

@@ -6,25 +6,26 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._common.errors import InputError
-from .._common.options import NEURON_SLOPES
-from .._common.state import State
-from .calibration import Calibration, Decision
+from .._base.errors import InputError
+from .._base.options import NEURON_SLOPES
+from .calibration import Calibration, Decision, no_probabilities
 from .encoding import RowEncoding
-from .heads import Head, LinearHead, restore_classes, restore_head
+from .heads import Head, LinearHead, head_of
 from .model_file import read_with
 from .operations.base import Features
 from .records import columns_in, entries_of, indexed_row, is_record, records_in, records_of
 from .schema import INDEXED
-from .targets import count_planes
+from .stored import Stored, StoredModel
+
+if TYPE_CHECKING:
+    from .tagging.stored import StoredTagger
 
 NOT_LINEAR = "Only a linear model's score is a sum over its columns and words."
 OVERFLOW = "The scores overflow: a value in the row is too large for this model."
-NO_PROBABILITIES = "This model gives no probabilities. Train it with `probability=True`."
 
 
 class Predictor:
@@ -83,31 +84,22 @@ class Predictor:
 class RowPredictor(Predictor, Decision):
     """The predictor of a table or a matrix: its columns, their operations and a head."""
 
-    def __init__(self, state: State) -> None:
-        model = state.child("model")
-        self.classes = self.classes_ = restore_classes(model)
-        self.multi_label = bool(model.child("weights").optional("multi_label", bool))
-        planes = count_planes(len(self.classes), self.multi_label)
-        self.head = restore_head(model, planes)
-        self.width = model.count("n_features")
-        self.zero_is_positive = model.get("zero_is_positive", bool)
+    def __init__(self, stored: Stored, model: StoredModel) -> None:
+        self.classes = self.classes_ = model.classes
+        self.multi_label = model.weights.multi_label
+        self.head = head_of(model)
+        self.width = model.n_features
+        self.zero_is_positive = model.zero_is_positive
         # `calibration` moves the decision too. A sigmoid or tanh neuron has none, and yet gives
         # `probabilities`.
-        self.calibration = None
-        activation = state.child("settings").optional("activation", str)
-        slope = NEURON_SLOPES.get(activation or "")
-        self.probabilities = Calibration(slope, neurons=True) if slope else None
-        if model.has("calibration"):
-            self.calibration = Calibration.restore(model.child("calibration"), planes)
-            self.probabilities = self.calibration
-        self.takes_matrix = not state.has("encoding")
-        if state.has("encoding"):
-            self.encoding = RowEncoding.restore(
-                state.child("encoding"), len(self.classes), self.width
-            )
-        self.names = (
-            state.strings("feature_names", self.width) if state.has("feature_names") else None
-        )
+        self.calibration = model.calibration
+        slope = NEURON_SLOPES.get(stored.settings.get("activation", ""))
+        of_neurons = Calibration(slope, neurons=True) if slope else None
+        self.probabilities = self.calibration or of_neurons
+        self.takes_matrix = stored.encoding is None
+        if stored.encoding:
+            self.encoding = stored.encoding
+        self.names = stored.feature_names
 
     @functools.cached_property
     def encoding(self) -> RowEncoding:
@@ -130,8 +122,8 @@ class RowPredictor(Predictor, Decision):
         return map(encoding.features, map(reader.row, named))
 
     def _scores(self, X: Any) -> np.ndarray:
-        # One record is the usual case, and goes without the loops.
         """The scores, of shape (rows, hyperplanes)."""
+        # One record is the usual case, and goes without the loops.
         if type(X) is dict and is_record(X) and self.encoding.schema.kinds:
             features = self.encoding.features(self.encoding.reader.row_of(X))
             return checked_scores(self.head, features)[None]
@@ -149,7 +141,7 @@ class RowPredictor(Predictor, Decision):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         if self.probabilities is None:
-            raise InputError(NO_PROBABILITIES)
+            raise no_probabilities()
         return self.probabilities.probabilities(self._scores(X))
 
     def confident(self, X: Any) -> np.ndarray:
@@ -180,10 +172,12 @@ def checked_scores(head: Head, features: Features) -> np.ndarray:
 class TagPredictor(Predictor):
     """The predictor of a tagger."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, tagger: "StoredTagger") -> None:
         from .tagging.chain import ChainHead
 
-        self.head = ChainHead.restore(state.child("model"))
+        self.head = ChainHead(
+            tagger.classes, tagger.lexicon, tagger.scheme, tagger.keys, *tagger.weights.mean()
+        )
         self.classes_ = self.head.classes
 
     def predict(self, X: Any) -> list[list[Any]]:
@@ -220,9 +214,9 @@ class TagPredictor(Predictor):
             }
 
 
-def restore_predictor(state: State) -> Predictor:
-    is_tagger = state.child("model").get("form", str) == "sequence"
-    return TagPredictor(state) if is_tagger else RowPredictor(state)
+def restore_predictor(stored: Stored) -> Predictor:
+    model = stored.model
+    return RowPredictor(stored, model) if isinstance(model, StoredModel) else TagPredictor(model)
 
 
 def load_predictor(path: str | os.PathLike[str]) -> Predictor:

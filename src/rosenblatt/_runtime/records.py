@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from .._common.errors import InputError
-from .._common.text import Notify, listed, quoted, warn
+from .._base.errors import InputError
+from .._base.text import Notify, listed, quoted, warn
 from .operations.base import Features, Row
 from .schema import Schema
 from .spelling import Lookup, Memo, Missing, plain_number

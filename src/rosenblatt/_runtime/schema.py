@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from .._common.errors import InputError, require_known
-from .._common.options import KINDS, CellType, Columns, FeatureOptions
-from .._common.state import State, Tree
-from .._common.text import listed, quoted
+from .._base.errors import InputError, require_known
+from .._base.options import KINDS, CellType, Columns, FeatureOptions
+from .._base.state import State, Tree
+from .._base.text import Option, listed, quoted
 from .spelling import Lookup
 
 
@@ -40,6 +40,21 @@ class Schema:
     def read_as(self, cells: CellType) -> list[str]:
         """The names of the columns whose cells are read as this type."""
         return [name for name, kind in self.kinds.items() if KINDS[kind].cells == cells]
+
+    def summary(self) -> str | None:
+        """A sentence on the label and the other columns. None for rows that have no columns."""
+        if self == INDEXED:
+            return None
+        kinds = [
+            f"{len(names):,} numeric" if kind == "numeric" else f"{kind} {listed(names)}"
+            for kind in KINDS
+            if (names := self.columns(kind))
+        ]
+        several = ", with several on a row" if self.multi_label else ""
+        return (
+            f"The label is {quoted(self.label)} ({Option('label')}){several}. Columns: "
+            f"{'; '.join(kinds)}."
+        )
 
     def state(self) -> Tree:
         return {
@@ -85,7 +100,9 @@ def find_column(wanted: str | int, names: Sequence[str], option: str) -> int:
     elif re.fullmatch(r"-?[0-9]{1,9}", wanted) and 1 <= abs(int(wanted)) <= len(names):
         number = int(wanted)
         return number - 1 if number > 0 else len(names) + number
-    raise InputError(f"`{option}=`: there is no column {quoted(wanted)} among {listed(names, 20)}.")
+    raise InputError(
+        f"{Option(option)}: there is no column {quoted(wanted)} among {listed(names, 20)}.", option
+    )
 
 
 def find_columns(wanted: Columns | None, names: Sequence[str], option: str) -> list[int]:
@@ -113,7 +130,10 @@ def directions_of(schema: Schema, options: FeatureOptions) -> dict[str, int]:
         for j in find_columns(getattr(options, option), schema.names, option):
             name = schema.names[j]
             if name not in schema.read_as("numbers"):
-                raise InputError(f"`{option}=`: {quoted(name)} is not numeric. See `numeric=`.")
+                raise InputError(
+                    f"{Option(option)}: {quoted(name)} is not numeric. See {Option('numeric')}.",
+                    option,
+                )
             if directions.setdefault(name, direction) != direction:
                 raise InputError(f"The column {quoted(name)} cannot both increase and decrease.")
     return directions

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from typing import Any, TypeVar
 
-from .._common.errors import InputError
-from .._common.text import quoted
+from .._base.errors import InputError
+from .._base.text import Option, quoted
 
 T = TypeVar("T")
 MEMO_SIZE = 2**19  # answers that a `Memo` keeps
@@ -118,7 +118,7 @@ def unclear_decimal(cell: str) -> str:
     """The message for a cell that is a different number under each decimal mark."""
     return (
         f"{quoted(cell)} may have a decimal mark or a thousands separator. "
-        "Say which is the decimal mark with `decimal='.'` or `decimal=','`"
+        f"Say which is the decimal mark with {Option('decimal', '.')} or {Option('decimal', ',')}"
     )
 
 

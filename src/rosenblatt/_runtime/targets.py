@@ -82,7 +82,19 @@ class LabelSets:
 
 
 # An int32 array of indices into the classes, or `LabelSets`. Most code need not know which.
-Targets = Any
+Targets = np.ndarray | LabelSets
+
+
+def one_each(targets: Targets) -> np.ndarray:
+    """The targets of a job that has already refused several labels on a row."""
+    assert isinstance(targets, np.ndarray)
+    return targets
+
+
+def as_sets(targets: Targets) -> LabelSets:
+    """The targets of a job that is known to have several labels on a row."""
+    assert isinstance(targets, LabelSets)
+    return targets
 
 
 def count_planes(n_classes: int, multi_label: bool = False) -> int:
@@ -92,9 +104,10 @@ def count_planes(n_classes: int, multi_label: bool = False) -> int:
 
 def concatenated(batches: Sequence[Targets]) -> Targets:
     if not isinstance(batches[0], LabelSets):
-        return np.concatenate(batches)
-    sizes = np.concatenate([batch.sizes for batch in batches])
-    return LabelSets.of_sizes(sizes, np.concatenate([batch.labels for batch in batches]))
+        return np.concatenate(list(map(one_each, batches)))
+    sets = list(map(as_sets, batches))
+    sizes = np.concatenate([batch.sizes for batch in sets])
+    return LabelSets.of_sizes(sizes, np.concatenate([batch.labels for batch in sets]))
 
 
 def rows_by_class(targets: Targets, n_classes: int) -> np.ndarray:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._common.errors import InputError
-from .._common.state import Scattered, Tree
+from .._base.errors import InputError
+from .._base.state import Scattered, Tree
 
 LONG = 256  # entries, from which a list or a mostly zero array is worth a compact form
 FEW = 32  # entries, up to which even a model of limited size keeps an array as it is

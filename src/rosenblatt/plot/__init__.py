@@ -5,7 +5,14 @@
 >>> plot.boundary(Perceptron().fit(X, y), X, y).figure.savefig("boundary.png")
 """
 
-from .._common.lazy import public_names
+from .._base.lazy import public_names
 
-__getattr__, __all__ = public_names(__name__, __file__)
+_NAMES = {
+    ".._classroom.pictures.animation": ["animate"],
+    ".._proofs.picture": ["separability"],
+    "._boundary": ["boundary"],
+    "._evaluation": ["calibration", "confusion", "precision_recall", "roc"],
+    "._history": ["history"],
+}
+__getattr__, __all__ = public_names(__name__, _NAMES)
 __dir__ = __all__.copy

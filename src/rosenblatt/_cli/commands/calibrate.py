@@ -1,11 +1,10 @@
 """`rosenblatt calibrate`"""
 
-from dataclasses import replace
 from typing import Annotated
 
-from ..._common.errors import InputError
-from ..._common.options import DecisionOptions, FileOptions
-from ..._common.settings import changed_values
+from ..._base.errors import InputError
+from ..._base.options import DecisionOptions, FileOptions
+from ..._base.settings import changed_values
 from ..flags import Data, ModelPath, output_option, with_flags
 from ..writing.output import note, say
 from ..writing.overwriting import check_outputs
@@ -22,19 +21,16 @@ def calibrate(
 ) -> None:
     """Set a model's probabilities, threshold and cut again, from fresh labelled rows."""
     check_outputs([data], [output])
-    from ..._io.reader import Reader
-    from ..._persist.model_file import read_model, write_model
-    from ..._pipeline.fitting.probabilities import recalibrated
-    from ..loading import prepared
-    from ..writing.metrics import decisions_of
+    from ..._tables.model import TableClassifier
+    from ..._tables.results.wording import decisions_of
+    from ..loading import TERMINAL
+    from ..tasks.table_job import labelled_file
 
-    saved = read_model(model)
-    encoding = saved.encoding
-    if encoding is None:
+    owner = TableClassifier.load(model)
+    if owner.saved.encoding is None:
         raise InputError("calibrate needs a model of a table: one from train, or a TableModel.")
-    options = replace(encoding.options, **changed_values(decisions))
-    batches = prepared(Reader(data, encoding.schema, file, notify=note), encoding, "Calibrating")
-    saved = recalibrated(saved, options, batches, note)
-    write_model(saved, output)
-    say("Calibrated the probabilities.", *decisions_of(saved))
+    reader = labelled_file(owner, data, file, TERMINAL)
+    owner.calibrate(reader, changed_values(decisions), TERMINAL)
+    owner.save(output)
+    say("Calibrated the probabilities.", *decisions_of(owner.saved))
     note(f"Saved the model to {output}.")

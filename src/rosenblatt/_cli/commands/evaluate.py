@@ -1,6 +1,6 @@
 """`rosenblatt evaluate`"""
 
-from ..._common.options import FileOptions
+from ..._base.options import FileOptions
 from ..flags import Data, Json, ModelPath, Report, with_flags
 from ..writing.overwriting import check_outputs
 
@@ -11,7 +11,7 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled data."""
     check_outputs([model, data], [report])
-    from ..._persist.model_file import read_model
+    from ..._tables.saving.model_file import read_model
     from ..tasks import task_of
     from ..tasks.base import CommandRequest
 

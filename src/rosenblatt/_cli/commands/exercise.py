@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from ..._common.catalogue import Language
-from ..._common.errors import InputError
-from ..._common.text import counted
+from ..._base.catalogue import Language
+from ..._base.errors import InputError
+from ..._base.text import counted
 from ..._io.files.atomic import replacing
 from ..flags import Lang, with_flags
 from ..writing.output import note
@@ -53,8 +53,13 @@ def exercise(
     if not re.fullmatch(_SHORT_NUMBER, eta0):
         raise InputError("--eta0 must be a short positive number, such as 2, 0.5 or 1/3.")
     update_counts = _range_of(updates)
-    from ..._homework.exercises import MANIFEST, Conventions, make_exercises, manifest_text
-    from ..._report.exercises import write_sheets
+    from ..._classroom.homework.exercises import (
+        MANIFEST,
+        Conventions,
+        make_exercises,
+        manifest_text,
+    )
+    from ..._classroom.pages.exercises import write_sheets
 
     conventions = Conventions(algorithm, eta0, tie)
     drawn = make_exercises(conventions, count, update_counts, (rows, width), seed)

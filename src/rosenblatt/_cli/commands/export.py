@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ..._common.text import listed
-from ..._export.request import DIALECT, DIALECTS, TABLE
+from ..._base.text import listed
+from ..._deploy.exports.request import DIALECT, DIALECTS, TABLE
 from ..flags import Json, ModelPath, output_option, with_flags
 from ..writing.output import note, say, say_json
 from ..writing.overwriting import check_outputs
@@ -25,8 +25,8 @@ def export(
 ) -> None:
     """Write a model as one file of Python, JavaScript, C, SQL or ONNX."""
     check_outputs([model], [output])
-    from ..._export.targets import TARGETS, export_model, suffix_of
-    from ..._persist.model_file import read_model
+    from ..._deploy.exports.targets import TARGETS, export_model, suffix_of
+    from ..._tables.saving.model_file import read_model
 
     suffix = suffix_of(output)
     if suffix not in TARGETS:

@@ -13,7 +13,7 @@ def inspect(
     as_json: Json = False,
 ) -> None:
     """Show a model's settings and the columns and features that matter most."""
-    from ..._persist.model_file import read_model
+    from ..._tables.saving.model_file import read_model
     from ..tasks import task_of
 
     saved = read_model(model)

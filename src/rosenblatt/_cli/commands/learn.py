@@ -1,14 +1,14 @@
 """`rosenblatt learn`"""
 
+import functools
 import math
 import sys
 from typing import Annotated
 
 import typer
 
-from ..._common.errors import InputError
-from ..._common.options import NEED_ALL_ROWS, FeatureOptions, FileOptions
-from ..._common.text import flag
+from ..._base.errors import InputError
+from ..._base.options import NEED_ALL_ROWS, FeatureOptions, FileOptions
 from ..flags import (
     Data,
     GivenSettings,
@@ -18,22 +18,17 @@ from ..flags import (
     output_option,
     settings_without,
     with_flags,
-    without_help_for,
 )
 from ..writing.output import say_json
 from ..writing.overwriting import check_outputs
 
-_FOR_EPOCHS = ("max_iter", "max_updates", "tol", "early_stopping", "shuffle")
+# The settings of training in epochs. `learn` makes one pass, in the rows' order.
+_FOR_EPOCHS = ("max_iter", "max_updates", "tol", "shuffle", "shuffle_blocks", "warm_start")
+_FOR_STOPPING = ("early_stopping", "validation_fraction", "n_iter_no_change")
+_LEFT_OUT = {*_FOR_EPOCHS, *_FOR_STOPPING, *NEED_ALL_ROWS, *settings_without("online", "stream")}
 
 
-@with_flags
-@without_help_for(
-    *_FOR_EPOCHS,
-    "shuffle_blocks",
-    "shuffle_mistakes",
-    *NEED_ALL_ROWS,
-    *settings_without("online", "stream"),
-)
+@functools.partial(with_flags, without=_LEFT_OUT)
 def learn(
     data: Data,
     output: Annotated[str, output_option("Save the model here.")],
@@ -58,24 +53,18 @@ def learn(
     check_outputs([data], [output])
     if math.isnan(save_every):
         raise InputError("--save-every must be a number of seconds.")
-    for name in _FOR_EPOCHS:
-        if given.get(name):
-            raise InputError(
-                f"{flag(name)} is for train. learn makes one pass, in the rows' order."
-            )
-    from ..._persist.model_file import read_model
-    from ..._pipeline.data.plan import Plan
+    from ..._tables.model import TableClassifier
+    from ..._tables.saving.model_file import read_model
     from ..tasks import task_for
     from ..tasks.learn_job import LearnJob
-    from ..tasks.table_job import choose_algorithm
+    from ..tasks.table_job import recipe_of
     from ..writing.writers import writer_for
 
-    plan = Plan(features)
     earlier = read_model(from_model) if from_model else None
     task_for(data, file, earlier).require_online()
-    configured = choose_algorithm(algorithm, given, earlier, plan)
+    recipe = recipe_of(algorithm, given, features, earlier)
     writer = None if as_json else writer_for(sys.stdout, "", as_json=False, jsonl=jsonl)
-    job = LearnJob(configured, plan, earlier, output, save_every, writer, keep)
+    job = LearnJob(TableClassifier(earlier), recipe, output, save_every, writer, keep)
     job.run(data, file)
     if as_json:
         say_json(job.figures())

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
-from ..._common.catalogue import Language
-from ..._common.errors import InputError
-from ..._common.options import FileOptions
-from ..._common.text import as_flags, counted
+from ..._base.catalogue import Language
+from ..._base.errors import InputError
+from ..._base.options import FileOptions
+from ..._base.text import counted
 from ..flags import Lang, output_option, with_flags
 from ..writing.output import destination, note, table_suffix
 from ..writing.overwriting import check_outputs
@@ -45,8 +45,8 @@ def mark(
     check_outputs([folder, answers], table=output)
     import numpy as np
 
-    from ..._homework.exercises import read_manifest
-    from ..._homework.marking import mark_answer
+    from ..._classroom.homework.exercises import read_manifest
+    from ..._classroom.homework.marking import mark_answer
 
     conventions, exercises = read_manifest(Path(folder))
     marks: list[dict[str, Any]] = []
@@ -64,7 +64,7 @@ def mark(
             comment = language.space.join(result.sentences(key, language))
             line |= result.figures() | {"comment": comment}
         except (InputError, OSError) as error:
-            line |= {"cause": "unreadable", "comment": as_flags(str(error))}
+            line |= {"cause": "unreadable", "comment": str(error)}
     right = sum(line.get("correct", False) for line in marks)
     unread = sum(line.get("cause") == "unreadable" for line in marks)
     summary = f"Of {counted(len(marks), 'answer')}, {right:,} right and {unread:,} unreadable."

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from ..._common.catalogue import Language
-from ..._common.errors import InputError
-from ..._common.options import FeatureOptions, FileOptions
-from ..._common.text import counted, listed
+from ..._base.catalogue import Language
+from ..._base.errors import InputError
+from ..._base.options import FeatureOptions, FileOptions
+from ..._base.text import Option, counted, listed
 from ..flags import Lang, Positive, output_option, with_flags
 from ..writing.output import note
 from ..writing.overwriting import check_outputs
@@ -31,20 +31,20 @@ def playground(
     """Write an offline page on which to move points and watch a perceptron learn them."""
     check_outputs([data], [output])
     language = Language(lang)
-    from ..._pipeline.data.plan import Plan
-    from ..._report.playground import MOST_POINTS, FilePoints, playground_page
+    from ..._classroom.pages.playground import MOST_POINTS, FilePoints, playground_page
+    from ..._tables.data.plan import Plan
     from ..loading import read_dataset
 
     points = None
     if data:
-        plan = Plan(replace(columns, scale=False), single_label_for="The playground")
+        plan = Plan(replace(columns, scale=False), traits=frozenset({"playground"}))
         dataset = read_dataset(data, file, plan, keep_digits=True)
         encoding = dataset.encoding
         if encoding.width != 2 or len(encoding.labels) != 2 or dataset.rows > MOST_POINTS:
             raise InputError(
                 f"The playground takes 2 features, 2 classes and up to {MOST_POINTS} rows. This "
                 f"has {counted(encoding.width, 'feature')}, {len(encoding.labels):,} and "
-                f"{dataset.rows:,}. Leave columns out with `ignore=`."
+                f"{dataset.rows:,}. Leave columns out with {Option('ignore')}."
             )
         names = [*encoding.feature_names(), encoding.schema.label or "y"]
         place = 1 if positive is None else encoding.find_class(positive.strip())

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ..._common.errors import InputError
-from ..._common.options import FileOptions
+from ..._base.errors import InputError
+from ..._base.options import FileOptions
 from ..flags import Data, Json, Jsonl, Keep, ModelPath, output_option, with_flags
 from ..writing.overwriting import check_outputs, writes_folder
 
@@ -57,7 +57,7 @@ def predict(
         if workers or scheduler or resume or (only is not None and os.path.isdir(data)):
             raise InputError("This needs a folder of parts as DATA, and a folder after -o.")
         check_outputs([model, data], table=output, writes_any_format=only is not None)
-    from ..._persist.model_file import read_model
+    from ..._tables.saving.model_file import read_model
     from ..tasks import task_of
     from ..tasks.base import Predicting
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..._common.errors import InputError
-from ..._common.text import quoted
+from ..._base.errors import InputError
+from ..._base.text import quoted
 from ..flags import output_option
 from ..writing.output import destination, table_suffix
 from ..writing.overwriting import check_outputs
@@ -87,7 +87,7 @@ def _load(name: str, options: dict[str, Any]) -> "tuple[list[str], np.ndarray, n
     if name in REAL:
         return _from_scikit_learn(name)
     from ... import datasets
-    from ..._common.memory import require_room
+    from ..._base.memory import require_room
 
     bytes_needed = 200 * min(options.get("n_samples", 0), 10**30)
     require_room(bytes_needed, "That sample", "Lower --rows.")

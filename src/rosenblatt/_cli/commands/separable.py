@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from ..._common.catalogue import Language
-from ..._common.errors import InputError
-from ..._common.options import FeatureOptions, FileOptions
+from ..._base.catalogue import Language
+from ..._base.errors import InputError
+from ..._base.options import FeatureOptions, FileOptions
 from ..flags import Data, Json, Lang, MergeLabels, Report, output_option, with_flags
 from ..writing.output import PROGRESS_AFTER, note, say, say_json
 from ..writing.overwriting import check_outputs
@@ -68,18 +68,21 @@ def separable(
         raise InputError("--quasi finds a direction, not a model, so it cannot go with -o.")
     language = Language(lang)
     check_outputs([data, verify], [output, certificate, report])
-    from ..._persist.certificates import Certificate, write_certificate
-    from ..._persist.model_file import write_model
-    from ..._pipeline.data.plan import Plan
-    from ..._pipeline.proofs import questions as separability
-    from ..._pipeline.proofs.answers import Topic, answer, model_of
-    from ..._training.monitor import Monitor
+    from ..._core.training.monitor import Monitor
+    from ..._proofs import problems as separability
+    from ..._proofs.answers import Topic, answer, model_of
+    from ..._proofs.certificates import Certificate, write_certificate
+    from ..._tables.data.plan import Plan
+    from ..._tables.saving.model_file import write_model
     from ..loading import read_dataset
 
     proofs = Certificate(verify) if verify else None
-    plan = Plan(replace(columns, scale=False), merge_labels)
-    plan.certificate_version = proofs.version if proofs else None
-    plan.single_label_for = "A proof of separability"
+    plan = Plan(
+        replace(columns, scale=False),
+        merge_labels,
+        traits=frozenset({"proof"}),
+        as_stored=proofs.encoding_of if proofs else None,
+    )
     dataset = read_dataset(data, file, plan, keep_digits=True)
     if proofs:
         claims = proofs.claims(dataset.encoding.width)
@@ -103,7 +106,7 @@ def separable(
     if certificate:
         write_certificate(certificate, [finding.claim() for finding in findings])
     if report:
-        from ..._report.separability import separability_report
+        from ..._proofs.report import separability_report
 
         separability_report(report, data, findings, language)
     # A refusal to save must come before the one JSON object, and after the words that explain it.
@@ -144,7 +147,7 @@ def _unanswered(
     verdicts: list[Any], quasi: bool, fewest_errors: bool, fit_intercept: bool
 ) -> list[tuple[str, bool]]:
     """A failed check for each flag that asks another question than the proofs answer."""
-    from ..._geometry.results import FewestErrors, QuasiSeparation
+    from ..._proofs.results import FewestErrors, QuasiSeparation
 
     flags = []
     if quasi and not all(isinstance(verdict, QuasiSeparation) for verdict in verdicts):

@@ -25,7 +25,7 @@ def serve(
     ] = 10.0,
 ) -> None:
     """Answer over HTTP, and with --learn take corrections there too."""
-    from ..._serve.start import asgi_app, run
+    from ..._deploy.server.start import asgi_app, run
 
     with contextlib.closing(asgi_app(model, learn=learn, save_every=save_every)) as app:
         if not app.token and host not in (LOOPBACK, "localhost", "::1"):

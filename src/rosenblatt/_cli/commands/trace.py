@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from ..._common.catalogue import Language
-from ..._common.errors import InputError
-from ..._common.options import FeatureOptions, FileOptions
-from ..._common.text import counted
+from ..._base.catalogue import Language
+from ..._base.errors import InputError
+from ..._base.options import FeatureOptions, FileOptions
+from ..._base.text import counted
 from ..flags import (
     ALGORITHM_NAMES,
     Data,
@@ -32,9 +32,9 @@ from ..writing.overwriting import check_outputs
 if TYPE_CHECKING:
     import numpy as np
 
-    from ..._features.encoding import Encoding
-    from ..._trace.results import Trace
-    from ..._training.start import Start
+    from ..._classroom.traces.results import Trace
+    from ..._core.training.start import Start
+    from ..._tables.features.encoding import Encoding
 
 T = TypeVar("T")
 STYLES = ("text", "markdown", "latex", "csv")
@@ -93,13 +93,12 @@ def trace(
     language = Language(lang)
     import numpy as np
 
-    from ..._pipeline.data.plan import Plan
-    from ..._pipeline.fitting.training import with_typed_labels
-    from ..._trace.recording import TraceRequest, record
+    from ..._classroom.traces.recording import TraceRequest, record
+    from ..._tables.data.plan import Plan
+    from ..._tables.recipe import with_typed_labels
     from ..loading import read_dataset
 
-    plan = Plan(replace(columns, scale=scale), merge_labels)
-    plan.single_label_for = "A trace"
+    plan = Plan(replace(columns, scale=scale), merge_labels, traits=frozenset({"trace"}))
     dataset = read_dataset(data, file, plan, keep_digits=not scale)
     encoding = dataset.encoding
     rows = None if order is None else _rows_to_visit(order, dataset.rows)
@@ -139,7 +138,7 @@ def trace(
 
     feature_names = None
     if (animate or report) and encoding.width <= 2:
-        from ...plot._boundary import encoded_names
+        from ..._tables.results.report import encoded_names
 
         feature_names = encoded_names(encoding)
     if animate:
@@ -147,12 +146,12 @@ def trace(
 
         animation(run, feature_names=feature_names).save(animate)
     if report:
-        from ..._report.trace import trace_report
+        from ..._classroom.pages.trace import trace_report
 
         trace_report(report, data, run, algorithm, feature_names)
     writes_text = output or not as_json  # with --json, any text goes only to a file
     if check:
-        from ..._homework.marking import mark_answer
+        from ..._classroom.homework.marking import mark_answer
 
         result = mark_answer(check, file.encoding, run, dataset.as_written())
         if as_json:

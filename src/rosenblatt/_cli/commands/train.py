@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ..._common.errors import InputError
-from ..._common.options import FeatureOptions, FileOptions
+from ..._base.errors import InputError
+from ..._base.options import FeatureOptions, FileOptions
 from ..flags import (
     ALGORITHM_NAMES,
     Data,
@@ -78,8 +78,6 @@ def train(
     if data == test == "-":
         raise InputError("Standard input can be read only once: give --test a file.")
     on_cluster = workers or scheduler
-    if on_cluster and suspects:
-        raise InputError("--suspects does not work on a cluster. For large data, use --stream.")
     if (workers and scheduler) or (on_cluster and (stream or data == "-")):
         raise InputError(
             "Choose one of --workers, --scheduler and --stream; workers cannot read standard input."
@@ -91,7 +89,7 @@ def train(
     if test and test != "-":
         os.stat(test)  # a slip in its name should not cost the training
 
-    from ..._persist.model_file import read_model
+    from ..._tables.saving.model_file import read_model
     from ..tasks import task_for
     from ..tasks.base import Training
 

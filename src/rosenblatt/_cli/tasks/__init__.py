@@ -1,8 +1,8 @@
 """What the commands do for each kind of model. It is heavy: import it inside a command."""
 
-from ..._common.options import FileOptions
-from ..._io.sentences.formats import training_format
-from ..._persist.saved import Saved
+from ..._base.options import FileOptions
+from ..._tables.saving.saved import Saved
+from ..._tagging.files.formats import training_format
 from .base import Task
 
 

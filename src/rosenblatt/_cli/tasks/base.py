@@ -4,11 +4,11 @@ from collections.abc import Collection
 from dataclasses import MISSING, dataclass, fields
 from typing import ClassVar, TypeVar
 
-from ..._common.errors import InputError
-from ..._common.options import FeatureOptions, FileOptions
-from ..._common.settings import changed_values
-from ..._common.text import flag
-from ..._persist.saved import Saved
+from ..._base.errors import InputError
+from ..._base.options import FeatureOptions, FileOptions
+from ..._base.settings import changed_values
+from ..._base.text import flag
+from ..._tables.saving.saved import Saved
 from ..flags import GivenSettings
 from ..writing.overwriting import writes_folder
 

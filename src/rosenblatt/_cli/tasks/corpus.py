@@ -15,15 +15,15 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ..._common import threads
-from ..._common.errors import InputError
-from ..._common.text import counted, flag
+from ..._base import threads
+from ..._base.errors import InputError
+from ..._base.text import counted, flag, options_as_flags
+from ..._core.training.monitor import Monitor
 from ..._io.files.atomic import remove_drafts, replacing
 from ..._io.files.folders import parts_of
 from ..._io.formats.registry import COMPRESSED, format_by_suffix
-from ..._persist.model_file import checksum_for
-from ..._persist.saved import Saved
-from ..._training.monitor import Monitor
+from ..._tables.saving.model_file import checksum_for
+from ..._tables.saving.saved import Saved
 from ..writing.output import note
 from .base import Predicting
 from .table_answers import Answering, check_request
@@ -179,7 +179,8 @@ def _start_worker(job: CorpusJob) -> None:
 
 
 def _answer_in_worker(part: Part) -> PartOutcome:
-    return answer_part(_job, part)
+    with options_as_flags():
+        return answer_part(_job, part)
 
 
 def _on_cores(job: CorpusJob, parts: list[Part]) -> Generator[PartOutcome, None, None]:
@@ -210,8 +211,8 @@ def _on_dask(job: CorpusJob, parts: list[Part]) -> Generator[PartOutcome, None, 
     """
     import distributed
 
-    from ..._cluster.connect import connect
-    from ..._cluster.mixing import share, submit
+    from ..._tables.cluster.connect import connect
+    from ..._tables.cluster.mixing import share, submit
 
     _, request = job
     with connect(request.workers, request.scheduler) as client:

@@ -11,27 +11,26 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..._algorithms.base import Algorithm
-from ..._common.errors import InputError
-from ..._common.options import CellType, FileOptions
-from ..._common.text import Notify, counted, listed, quoted
-from ..._features.kinds import file_schema, label_sep_of
+from ..._base.errors import InputError
+from ..._base.options import CellType, FileOptions
+from ..._base.text import Notify, counted, listed, quoted
 from ..._io.columns.cells import Cells
 from ..._io.columns.convert import Converter
+from ..._io.columns.labels import Labels
 from ..._io.files.pipe import Pipe, is_pipe
 from ..._io.formats.json_lines import JsonLines, cell_of, parse_records
 from ..._io.reader import Reader, name_of, naming
 from ..._io.schema import names_of
 from ..._io.table import Block, Source, Table
-from ..._online.stream import Stream
-from ..._online.text_labels import TextLabels, hits_among, label_word
-from ..._persist.model_file import write_model
-from ..._persist.saved import Saved
-from ..._pipeline.data.plan import Plan
 from ..._runtime.records import Record
 from ..._runtime.schema import Schema, find_columns
 from ..._runtime.spelling import Lookup
-from ..loading import describe
+from ..._tables.features.kinds import file_schema, label_sep_of
+from ..._tables.model import TableClassifier
+from ..._tables.online.stream import Stream
+from ..._tables.online.text_labels import TextLabels, hits_among, record_labels
+from ..._tables.recipe import Recipe
+from ..loading import TERMINAL
 from ..writing.output import note
 from ..writing.writers import Writer
 
@@ -46,24 +45,22 @@ class LearnJob:
 
     def __init__(
         self,
-        algorithm: Algorithm,
-        plan: Plan,
-        earlier: Saved | None,
+        owner: TableClassifier,
+        recipe: Recipe,
         path: str,
         save_every: float,
         writer: Writer | None,
         keep: list[str] | None,
     ) -> None:
-        self.algorithm = algorithm
-        self.plan = plan
+        self.owner = owner
+        self.recipe = recipe
         self.path = path
         self.save_every = save_every
         self.writer = writer
         self.keep = keep
         self.kept_names: list[str] = []
-        self.stream: Stream | None = None  # a new model's is made once its columns are known
-        if earlier and plan.earlier:
-            self.stream = Stream.continuing(algorithm, plan.earlier, earlier.model, note)
+        if owner.is_trained:
+            owner.learn_in(owner.next_stream(recipe, note))
         self.labels = TextLabels(self.stream.learner if self.stream else None)
         self.rows = 0  # that had a label, and were learnt
         self.right = 0  # of those, the ones that were predicted rightly
@@ -72,6 +69,11 @@ class LearnJob:
         self.saved_rows = 0
         self.recent_hits = deque[bool](maxlen=RECENT)
         self.next_save = time.monotonic() + save_every
+
+    @property
+    def stream(self) -> Stream | None:
+        """What learns the rows. A new model's is made once its columns are known."""
+        return self.owner.stream
 
     def run(self, data: str, file: FileOptions) -> None:
         """Learn all the data, and save the model.
@@ -121,15 +123,13 @@ class LearnJob:
 
     def _first_schema(self, table: Source, file: FileOptions) -> Schema:
         """Decide a new model's columns from the start of a table, and tell the user."""
-        schema = file_schema(table, file, self.plan.features, note)
-        describe(schema)
+        schema = file_schema(table, file, self.recipe.options, note)
+        TERMINAL.describe(schema)
         return schema
 
     def _started_stream(self, schema: Schema) -> Stream:
         """Return the stream, which is first made with this schema if there is none yet."""
-        if self.stream is None:
-            self.stream = Stream.new(self.algorithm, schema, self.plan.features, note)
-        return self.stream
+        return self.stream or self.owner.learn_in(self.owner.new_stream(self.recipe, schema, note))
 
     def _read_cells(self, reader: Reader) -> None:
         """Learn a table whose kinds of column are final, batch by batch."""
@@ -150,7 +150,7 @@ class LearnJob:
         those are final, the rest is converted column by column, which is faster.
         """
         names = names_of(table)
-        stream = self.stream = self._unsettled_stream(table, names, file)
+        stream = self.owner.learn_in(self._unsettled_stream(table, names, file))
         kept = find_columns(self.keep, names, "keep")
         self.kept_names = [names[j] for j in kept]
         wanted: dict[int, CellType] = {}  # the parser sees what is added to this later
@@ -164,7 +164,7 @@ class LearnJob:
                         stream.settle(records)
                     if not stream.choose:  # the kinds are now final
                         schema = stream.reader.schema
-                        describe(schema)
+                        TERMINAL.describe(schema)
                         places = {name: j for j, name in enumerate(names)}
                         converter = Converter(
                             table, schema, places, schema.missing, kept, unlabelled=True
@@ -178,7 +178,7 @@ class LearnJob:
                 table.recover(error)
         if not converter:
             stream.settle()
-            describe(stream.reader.schema)
+            TERMINAL.describe(stream.reader.schema)
 
     def _unsettled_stream(self, table: Table, names: list[str], file: FileOptions) -> Stream:
         """A new stream that decides the kinds of the table's columns again as more rows come."""
@@ -187,13 +187,13 @@ class LearnJob:
             sample = copy.copy(table)
             sample.sample = [[record[name].strip() for record in records] for name in names]
             return file_schema(
-                sample, replace(file, label=schema.label), self.plan.features, notify
+                sample, replace(file, label=schema.label), self.recipe.options, notify
             )
 
         notes: list[str] = []
-        schema = file_schema(table, file, self.plan.features, notes.append)
+        schema = file_schema(table, file, self.recipe.options, notes.append)
         schema = replace(schema, decimal=table.decimal)
-        stream = Stream.new(self.algorithm, schema, self.plan.features, note, choose)
+        stream = self.owner.new_stream(self.recipe, schema, note, choose)
         for message in notes:
             stream.notify(message)  # so that they are not said again with each new decision
         return stream
@@ -201,18 +201,16 @@ class LearnJob:
     def _learn_early_rows(self, stream: Stream, records: list[dict[str, str]]) -> None:
         """Learn and answer rows of a table whose kinds of column may still change."""
         label = str(stream.reader.schema.label)
-        label_texts = [label_word(stream.reader, record[label]) for record in records]
+        labels = Labels.of(record_labels(stream.reader, record[label]) for record in records)
         kept = [[record[name].strip() for record in records] for name in self.kept_names]
-        guesses = self._learn_and_tally(stream, stream.learn, records, label_texts)
+        guesses = self._learn_and_tally(stream, stream.learn, records, labels)
         self._answer(stream, guesses, kept)
 
     def _learn_cells(self, stream: Stream, cells: Cells) -> None:
         """Learn and answer a batch of a table."""
         if len(cells):
             assert cells.labels is not None
-            guesses = self._learn_and_tally(
-                stream, stream.learner.learn_cells, cells, cells.labels.tolist()
-            )
+            guesses = self._learn_and_tally(stream, stream.learner.learn_cells, cells, cells.labels)
             self._answer(stream, guesses, [column.tolist() for column in cells.kept])
 
     def _read_records(self, source: JsonLines, file: FileOptions) -> None:
@@ -224,7 +222,7 @@ class LearnJob:
         schema = Schema([label], True, label, {}, file.missing, file.decimal)
         place = Lookup(source.names)(label)
         column = place if place >= 0 else None
-        schema.label_sep = label_sep_of(source, column, self.plan.features, file.label_sep)
+        schema.label_sep = label_sep_of(source, column, self.recipe.options, file.label_sep)
         stream = self._started_stream(schema)
         self.kept_names = [source.names[j] for j in find_columns(self.keep, source.names, "keep")]
         unseen = set(stream.reader.schema.kinds)  # the model's columns that no record has had
@@ -235,12 +233,12 @@ class LearnJob:
                 kept = [
                     [cell_of(record.get(name)) for record in records] for name in self.kept_names
                 ]
-                label_texts = [
-                    label_word(stream.reader, _take(record, label)) for record in records
-                ]
+                labels = Labels.of(
+                    record_labels(stream.reader, _take(record, label)) for record in records
+                )
                 if not records:
                     continue
-                guesses = self._learn_and_tally(stream, stream.learn, records, label_texts)
+                guesses = self._learn_and_tally(stream, stream.learn, records, labels)
             except (InputError, UnicodeError) as error:
                 source.recover(error)
             else:
@@ -255,11 +253,11 @@ class LearnJob:
         stream: Stream,
         learn: Callable[..., list[Any]],
         rows: Cells | Sequence[Record],
-        label_texts: list[str],
+        spelt: Labels,
     ) -> list[Any]:
         """Learn some rows with these labels, and return what was predicted for them."""
         with _signals_held():
-            guesses, labels = self.labels.teach(stream, learn, rows, label_texts)
+            guesses, labels = self.labels.teach(stream, learn, rows, spelt)
             hits = hits_among(guesses, labels, stream.reader.schema.multi_label)
             self.rows += len(hits)
             self.right += sum(hits)
@@ -295,9 +293,8 @@ class LearnJob:
     def _save(self, always: bool = False) -> None:
         """Save the model if it has learnt anything since it was last saved, or if `always`."""
         if self.rows > self.saved_rows or always:
-            assert self.stream is not None
             with _signals_held():
-                write_model(self.stream.learner.saved(), self.path)
+                self.owner.save(self.path)
                 self.saved_rows = self.rows
                 self.next_save = time.monotonic() + self.save_every
                 note(f"{self._summary()} Saved the model to {self.path}.")

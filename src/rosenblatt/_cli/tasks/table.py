@@ -1,24 +1,30 @@
 """What the commands do with a table."""
 
 import contextlib
+import shlex
 from typing import Any
 
-from ..._common.text import counted
-from ..._persist.model_file import write_model
-from ..._persist.saved import Saved
-from ..._pipeline.data.dataset import Dataset
-from ..._pipeline.data.plan import Plan
-from ..._pipeline.results.evaluation import Evaluation, Results
-from ..._pipeline.results.suspects import Suspect, find_suspects
-from ..._training.monitor import Monitor
-from ..loading import SAMPLE_SIZE, evaluate_file
-from ..writing.metrics import decisions_of, say_classes, say_confusion, say_result
-from ..writing.output import PROGRESS_AFTER, destination, note, say, say_json, table_suffix
+from ..._base.text import counted
+from ..._core.training.monitor import Monitor
+from ..._tables.data.dataset import Dataset
+from ..._tables.model import TableClassifier
+from ..._tables.results.evaluation import SAMPLE_SIZE, Results
+from ..._tables.results.inspection import inspection
+from ..._tables.results.wording import decisions_of, evaluation_summary, result_lines
+from ..._tables.saving.saved import Saved
+from ..loading import TERMINAL
+from ..writing.output import PROGRESS_AFTER, destination, note, say, say_json, show, table_suffix
 from ..writing.writers import writer_for
 from .base import CommandRequest, Predicting, Task, Training
 from .table_answers import Answering
-from .table_description import describe_table
-from .table_job import TrainJob, choose_algorithm
+from .table_job import (
+    data_of,
+    flags_of,
+    labelled_file,
+    measure_test_file,
+    recipe_of,
+    run_options_of,
+)
 
 
 class TableTask(Task):
@@ -27,38 +33,27 @@ class TableTask(Task):
     title = "a table"
 
     def train(self, request: Training) -> None:
-        plan = Plan(
-            request.features, request.merge_labels, request.holdout or 0.0, stream=request.stream
-        )
-        if request.suspects:
-            plan.keeps_lines = True
-            plan.single_label_for = "--suspects"
-        algorithm = choose_algorithm(request.algorithm, request.settings, request.earlier, plan)
-        if request.checkpoint:
-            algorithm.require("checkpoint")
+        recipe = recipe_of(request.algorithm, request.settings, request.features, request.earlier)
+        owner = TableClassifier(request.earlier)
+        sample_size = SAMPLE_SIZE if request.report else 0
         with contextlib.ExitStack() as stack:
-            job = TrainJob(stack, request, plan, algorithm)
-            job.look_at_times()
-            chosen_flags = job.search() if request.features.auto else None
-            dataset = job.read()
-            saved = job.train(dataset)
+            data = data_of(request, recipe, stack)
+            run = owner.fit(recipe, data, run_options_of(request), TERMINAL)
+            saved, dataset = run.saved, run.dataset
+            chosen_flags = None if run.choice is None else flags_of(run.choice)
+            _note_outcome(saved, chosen_flags)
             if request.output:
-                write_model(saved, request.output)
-            results = job.evaluate(saved, dataset)
+                owner.save(request.output)
+            shows_auc = bool(request.report or not request.as_json) and not request.test
+            results = run.results(sample_size, shows_auc)
+            if request.test:
+                results["test"] = measure_test_file(owner, request, TERMINAL, sample_size)
             if request.suspects:
-                _write_suspects(request.suspects, dataset, saved)
+                _write_suspects(request.suspects, run.suspects())
         if request.report:
-            from ..._report.model import model_report
+            from ..._tables.results.report import model_report
 
-            model_report(
-                request.report,
-                request.data,
-                saved,
-                saved.table_encoding(),
-                results,
-                True,
-                job.curve,
-            )
+            model_report(request.data, saved, results, True, run.curve).save(request.report)
 
         if request.as_json:
             say_json(_training_figures(saved, dataset, results, chosen_flags))
@@ -80,35 +75,38 @@ class TableTask(Task):
     def evaluate(
         self, saved: Saved, request: CommandRequest, report: str | None, as_json: bool
     ) -> None:
-        encoding = saved.table_encoding()
-        result = evaluate_file(
-            saved, encoding, request.data, request.file, SAMPLE_SIZE if report else 0
-        )
+        owner = TableClassifier(saved)
+        reader = labelled_file(owner, request.data, request.file, TERMINAL)
+        result = owner.evaluate(reader, TERMINAL, SAMPLE_SIZE if report else 0)
         if report:
-            from ..._report.model import model_report
+            from ..._tables.results.report import model_report
 
-            model_report(report, request.data, saved, encoding, {"test": result}, trained=False)
-        if as_json:
-            say_json(result.figures())
-            return
-        say_result("", result)
-        say_classes(result.per_class(), "label" if saved.model.multi_label else "class", "rows")
-        if isinstance(result, Evaluation):
-            say_confusion(result)
+            model_report(request.data, saved, {"test": result}, trained=False).save(report)
+        show(evaluation_summary(result), as_json)
 
     def describe(self, saved: Saved, top: int, as_json: bool) -> None:
-        describe_table(saved, top, as_json)
+        show(inspection(saved, top), as_json)
 
 
-def _write_suspects(path: str, dataset: Dataset, saved: Saved) -> None:
+def _note_outcome(saved: Saved, chosen_flags: list[str] | None) -> None:
+    if chosen_flags is not None:
+        chosen = shlex.join(chosen_flags) or "the plain model, as none is clearly better"
+        note(f"--auto chose: {chosen}")
+    if saved.model.record.ran_out:
+        note(
+            f"The perceptron did not converge in {saved.algorithm.max_iter} epochs. The classes "
+            "may not be linearly separable: `rosenblatt separable` will say. If they are, raise "
+            "--epochs. If not, try --algorithm averaged, pocket or kernel."
+        )
+
+
+def _write_suspects(path: str, suspects: list[tuple[str, str, str, float]]) -> None:
     """List the rows whose label seems wrong in a file."""
-    with Monitor("Finding suspects", PROGRESS_AFTER) as monitor:
-        suspects = find_suspects(dataset, saved.algorithm, monitor)
     with destination(path) as out:
         writer = writer_for(out, table_suffix(path), as_json=False, jsonl=False)
-        names = list(Suspect._fields)
-        for *words, margin in suspects:
-            cells = [*(writer.text(word) for word in words), margin]
+        names = ["line", "label", "prediction", "margin"]
+        for line, label, prediction, margin in suspects:
+            cells = [*map(writer.text, (line, label, prediction)), margin]
             writer.write(names, [[cell] for cell in cells])
         writer.finish(names)
     note(f"Listed {counted(len(suspects), 'row')} with a disputed label in {path}.")
@@ -159,4 +157,4 @@ def _say_training(
         say(saved.pruning.summary("row", "precision at 1" if multi_label else "accuracy"))
     titles = {"train": "Train", "cv": f"Cross-validated ({folds} folds)", "test": "Test"}
     for name, result in results.items():
-        say_result(titles[name], result, is_main=name != "train" or len(results) == 1)
+        say(*result_lines(titles[name], result, is_main=name != "train" or len(results) == 1))

@@ -4,19 +4,21 @@ import functools
 import io
 from collections.abc import Callable, Iterator
 
-from ..._common.errors import InputError
-from ..._common.text import Notify, as_flags, counted, listed, quoted
-from ..._features.drift import Drift
-from ..._features.encoders.base import Unmatched
-from ..._features.encoding import Encoding, Rows
+from ..._base.errors import InputError
+from ..._base.text import Notify, counted, listed, quoted
+from ..._core.models.matrices import Matrix
+from ..._core.training.monitor import Monitor
 from ..._io.files.pipe import Pipe, is_pipe
 from ..._io.formats.registry import FORMATS, format_by_name, format_by_suffix
 from ..._io.reader import Reader
 from ..._io.table import Source
-from ..._models.matrices import Matrix
-from ..._persist.saved import Saved
 from ..._runtime.targets import has_class
-from ..._training.monitor import Monitor
+from ..._tables.console import Console
+from ..._tables.features.drift import Drift
+from ..._tables.features.encoders.base import Unmatched
+from ..._tables.features.encoding import Encoding, Rows
+from ..._tables.model import TableClassifier
+from ..._tables.saving.saved import Saved
 from ..writing.output import byte_destination, destination, table_suffix
 from ..writing.writers import writer_for
 from .base import Predicting
@@ -33,7 +35,6 @@ class Answering:
         self.request = request
         self.encoding = saved.table_encoding()
         self.notify = notify
-        self.unmatched = Unmatched(Drift())
         self.rows = 0
         self.kept_rows = 0  # that --only has let through
         self.reader = Reader(
@@ -54,12 +55,12 @@ class Answering:
 
     def _batches(self, monitor: Monitor) -> Iterator[tuple[Rows, Matrix]]:
         """Yield each batch with its features. At the end, report what the model does not know."""
-        for rows, X in self.encoding.map_features(lambda X: X, self.reader, self.unmatched):
+        console = Console(self.notify, self.notify)
+        for rows, X in TableClassifier(self.saved).map_features(lambda X: X, self.reader, console):
             self.rows += len(rows)
             yield rows, X
             share_read = self.reader.progress  # None if the size is unknown
             monitor.advance(share_read or 0, share_read and 1)
-        self.unmatched.report(self.notify)
 
     def _write_predictions(self, output: str | None, monitor: Monitor) -> None:
         request, reader = self.request, self.reader
@@ -76,7 +77,7 @@ class Answering:
                 nonlocal first_fault
                 if first_fault is None:
                     first_fault = fault
-                writer.write_error([*reader.kept_names, *predictions.names], as_flags(fault))
+                writer.write_error([*reader.kept_names, *predictions.names], fault)
                 out.flush()
 
             if is_pipe(request.data) and output in (None, "-") and not request.as_json:
@@ -93,15 +94,16 @@ class Answering:
 
     def _answer_live(self, answer: Callable[[Rows, Matrix], None]) -> None:
         """Answer each piece of a pipe before reading the next. A bad row does not end the run."""
+        unmatched = Unmatched(Drift())
         self.reader.open_now()
         for cells in self.reader:
             try:
                 rows = self.encoding.prepare(cells)
-                answer(rows, self.encoding.matrix(rows, self.unmatched))
+                answer(rows, self.encoding.matrix(rows, unmatched))
             except InputError as error:
                 assert isinstance(self.reader.source, Source)
                 self.reader.source.recover(error)
-        self.unmatched.report(self.notify)
+        unmatched.report(self.notify)
 
     def _write_rows_of(self, wanted: int, output: str | None, monitor: Monitor) -> None:
         """Copy, unchanged, the rows that are predicted to be of the class `wanted`."""

@@ -1,12 +1,12 @@
 """The rows that `predict` writes."""
 
-from ..._common.errors import InputError
-from ..._features.encoding import Encoding
+from ..._base.errors import InputError
+from ..._core.models.matrices import Matrix
 from ..._io.columns.cells import Words
-from ..._models.matrices import Matrix
-from ..._persist.saved import Saved
-from ..._pipeline.results.explain import Explainer
 from ..._runtime.answers import AnswerColumns, Extras
+from ..._tables.features.encoding import Encoding
+from ..._tables.results.explain import Explainer
+from ..._tables.saving.saved import Saved
 from ..writing.writers import Writer
 from .base import Predicting
 

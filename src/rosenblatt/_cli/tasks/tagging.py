@@ -2,33 +2,36 @@
 
 import json
 import os
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from ..._algorithms.sequence import SequenceAlgorithm as Settings
-from ..._common.errors import InputError
-from ..._common.options import FileOptions
-from ..._common.settings import changed_values, settings_of
-from ..._common.text import counted, listed, printable
-from ..._features.sample import evenly
+from ..._base.errors import InputError
+from ..._base.options import FileOptions
+from ..._base.settings import changed_values, settings_of
+from ..._base.text import listed, printable
+from ..._core.training.monitor import Monitor
+from ..._core.training.start import seed_of
 from ..._io.files.pipe import Pipe, is_pipe
 from ..._io.files.text_file import TextFile
-from ..._persist.model_file import write_model
-from ..._persist.saved import Saved
-from ..._pipeline.pruning.taggers import train_within_size
-from ..._pipeline.tagging import TagEvaluation, Tagged, open_sentences
 from ..._runtime.tagging.lexicon import kind_of
-from ..._sequences.tagger import Tagger
-from ..._training.monitor import Monitor
-from ..._training.start import seed_of
-from ..writing.metrics import say_classes, say_confusion
-from ..writing.output import PROGRESS_AFTER, destination, note, say, say_json, say_table
+from ..._tables.features.sample import evenly
+from ..._tables.saving.model_file import write_model
+from ..._tables.saving.saved import Saved
+from ..._tagging.evaluation import TagEvaluation, Tagged, in_batches
+from ..._tagging.files.reading import open_sentences
+from ..._tagging.pruning import train_within_size
+from ..._tagging.settings import SequenceAlgorithm as Settings
+from ..._tagging.tagger import Tagger
+from ..._tagging.wording import (
+    evaluation_summary,
+    inspection,
+    result_lines,
+    shared_figures,
+    title_of,
+)
+from ..writing.output import PROGRESS_AFTER, destination, note, say, say_json, show
 from .base import CommandRequest, Predicting, Task, Training
-
-_SCHEMES = {"iob2": "IOB2", "iob1": "IOB1", "bmes": "BMES"}
-BATCH_SENTENCES = 2000  # that are evaluated at once
 
 
 class TaggingTask(Task):
@@ -71,7 +74,7 @@ class TaggingTask(Task):
         if request.output:
             write_model(saved, request.output)
 
-        results = {name: TagEvaluation(model, _in_batches(split)) for name, split in splits.items()}
+        results = {name: TagEvaluation(model, in_batches(split)) for name, split in splits.items()}
         if request.test:
             results["test"] = _measure(model, request.test, request.file)
         scored = "the held-out sentences" if request.holdout else "the training sentences"
@@ -86,14 +89,7 @@ class TaggingTask(Task):
     ) -> None:
         result = _measure(saved.tagger, request.data, request.file)
         _report(report, request.data, saved, {"test": result}, _sentences_of(request.data))
-        if as_json:
-            say_json(result.figures() | {"per_type": result.per_type()})
-            return
-        _say_result("Accuracy", result)
-        if types := result.per_type():
-            say_classes(types, "type", "spans")
-        say_classes(result.per_class(), "tag", "tokens")
-        say_confusion(result)
+        show(evaluation_summary(result), as_json)
 
     def predict(self, saved: Saved, request: Predicting) -> None:
         model = saved.tagger
@@ -116,26 +112,7 @@ class TaggingTask(Task):
                 print(json.dumps({"predictions": taggings, "rows": len(taggings)}), file=out)
 
     def describe(self, saved: Saved, top: int, as_json: bool) -> None:
-        model = saved.tagger
-        settings = saved.algorithm.values()
-        features = model.top_features(top)
-        if as_json:
-            details = {"settings": settings, "tokens": model.lexicon.kind, "strongest": features}
-            say_json(_figures(saved) | details)
-            return
-        say(f"It is {_title(model)}.", f"Tags: {listed(saved.class_names(), 30)}.")
-        say(model.record.summary(), "")
-        say_table([["setting", "value"], *settings.items()], left=2)
-        say(
-            "",
-            "The features that speak most for each tag. [-1] is the token before, and [+1] "
-            "the next.",
-        )
-        rows = (
-            [feature["class"], feature["feature"], f"{feature['weight']:+.4g}"]
-            for feature in features
-        )
-        say_table([["tag", "feature", "weight"], *rows], left=2)
+        show(inspection(saved, top), as_json)
 
 
 def _split(tagged: Tagged, holdout: float | None, settings: Settings) -> dict[str, Tagged]:
@@ -151,13 +128,6 @@ def _split(tagged: Tagged, holdout: float | None, settings: Settings) -> dict[st
         places = np.flatnonzero(is_chosen).tolist()
         splits[name] = [sentences[i] for i in places], [taggings[i] for i in places]
     return splits
-
-
-def _in_batches(tagged: Tagged) -> Iterator[Tagged]:
-    sentences, taggings = tagged
-    for start in range(0, len(sentences), BATCH_SENTENCES):
-        stop = start + BATCH_SENTENCES
-        yield sentences[start:stop], taggings[start:stop]
 
 
 def _measure(model: Tagger, path: str, file: FileOptions) -> TagEvaluation:
@@ -183,37 +153,14 @@ def _report(
 ) -> None:
     """Write a report, if a `path` was given. `scored` names the sentences that were measured."""
     if path:
-        from ..._report.tagger import tagger_report
+        from ..._tagging.report import tagger_report
 
-        tagger_report(path, data, saved, results, scored)
-
-
-def _title(model: Tagger) -> str:
-    scheme = f" in {_SCHEMES[model.scheme]}" if model.scheme else ""
-    return (
-        f"a tagger of {model.lexicon.kind}, with {counted(len(model.classes), 'tag')}{scheme} and "
-        f"{counted(model.n_features, 'feature')}"
-    )
-
-
-def _figures(saved: Saved) -> dict[str, Any]:
-    """The keys that `train --json` and `inspect --json` have in common."""
-    record = saved.model.record
-    return {
-        "algorithm": saved.algorithm.name,
-        "features": saved.model.n_features,
-        "classes": saved.class_names(),
-        "scheme": saved.tagger.scheme,
-        "epochs": record.n_iter,
-        "updates": record.n_updates,
-        "converged": record.converged,
-        "stop_reason": record.stop_reason,
-    }
+        tagger_report(data, saved, results, scored).save(path)
 
 
 def _training_figures(saved: Saved, results: dict[str, TagEvaluation]) -> dict[str, Any]:
     """What `train --json` prints."""
-    figures = _figures(saved)
+    figures = shared_figures(saved)
     figures["rows"] = results["train"].rows
     figures |= {f"{name}_accuracy": result.accuracy for name, result in results.items()}
     if test := results.get("test"):
@@ -226,24 +173,8 @@ def _training_figures(saved: Saved, results: dict[str, TagEvaluation]) -> dict[s
 
 
 def _say_training(saved: Saved, results: dict[str, TagEvaluation]) -> None:
-    say(f"Trained {_title(saved.tagger)}.", saved.tagger.record.summary())
+    say(f"Trained {title_of(saved.tagger)}.", saved.tagger.record.summary())
     if saved.pruning:
         say(saved.pruning.summary("token"))
     for name, result in results.items():
-        _say_result(f"{name.capitalize()} accuracy", result)
-
-
-def _say_result(title: str, result: TagEvaluation) -> None:
-    metrics = result.metrics()
-    say(
-        f"{title}: {result.accuracy:.4f} on {counted(result.rows, 'token')} in "
-        f"{counted(result.sentences, 'sentence')}."
-    )
-    if result.unseen:
-        accuracy = metrics["unseen_accuracy"]
-        say(f"  On the {result.unseen:,} that training never saw: {accuracy:.4f}.")
-    if result.spans:
-        say(
-            f"  {result.span_name.capitalize()} F1 {metrics['f1']:.4f}, precision "
-            f"{metrics['precision']:.4f}, recall {metrics['recall']:.4f}."
-        )
+        say(*result_lines(f"{name.capitalize()} accuracy", result))

@@ -5,12 +5,13 @@ import io
 import json
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import PurePath
 from typing import IO, Any
 
-from ..._common.errors import InputError
-from ..._common.text import as_flags, printable, width_of
+from ..._base.document import Block, Summary, as_text
+from ..._base.errors import InputError
+from ..._base.text import printable
 from ..._io.files.atomic import replacing
 
 PROGRESS_AFTER = 1.5  # seconds of work before a bar appears
@@ -39,13 +40,13 @@ _NOT_TEXT = (
 
 
 def note(message: str) -> None:
-    """Print a message to standard error, with the options that it names spelt as flags."""
-    print(printable(as_flags(message)), file=sys.stderr)
+    """Print a message to standard error."""
+    print(printable(message), file=sys.stderr)
 
 
-def say(*lines: str) -> None:
-    """Print lines of a result to standard output."""
-    print(*map(printable, lines), sep="\n")
+def say(*blocks: Block) -> None:
+    """Print lines and tables of a result to standard output."""
+    print(as_text(blocks))
 
 
 def say_json(value: dict[str, Any]) -> None:
@@ -81,16 +82,12 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def say_table(rows: Sequence[Sequence[object]], left: int = 1) -> None:
-    """Print a table, with the first `left` columns set to the left and the others to the right."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        padded = []
-        for j, cell in enumerate(row):
-            padding = " " * (widths[j] - width_of(cell))
-            padded.append(cell + padding if j < left else padding + cell)
-        print("  ".join(padded).rstrip())
+def show(summary: Summary, as_json: bool) -> None:
+    """Print a result, in words or as one JSON object."""
+    if as_json:
+        say_json(summary.lazy_values())
+    else:
+        print(summary)
 
 
 @contextlib.contextmanager

@@ -5,7 +5,7 @@ import os
 import stat
 from collections.abc import Hashable, Iterator, Sequence
 
-from ..._common.errors import InputError
+from ..._base.errors import InputError
 from .output import table_suffix
 
 STDIN, STDOUT = 0, 1

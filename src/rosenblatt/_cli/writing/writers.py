@@ -4,7 +4,7 @@ import csv
 import json
 from typing import IO, Any
 
-from ..._common.text import for_spreadsheet, printable
+from ..._base.text import for_spreadsheet, printable
 from ..._runtime.answers import CellStyle
 
 

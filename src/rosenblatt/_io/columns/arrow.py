@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from ..._common.errors import InputError
+from ..._base.errors import InputError
 from . import compute as pc
 
 if TYPE_CHECKING:

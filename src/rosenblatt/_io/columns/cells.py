@@ -7,28 +7,21 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ..._models.batch import NO_WEIGHTS
-from ..._models.matrices import Csr, csr, stack
+from ..._core.models.batch import NO_WEIGHTS
+from ..._core.models.matrices import Csr, csr, stack
 from ..._runtime.operations.vectors import require_length
 from . import arrow
+from .labels import Labels
 
 
 class Words(NamedTuple):
-    """Labels, or cells to pass through. Row i holds words[codes[i]]. A missing cell is ""."""
+    """Cells as they were written. Row i holds words[codes[i]]. A missing cell is ""."""
 
     codes: np.ndarray
     words: Sequence[str]
 
     def take(self, chosen: arrow.RowChoice) -> "Words":
         return Words(self.codes[chosen], self.words)
-
-    def counts(self) -> np.ndarray:
-        return np.bincount(self.codes, minlength=len(self.words))
-
-    def is_missing(self) -> np.ndarray:
-        if "" not in self.words:
-            return np.zeros(len(self.codes), bool)
-        return ~np.fromiter(map(bool, self.words), bool, len(self.words))[self.codes]
 
     def tolist(self) -> list[str]:
         return list(map(self.words.__getitem__, self.codes.tolist()))
@@ -81,7 +74,7 @@ class Cells:
     """Some rows of a table; or, if `entries` is set, some rows of index:value pairs."""
 
     lines: np.ndarray
-    labels: Words | None = None
+    labels: Labels | None = None
     number_names: Sequence[str] = ()
     numbers: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))  # NaN where missing
     words: dict[str, Coded] = field(default_factory=dict)
@@ -147,9 +140,8 @@ def concatenate(batches: Sequence[Cells]) -> Cells:
     if first.keys is not None:
         whole.keys = np.concatenate([cells.keys for cells in batches if cells.keys is not None])
     if first.labels:
-        labels = [word for cells in batches if cells.labels for word in cells.labels.tolist()]
-        codes, words, _ = coded(arrow.from_strings(labels))
-        whole.labels = Words(codes, words.to_pylist())
+        rows = (row for cells in batches if cells.labels for row in cells.labels.tolist())
+        whole.labels = Labels.of(rows)
     if first.entries is not None:
         whole.entries = csr(
             stack([cells.entries for cells in batches if cells.entries is not None])

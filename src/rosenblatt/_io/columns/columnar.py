@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from ..._common.options import CellType
-from ..._common.text import NESTED
+from ..._base.options import CellType
+from ..._base.text import NESTED
 from ..limits import require_few_columns
 from ..table import SAMPLE_CELLS, SAMPLE_ROWS, Block, DeclaredType, Table, Wanted
 from . import arrow
-from .label_lists import as_word
+from .labels import LabelCell, items_of
 from .vectors import holds_vectors, is_list
 
 BLOCK_CELLS = 2**19
@@ -60,17 +60,17 @@ class Columnar(Table):
 
 
 def _block(columns: Sequence[arrow.Array], first: int, wanted: Wanted) -> Block:
+    label_cells: list[LabelCell] | None = None
+    for j, column in enumerate(columns):
+        if wanted.get(j) == "labels" and is_list(column.type):
+            label_cells = ["" if cell is None else items_of(cell) for cell in column.to_pylist()]
     columns = [_as_wanted(column, wanted.get(j)) for j, column in enumerate(columns)]
-    return Block(columns, first + 1 + np.arange(len(columns[0])))
+    return Block(columns, first + 1 + np.arange(len(columns[0])), label_cells)
 
 
 def _as_wanted(column: arrow.Array, wanted: CellType | None) -> arrow.Array:
     if wanted == "numbers" and _is_number(column.type):
         return column.cast(pa.float64(), safe=False)
-    if wanted == "labels" and is_list(column.type):
-        return arrow.from_strings(
-            ["" if labels is None else as_word(labels) for labels in column.to_pylist()]
-        )
     return column if wanted == "vectors" and is_list(column.type) else as_text(column)
 
 

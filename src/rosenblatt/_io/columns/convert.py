@@ -7,16 +7,16 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from ..._common.errors import InputError
-from ..._common.options import KINDS
-from ..._common.text import NESTED, quoted
+from ..._base.errors import InputError
+from ..._base.options import KINDS
+from ..._base.text import NESTED, Option, quoted
 from ..._runtime.schema import Schema
 from ..._runtime.spelling import Memo, Missing, is_number, plain_number
 from ..table import Block, Table
 from . import arrow
 from . import compute as pc
 from .cells import Cells, Coded, Texts, Words
-from .label_lists import as_labels
+from .labels import LabelCell, LabelReader, Labels, numbered
 from .vectors import as_vectors, is_list
 
 _NESTED = arrow.from_strings([NESTED])[0]
@@ -84,9 +84,8 @@ class Converter:
             labels = self._labels(block, columns[schema.label])
             labelled = ~labels.is_missing() | self.unlabelled
             if (unlabelled := is_used & ~labelled).any():
-                dropped.update(
-                    _words(columns[schema.label], self.trimmed).take(unlabelled).tolist()
-                )
+                spellings = _words(columns[schema.label], self.trimmed).take(unlabelled).tolist()
+                dropped.update("" if word == NESTED else word for word in spellings)
             is_used &= labelled
         rows: arrow.RowChoice = slice(None) if is_used.all() else is_used
         cells = Cells(block.lines[rows], labels and labels.take(rows), self.number_names)
@@ -111,19 +110,21 @@ class Converter:
         for j, column in zip(self.kept, cells.kept, strict=True):
             if NESTED in column.words:
                 raise InputError(
-                    f"`keep=`: the column {quoted(self.table.names[j])} holds lists or records."
+                    f"{Option('keep')}: the column {quoted(self.table.names[j])} holds lists or "
+                    "records.",
+                    "keep",
                 )
         return cells, dropped
 
-    def _labels(self, block: Block, column: arrow.Array) -> Words:
-        labels = _words(column, self.cleaned)
-        self._refuse_second_header(block, labels)
+    def _labels(self, block: Block, column: arrow.Array) -> Labels:
+        cells: Sequence[LabelCell]
+        codes, cells = _words(column) if block.label_cells is None else numbered(block.label_cells)
+        self._refuse_second_header(block, codes, cells)
         # Where labels are lists, an empty one says "none", and a null says "not known".
         is_typed = NESTED in self.table.sample[self.places[self.schema.label or ""]]
-        empty_is_unknown = self.unlabelled or is_typed
-        sep = self.schema.label_sep
         clean = self.cleaned.__getitem__
-        return as_labels(labels, block.lines, self.table.unit, sep, clean, empty_is_unknown)
+        read = LabelReader(self.schema.label_sep, clean, self.unlabelled or is_typed)
+        return read.column(codes, cells, block.lines, self.table.unit)
 
     def _read_role(
         self, cells: Cells, role: str, name: str, column: arrow.Array, rows: arrow.RowChoice
@@ -140,20 +141,23 @@ class Converter:
         if is_bad.any():
             raise self._error(name, cells.lines[is_bad.argmax()], f"each row needs {needed}.")
 
-    def _refuse_second_header(self, block: Block, labels: Words) -> None:
+    def _refuse_second_header(
+        self, block: Block, codes: np.ndarray, cells: Sequence[LabelCell]
+    ) -> None:
         """Refuse a row that repeats the header.
 
         Files joined end to end repeat it, and among words it would pass for a row.
         """
         names = self.table.names
         name = names[self.places[self.schema.label or ""]]
-        if not name or name not in labels.words:
+        is_name = [isinstance(cell, str) and cell.strip() == name for cell in cells]
+        if not (name and any(is_name)):
             return
-        for row in np.flatnonzero(labels.codes == labels.words.index(name))[:100].tolist():
+        for row in np.flatnonzero(np.array(is_name)[codes])[:100].tolist():
             if [str(column[row]).strip() for column in block.columns] == names:
                 raise InputError(
                     f"{self.table.unit} {block.lines[row]} repeats the header. Remove it or, if "
-                    "both are data, use `header=False`."
+                    f"both are data, use {Option('header', False)}."
                 )
 
     def _category(self, name: str, column: arrow.Array) -> Coded:
@@ -203,11 +207,14 @@ class Converter:
         if cell == NESTED:
             return self._error(name, line, "it holds a list or a record, not a number.")
         if not self.table.decisions:  # a frame, to which the options of a file do not apply
-            mend = "Mend it, or see `categorical=` and `ignore=`."
+            mend = f"Mend it, or see {Option('categorical')} and {Option('ignore')}."
         elif is_number(cell):
-            mend = "Say which is the decimal mark with `decimal=`."
+            mend = f"Say which is the decimal mark with {Option('decimal')}."
         else:
-            mend = "Mend it, or see `missing=`, `categorical=` and `ignore=`."
+            mend = (
+                f"Mend it, or see {Option('missing')}, {Option('categorical')} and "
+                f"{Option('ignore')}."
+            )
         return self._error(name, line, f"{quoted(cell)} is not a number. {mend}")
 
     def _error(self, name: str, line: int, problem: str) -> InputError:

@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from ..._common.errors import InputError
-from ..._common.text import quoted
+from ..._base.errors import InputError
+from ..._base.text import quoted
 from . import arrow
 from . import compute as pc
 

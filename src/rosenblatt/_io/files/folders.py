@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from ..._common.errors import InputError
+from ..._base.errors import InputError
 from ..columns import arrow
 from ..formats.registry import COMPRESSED
 from ..table import Block, Table, Wanted
@@ -76,9 +76,9 @@ class Partitioned(Table):
             yield functools.partial(self._widen, parse)
 
     def _widen(self, parse: Callable[[], Block]) -> Block:
-        columns, lines = parse()
+        columns, lines, label_cells = parse()
         constants = [arrow.from_strings([value] * len(lines)) for value in self.constants]
-        return Block([*columns, *constants], lines)
+        return Block([*columns, *constants], lines, label_cells)
 
     @property
     def progress(self) -> float | None:

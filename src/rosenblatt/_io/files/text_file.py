@@ -10,8 +10,8 @@ from typing import IO, Any
 import numpy as np
 from xopen import xopen
 
-from ..._common.errors import InputError
-from ..._common.text import listed
+from ..._base.errors import InputError
+from ..._base.text import Option, listed
 from ..limits import MAX_LINE
 from ..table import Source, Table
 
@@ -40,7 +40,9 @@ class TextFile:
             self._read_head()
         except LookupError:
             self.close()
-            raise InputError(f"`encoding=` {encoding} is not a known text encoding.") from None
+            raise InputError(
+                f"{Option('encoding')} {encoding} is not a known text encoding.", "encoding"
+            ) from None
         except BaseException:
             self.close()
             raise
@@ -119,7 +121,8 @@ class TextFile:
         if "\0" in text:
             raise InputError(
                 f"it is not {self.encoding} text, or holds NUL characters. Name its encoding with "
-                "`encoding=` (such as gbk, cp1252 or utf-16), or its format with `format=`."
+                f"{Option('encoding')} (such as gbk, cp1252 or utf-16), or its format with "
+                f"{Option('format')}."
             )
         self._last_size = len(text)
         has_returns = "\r" in text
@@ -208,5 +211,5 @@ def count_lines(data: bytes) -> int:
 def too_long(line: int) -> InputError:
     return InputError(
         f"the row on line {line} is longer than the limit of {MAX_LINE:,} characters. "
-        "If it opens a quote that is never closed, mend that or use `quotes=False`."
+        f"If it opens a quote that is never closed, mend that or use {Option('quotes', False)}."
     )

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 import pyarrow as pa
 
-from ..._common.errors import InputError
-from ..._common.text import counted, quoted
+from ..._base.errors import InputError
+from ..._base.text import Option, counted, quoted
 from ..._runtime.spelling import MISSING
 from ..files.text_file import TextFile, TextTable
 from ..limits import require_few_columns
@@ -45,9 +45,8 @@ def _unquoted(token: str) -> str:
 class Arff(TextTable):
     """An ARFF file, whose attributes declare the columns' names and types."""
 
-    decisions = ("ARFF (`format=`)",)
-
     def __init__(self, file: TextFile, request: ReadRequest) -> None:
+        self.decisions = [f"ARFF ({Option('format')})"]
         self.file = file
         self.decimal = "."
         self.names = []

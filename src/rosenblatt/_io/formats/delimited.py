@@ -16,9 +16,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from ..._common.errors import InputError
-from ..._common.options import FileOptions
-from ..._common.text import counted, quoted
+from ..._base.errors import InputError
+from ..._base.options import FileOptions
+from ..._base.text import Option, counted, quoted
 from ..._runtime.spelling import choose_decimal, is_number, unclear_decimal
 from ..files.text_file import TextFile, TextTable, count_lines
 from ..limits import MAX_LINE
@@ -88,7 +88,7 @@ def choose_separator(lines: list[str], quotes: bool, expected: Sequence[str]) ->
             return other
     if best in ";|" and shares.get(",") == best_share and not has_only_decimal_commas(best):
         raise InputError(
-            f"both {best!r} and ',' cut its rows evenly. Name the separator with `sep=`."
+            f"both {best!r} and ',' cut its rows evenly. Name the separator with {Option('sep')}."
         )
     return best
 
@@ -107,7 +107,7 @@ def _has_spaced_numbers(rows: list[NumberedRow]) -> bool:
     if groups and all(map(is_number, groups)):
         raise InputError(
             f"{quoted(groups[0])} may be one number or several. "
-            "Say which with `sep='tab'` or `sep='whitespace'`."
+            f"Say which with {Option('sep', 'tab')} or {Option('sep', 'whitespace')}."
         )
     return bool(groups)
 
@@ -164,9 +164,9 @@ class Delimited(TextTable):
         numbers = (cell for j in self.numbers for cell in self.sample[j][:300])
         self.decimal = options.decimal or choose_decimal(numbers, self.sep)
         sep_name = NAMES.get(self.sep, quoted(self.sep))
-        self.decisions = [f"{sep_name}-separated (`sep=`)", *layout_decisions]
+        self.decisions = [f"{sep_name}-separated ({Option('sep')})", *layout_decisions]
         if self.decimal == ",":
-            self.decisions.append("decimal comma (`decimal=`)")
+            self.decisions.append(f"decimal comma ({Option('decimal')})")
 
     def _first_rows(self, lines: list[str], first_line: int) -> list[NumberedRow]:
         """Parse as many rows as a sample has room for, leaving out comments."""
@@ -207,7 +207,7 @@ class Delimited(TextTable):
             line += text.count("\n", 0, end)
             raise InputError(
                 f"line {line} opens a quote that is not closed at the end of a cell. Mend it or, "
-                "if quotes are ordinary characters in this file, use `quotes=False`."
+                f"if quotes are ordinary characters in this file, use {Option('quotes', False)}."
             )
 
     def _check_long_cells(self, first: int, lines: list[str], starts: list[int]) -> None:
@@ -225,7 +225,7 @@ class Delimited(TextTable):
                 doubt = (
                     f"line {start} opens a quote, which makes one cell of {len(rows):,} lines that "
                     "each look like a row. If quotes are ordinary characters here, "
-                    "use `quotes=False`."
+                    f"use {Option('quotes', False)}."
                 )
                 if '"' in rows[0] and '"' in rows[-1]:
                     raise InputError(doubt)
@@ -334,6 +334,7 @@ def _named_separator(options: FileOptions) -> str | None:
     sep = by_name.get(options.sep, options.sep)
     if len(sep) != 1 or not sep.isascii() or sep in '"\r\n':
         raise InputError(
-            f"`sep=` must be one ASCII character, tab or whitespace, not {quoted(sep)}."
+            f"{Option('sep')} must be one ASCII character, tab or whitespace, not {quoted(sep)}.",
+            "sep",
         )
     return sep

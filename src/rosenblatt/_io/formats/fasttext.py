@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..._common.errors import InputError
+from ..._base.errors import InputError
+from ..._base.text import Option
 from ..columns import arrow
 from ..columns import compute as pc
-from ..columns.label_lists import MARK, as_word
+from ..columns.labels import LabelCell
 from ..files.text_file import TextFile, TextTable
 from ..table import SAMPLE_ROWS, Block, ReadRequest, Wanted, block_of
 
@@ -17,14 +18,15 @@ PREFIX = "__label__"
 _LABEL = re.compile(rf"{PREFIX}(?<!\S{PREFIX})(\S*)", re.ASCII)
 
 
-def _parse(lines: list[str], first: int, as_lists: bool = False) -> Block:
-    rows = []
+def _parse(lines: list[str], first: int) -> Block:
+    rows: list[tuple[str, str]] = []
+    label_cells: list[LabelCell] = []
     for line in lines:
         pieces = _LABEL.split(line)  # text, label, text, …
-        labels = pieces[1::2]
-        is_list = len(labels) > 1 or (as_lists and labels)
-        rows.append(("".join(pieces[::2]), as_word(labels) if is_list else "".join(labels)))
-    return block_of(rows, range(first, first + len(rows)), 2)
+        labels = tuple(pieces[1::2])
+        rows.append(("".join(pieces[::2]), " ".join(labels)))
+        label_cells.append(labels or "")
+    return block_of(rows, range(first, first + len(rows)), 2)._replace(label_cells=label_cells)
 
 
 def _parse_plain(text: str, first: int) -> Block | None:
@@ -45,7 +47,11 @@ def _parse_plain(text: str, first: int) -> Block | None:
 def _parse_piece(text: str, first: int, as_lists: bool) -> Block:
     if not as_lists and (block := _parse_plain(text, first)):
         return block
-    return _parse(text.split("\n")[:-1], first, as_lists)
+    block = _parse(text.split("\n")[:-1], first)
+    if as_lists:
+        return block
+    cells = block.label_cells or ()
+    return block._replace(label_cells=[cell[0] if len(cell) == 1 else cell for cell in cells])
 
 
 class FastText(TextTable):
@@ -53,9 +59,9 @@ class FastText(TextTable):
 
     types = ("text", "category")
     has_blank_rows = True
-    decisions = ("fastText's format (`format=`)",)
 
     def __init__(self, file: TextFile, request: ReadRequest) -> None:
+        self.decisions = [f"fastText's format ({Option('format')})"]
         file.keep_returns()
         if "\n" not in file.head.rstrip() and f"\r{PREFIX}" in file.head:
             raise InputError(
@@ -68,9 +74,10 @@ class FastText(TextTable):
         self.names = [request.expected[0] if len(request.expected) == 1 else "text", "label"]
         head = _parse(file.head_lines(self.skip + SAMPLE_ROWS)[self.skip :], self.skip + 1)
         self.sample = [[cell.strip() for cell in column.to_pylist()] for column in head.columns]
+        self.has_several = any(len(labels) > 1 for labels in head.label_cells or ())
 
     def has_label_lists(self, column: int | None) -> bool:
-        return column == 1 and any(cell.startswith(MARK) for cell in self.sample[1])
+        return column == 1 and self.has_several
 
     def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
         for line, text in self.file.pieces(self.skip + 1):

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..._common.errors import InputError
-from ..._common.options import FileOptions
-from ..._common.text import counted, quoted
+from ..._base.errors import InputError
+from ..._base.options import FileOptions
+from ..._base.text import Option, counted, quoted
 from ..._runtime.spelling import MISSING_NUMBER, Lookup, is_number
 from ..limits import require_few_columns
 from ..table import NoRows
@@ -74,9 +74,11 @@ def find_layout(rows: list[NumberedRow], options: FileOptions, expected: Sequenc
         _refuse_orange(line, data)
         names = _names(line, first, width, rest)
     sample = [cells for _, cells in data if len(cells) == len(names)]
-    decisions = [f"{counted(start, 'title row')} skipped (`skip_rows=`)"] if start else []
+    decisions = [f"{counted(start, 'title row')} skipped ({Option('skip_rows')})"] if start else []
     decisions += [
-        f"header on line {line} (`header=False`)" if has_header else "no header (`header=True`)"
+        f"header on line {line} ({Option('header', False)})"
+        if has_header
+        else f"no header ({Option('header', True)})"
     ]
     columns = [list(column) for column in zip(*sample, strict=True)] or [[] for _ in names]
     first_line = data[0][0] if data else _PAST_ANY_LINE
@@ -120,7 +122,7 @@ def _names(line: int, cells: list[str], width: int, rest: list[list[str]]) -> li
         raise InputError(
             f"the header on line {line} has {counted(len(names), 'name')}, but the rows have "
             f"{width} cells. If a decimal comma or a separator is unquoted, quote it; if that "
-            "line is not the header, use `skip_rows=` or `header=False`."
+            f"line is not the header, use {Option('skip_rows')} or {Option('header', False)}."
         )
     return names
 
@@ -197,7 +199,7 @@ class _Shape:
             if _may_be_data(cells, rest):
                 raise InputError(
                     f"line {line} may be a header or data: there are too few rows to tell. "
-                    "Say which with `header=True` or `header=False`."
+                    f"Say which with {Option('header', True)} or {Option('header', False)}."
                 )
             return True
         # A last cell that no other row has, where the others repeat, is more a name than a label.
@@ -217,7 +219,8 @@ class _Shape:
         if words or (last_is_unlike and last not in MISSING_NUMBER and not is_number(last)):
             raise InputError(
                 f"line {line} may be a header or data: it has numbers, but also "
-                f"{quoted((words or cells)[-1])}. Say which with `header=True` or `header=False`."
+                f"{quoted((words or cells)[-1])}. Say which with {Option('header', True)} or "
+                f"{Option('header', False)}."
             )
         return False
 

@@ -15,12 +15,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
-from ..._common.errors import InputError
-from ..._common.text import NESTED, listed
+from ..._base.errors import InputError
+from ..._base.text import NESTED, Option, listed
 from ..._runtime.json_records import decode_json, has_half_a_character
 from ..._runtime.records import JsonNumber
 from ..._runtime.spelling import Lookup
-from ..columns.label_lists import as_word
+from ..columns.labels import LabelCell, items_of
 from ..columns.vectors import is_list
 from ..files.text_file import TextFile, TextTable, count_lines
 from ..limits import require_few_columns
@@ -71,14 +71,8 @@ def _vector_text(value: Any, decimal: str | None) -> str:
     return " ".join(cell_of(number) or "nan" for number in value)
 
 
-def _labels_text(value: Any, decimal: str | None) -> str:
-    return as_word(value) if isinstance(value, list) else cell_of(value)
-
-
-_SPELLERS: dict[str | None, Callable[[Any, str | None], str]] = {
-    "vectors": _vector_text,
-    "labels": _labels_text,
-}
+def _label_cell(value: Any) -> LabelCell:
+    return items_of(value) if isinstance(value, list) else cell_of(value)
 
 
 class JsonLines(TextTable):
@@ -108,7 +102,7 @@ class JsonLines(TextTable):
         require_few_columns(len(self.names))
         table = RecordTable(self.names, self.records)
         self.sample, self.types, self.absent = table.sample, table.types, table.absent
-        self.decisions = ["JSON Lines (`format=`)"]
+        self.decisions = [f"JSON Lines ({Option('format')})"]
         self.late_keys: set[str] = set()  # keys that the first records lack
 
     def default_label(self, candidates: list[int]) -> int:
@@ -116,7 +110,9 @@ class JsonLines(TextTable):
         last_keys = Counter(next(reversed(record)) for record in self.records if record)
         [(key, count)] = last_keys.most_common(1)
         if 2 * count <= len(self.records):
-            raise InputError("its records end in different keys. Name the label with `label=`.")
+            raise InputError(
+                f"its records end in different keys. Name the label with {Option('label')}."
+            )
         return self.names.index(key)
 
     def remarks(self) -> list[str]:
@@ -156,7 +152,9 @@ class JsonLines(TextTable):
         if len(self.late_keys) < 100:
             keys = set(chain.from_iterable(record for _, record in numbered_records))
             self.late_keys |= keys.difference(self.names)
-        spellers = [_SPELLERS.get(wanted.get(j), cell_of) for j in range(len(self.names))]
+        spellers = [
+            _vector_text if wanted.get(j) == "vectors" else cell_of for j in range(len(self.names))
+        ]
         rows = [
             [
                 spell(record.get(name), self.decimal)
@@ -164,7 +162,11 @@ class JsonLines(TextTable):
             ]
             for _, record in numbered_records
         ]
-        return block_of(rows, [number for number, _ in numbered_records], len(self.names))
+        block = block_of(rows, [number for number, _ in numbered_records], len(self.names))
+        for label in (self.names[j] for j in wanted if wanted[j] == "labels"):
+            cells = [_label_cell(record.get(label)) for _, record in numbered_records]
+            block = block._replace(label_cells=cells)
+        return block
 
 
 def _by_arrow(line: int, data: bytes, schema: pa.Schema) -> Block | None:

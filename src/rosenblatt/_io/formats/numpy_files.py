@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from ..._common.errors import InputError
-from ..._common.memory import require_room
-from ..._common.text import listed
-from ..._models.matrices import slices
+from ..._base.errors import InputError
+from ..._base.memory import require_room
+from ..._base.text import Option, listed
+from ..._core.models.matrices import slices
 from ..columns import arrow
 from ..columns.columnar import Columnar
 from ..table import ReadRequest
@@ -36,7 +36,7 @@ def open_numpy(path: str, request: ReadRequest) -> Columnar:
 
     table = Columnar(names, len(columns[0]), batches)
     table.has_header = any(names)
-    table.decisions = ["NumPy arrays (`format=`)"]
+    table.decisions = [f"NumPy arrays ({Option('format')})"]
     return table
 
 

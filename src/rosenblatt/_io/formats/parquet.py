@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
-from ..._common.errors import InputError
+from ..._base.errors import InputError
 from ..columns import arrow
 from ..columns.columnar import Columnar, declared_type
 from ..table import NoRows, ReadRequest

@@ -7,7 +7,8 @@ from importlib import import_module
 from pathlib import PurePath
 from typing import NamedTuple
 
-from ..._common.errors import InputError
+from ..._base.errors import InputError
+from ..._base.text import Option
 from ..files.text_file import TextFile
 from ..table import ReadRequest, Source
 from .svmlight import looks_like_svmlight
@@ -37,7 +38,7 @@ def _is_fasttext(lines: list[str]) -> bool:
     return 2 * labelled > len(lines)
 
 
-# `FORMATS` in `_common/options.py` lists the same names, for `--help`.
+# `FORMATS` in `_base/options.py` lists the same names, for `--help`.
 FORMATS = {
     "jsonl": Format("json_lines.JsonLines", ".jsonl .ndjson .json", matches=_starts(r'\{\s*"')),
     "arff": Format("arff.Arff", ".arff", matches=_is_arff),
@@ -109,6 +110,6 @@ def _by_content(file: TextFile) -> str:
     if file.name.endswith(".vw") or (lines and all(map(_VOWPAL_WABBIT.match, lines[:20]))):
         raise InputError(
             "it is in Vowpal Wabbit's format, which is not read. Convert it to svmlight or CSV. "
-            "If it is a table with bars between its cells, use `sep='bar'`."
+            f"If it is a table with bars between its cells, use {Option('sep', 'bar')}."
         )
     return next((name for name, kind in FORMATS.items() if kind.matches(lines)), "csv")

@@ -9,8 +9,8 @@ import threading
 import numpy as np
 import pyarrow as pa
 
-from ..._compiled.numbers import scan_rows
 from ..columns import arrow
+from ..compiled.numbers import scan_rows
 from ..table import Block, Wanted
 
 MOST_WORDS = 3  # columns that are not numbers, such as the label

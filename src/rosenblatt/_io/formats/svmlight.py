@@ -4,17 +4,18 @@ import functools
 import math
 import re
 from collections.abc import Callable, Iterator
-from typing import AnyStr, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ..._common.errors import InputError
-from ..._common.text import quoted
-from ..._models.matrices import csr
+from ..._base.errors import InputError
+from ..._base.text import Option, quoted
+from ..._core.models.matrices import csr
 from ..._runtime.spelling import PLAIN
 from ..columns import arrow
 from ..columns.cells import Cells, Words
+from ..columns.labels import Labels, numbered
 from ..files.text_file import TextFile, TextSource
 from ..table import SAMPLE_ROWS, ReadRequest, SparseRows
 
@@ -40,9 +41,8 @@ def looks_like_svmlight(lines: list[str]) -> bool:
 class Svmlight(TextSource, SparseRows):
     """A file of sparse rows in the svmlight format."""
 
-    decisions = ("svmlight (`format=`), with values as written",)
-
     def __init__(self, file: TextFile, request: ReadRequest) -> None:
+        self.decisions = [f"svmlight ({Option('format')}), with values as written"]
         self.file = file
         self.skip = request.options.skip_rows or 0
         self.keep_digits = request.keep_digits
@@ -76,19 +76,15 @@ def parse(first_line: int, text: str, keep_digits: bool = False) -> Cells:
         twice = np.flatnonzero((np.diff(X.indices) == 0) & (np.diff(entry_lines) == 0))
         if len(twice):
             raise InputError(f"line {entry_lines[twice[0]]} has index {X.indices[twice[0]]} twice.")
-    return Cells(lines, labels, entries=X, written=written if keep_digits else [])
-
-
-def _coded(labels: list[AnyStr]) -> tuple[np.ndarray, list[AnyStr]]:
-    """Return each label's place among the different ones, and those."""
-    places: dict[AnyStr, int] = {}
-    codes = np.array([places.setdefault(label, len(places)) for label in labels], np.int32)
-    return codes, list(places)
+    sets = [tuple(word.split(",")) if word else None for word in labels.words]
+    return Cells(
+        lines, Labels(labels.codes, sets), entries=X, written=written if keep_digits else []
+    )
 
 
 def _compiled(first_line: int, text: str) -> ParsedRows | None:
     """Parse with the compiled scanner. Returns None if anything is unusual, or wrong."""
-    from ..._compiled.svmlight import COLON, GAVE_UP, NEWLINE, ScannedRows, scan
+    from ..compiled.svmlight import COLON, GAVE_UP, NEWLINE, ScannedRows, scan
 
     data = text.encode()
     text_bytes = np.frombuffer(data, np.uint8)
@@ -114,7 +110,7 @@ def _compiled(first_line: int, text: str) -> ParsedRows | None:
             return None
         scanned.values[scanned.left[:left_over]] *= numbers
     lines, label_starts, label_stops = scanned.rows[:count].T
-    codes, labels = _coded(
+    codes, labels = numbered(
         [
             data[start:stop]
             for start, stop in zip(label_starts.tolist(), label_stops.tolist(), strict=True)
@@ -157,4 +153,4 @@ def _one_by_one(first_line: int, text: str) -> ParsedRows:
         starts.append(len(indices))
     entries = np.array(numbers, float), np.array(indices, np.int64), np.array(starts, np.int64)
     written = [Words(np.arange(len(bodies)), bodies)]
-    return ParsedRows(np.array(lines, np.int64), Words(*_coded(labels)), entries, written)
+    return ParsedRows(np.array(lines, np.int64), Words(*numbered(labels)), entries, written)

@@ -12,9 +12,9 @@ from xml.parsers.expat import ExpatError, ParserCreate
 import numpy as np
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from ..._common.errors import InputError
-from ..._common.text import listed, quoted
-from ..._models.matrices import slices
+from ..._base.errors import InputError
+from ..._base.text import Option, listed, quoted
+from ..._core.models.matrices import slices
 from ..._runtime.spelling import choose_decimal
 from ..columns import arrow
 from ..limits import MAX_SHEET_CELLS, MAX_UNPACKED
@@ -51,7 +51,7 @@ class Workbook(Table):
         ) as error:
             raise InputError(
                 f"it is not a readable xlsx, xls or ods workbook ({error}). "
-                "If it is text, use `format='csv'`."
+                f"If it is text, use {Option('format', 'csv')}."
             ) from None
         decisions = self._find_table(cells, request)
         # A merged cell's value stands only in its first place. Titles above the rows are left.
@@ -64,7 +64,7 @@ class Workbook(Table):
         numbers = (cell for j in number_columns(self.sample) for cell in self.sample[j][:300])
         self.decimal = options.decimal or choose_decimal(numbers, "")
         self.decisions = [
-            f"sheet {quoted(name)} (`sheet=`)",
+            f"sheet {quoted(name)} ({Option('sheet')})",
             *(decision.replace("line", "row") for decision in decisions),
         ]
 

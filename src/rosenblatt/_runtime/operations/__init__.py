@@ -6,7 +6,7 @@ are tested against these definitions.
 
 from importlib import import_module
 
-from ..._common.options import KINDS
+from ..._base.options import KINDS
 from .base import Operation
 
 # Every operation by its name in model files, as "module.Class". Features come in this order.
@@ -18,7 +18,7 @@ OPERATIONS = {name: kind.operation for name, kind in KINDS.items()} | {
     "indices": "indices.Indices",
     "hashed text": "hashed_text.HashedText",
 }
-RETIRED = "hashed text"  # only models of format 1 have it
+RETIRED = "hashed text"  # a saved model may have it, and a new one never gets it
 
 
 def operation_class(name: str) -> type[Operation]:

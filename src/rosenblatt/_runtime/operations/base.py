@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from ..._common.options import FeatureOptions
-from ..._common.state import State, Tree
+from ..._base.options import FeatureOptions
+from ..._base.state import State, Tree
 from ..schema import Schema
 from ..vocabulary import NOWHERE, Vocabulary
 
@@ -178,6 +178,6 @@ class WordOperation(Operation):
         by_column = []
         for column in state.children("by_column", len(self.columns)):
             words = column.strings(key)
-            rows = column.indices("rows", 2**63, len(words)) if column.has("rows") else None
+            rows = column.indices("rows", 2**63, len(words))
             by_column.append((words, rows))
         self.vocabularies = self.with_words(by_column).vocabularies

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from ..._common.state import State, Tree
+from ..._base.state import State, Tree
 from ..spelling import key_of
 from ..vocabulary import NOWHERE, CategoryList
 from .base import AddWord, Features, Row, WordOperation

@@ -9,10 +9,10 @@ from itertools import chain, combinations, product
 
 import numpy as np
 
-from ..._common.errors import InputError
-from ..._common.options import Columns, FeatureOptions
-from ..._common.state import State, Tree
-from ..._common.text import quoted
+from ..._base.errors import InputError
+from ..._base.options import Columns, FeatureOptions
+from ..._base.state import State, Tree
+from ..._base.text import Option, quoted
 from ..schema import Schema, directions_of, find_column
 from ..vocabulary import NOWHERE
 from .base import Features, Operation, Row
@@ -30,7 +30,9 @@ def pairs_of(schema: Schema, cross: Sequence[Columns] | str) -> list[tuple[str, 
         else:
             pairs.append(_pair_of(schema, entry))
     if len(pairs) > MAX_PAIRS:
-        raise InputError(f"`cross=` makes more than {MAX_PAIRS:,} pairs, which is the limit.")
+        raise InputError(
+            f"{Option('cross')} makes more than {MAX_PAIRS:,} pairs, which is the limit.", "cross"
+        )
     return list({frozenset(pair): pair for pair in pairs}.values())
 
 
@@ -41,10 +43,14 @@ def _pair_of(schema: Schema, entry: Columns) -> tuple[str, str]:
         columns = re.split("," if "," in entry else "[:*]", entry)
     names = [schema.names[find_column(column, schema.names, "cross")] for column in columns]
     if len(names) != 2 or names[0] == names[1]:
-        raise InputError(f"`cross=` takes all, or pairs of two columns, not {quoted(entry)}.")
+        raise InputError(
+            f"{Option('cross')} takes all, or pairs of two columns, not {quoted(entry)}.", "cross"
+        )
     for name in names:
         if schema.kinds.get(name) not in ("numeric", "categorical"):
-            raise InputError(f"`cross=`: {quoted(name)} is neither numeric nor categorical.")
+            raise InputError(
+                f"{Option('cross')}: {quoted(name)} is neither numeric nor categorical.", "cross"
+            )
     return names[0], names[1]
 
 

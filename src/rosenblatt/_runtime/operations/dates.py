@@ -7,9 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from ..._common.errors import InputError
-from ..._common.options import FeatureOptions
-from ..._common.state import State, Tree
+from ..._base.errors import InputError
+from ..._base.options import FeatureOptions
+from ..._base.state import State, Tree
+from ..._base.text import Option
 from ..dates import DAY, moment_of
 from ..schema import Schema
 from .base import Features, Operation, Row
@@ -40,7 +41,7 @@ class Dates(Operation):
         super().__init__(schema, options)
         self.day_first = options.day_first
         if len(self.columns) > MOST_COLUMNS:
-            raise InputError(f"`date=` takes at most {MOST_COLUMNS} columns.")
+            raise InputError(f"{Option('date')} takes at most {MOST_COLUMNS} columns.", "date")
 
     def encode(self, row: Row) -> Features:
         moments = [self.moment(name, row[name]) for name in self.columns]

@@ -1,4 +1,4 @@
-"""Text columns of models in format 1, which hashed their words and did not keep them."""
+"""Text columns whose words are hashed, and not kept."""
 
 from collections.abc import Iterable
 

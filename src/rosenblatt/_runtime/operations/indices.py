@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from ..._common.options import FeatureOptions
-from ..._common.state import State, Tree
+from ..._base.options import FeatureOptions
+from ..._base.state import State, Tree
 from ..schema import INDEXED, Schema
 from ..vocabulary import NOWHERE, Vocabulary
 from .base import AddWord, Features, Row, WordOperation

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from ..._common.errors import InputError
-from ..._common.options import FeatureOptions
-from ..._common.state import State, Tree
-from ..._common.text import quoted
+from ..._base.errors import InputError
+from ..._base.options import FeatureOptions
+from ..._base.state import State, Tree
+from ..._base.text import quoted
 from ..schema import Schema
 from .base import Features, Operation, Row
 
@@ -65,11 +65,8 @@ class Numbers(Operation):
         self.means = state.array("means", "float64", self.width, finite=False)
         self.offsets = state.array("offsets", "float64", self.width)
         self.scales = state.array("scales", "float64", self.width)
-        if state.has("counts"):
-            self.counts = state.array("counts", "float64", self.width)
-            self.squares = state.array("squares", "float64", self.width, finite=False)
-        else:  # format 1 did not count the rows
-            self.counts, self.squares = np.full(self.width, 1000.0), 1000 * self.scales**2
+        self.counts = state.array("counts", "float64", self.width)
+        self.squares = state.array("squares", "float64", self.width, finite=False)
         if not (self.scales > 0).all():
             state.refuse("scales", "positive")
 

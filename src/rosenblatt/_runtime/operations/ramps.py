@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..._common.state import State, Tree
+from ..._base.state import State, Tree
 from ..schema import Schema
 from .base import Features, Operation, Row
 

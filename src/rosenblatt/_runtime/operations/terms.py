@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..._common.errors import require_known
-from ..._common.state import State, Tree
+from ..._base.errors import require_known
+from ..._base.state import State, Tree
 from ..schema import Schema
 from ..tokens import LATEST, TOKENIZERS
 from ..vocabulary import NOWHERE
@@ -96,7 +96,7 @@ class Words(WordOperation):
 
     def restore(self, state: State) -> None:
         self.texts = state.count("texts")
-        self.tokenizer = state.count("tokenizer") if state.has("tokenizer") else 1
+        self.tokenizer = state.count("tokenizer")
         require_known([str(self.tokenizer)], list(map(str, TOKENIZERS)), "tokeniser version")
         self.restore_words(state, "words")
 

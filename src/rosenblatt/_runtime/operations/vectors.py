@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from ..._common.errors import InputError
-from ..._common.state import State, Tree
-from ..._common.text import quoted
+from ..._base.errors import InputError
+from ..._base.state import State, Tree
+from ..._base.text import quoted
 from ..schema import Schema
 from .base import Features, Operation, Row
 

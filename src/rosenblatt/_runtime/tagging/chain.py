@@ -6,14 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..._common.errors import InputError
-from ..._common.state import State
-from ..heads import mean_weights, restore_classes
-from .lexicon import ABSENT, BITS, Keys, Lexicon, join_keys, make_keys
-from .tags import IMPOSSIBLE, SCHEMES, Scheme, allowed, parts, spans
-from .templates import TEMPLATES
-
-MAX_TAGS = 2000  # decoding a token takes time in proportion to their square
+from ..._base.errors import InputError
+from .lexicon import ABSENT, Keys, Lexicon, make_keys
+from .tags import IMPOSSIBLE, Scheme, allowed, parts, spans
 
 
 class Tagging:
@@ -91,13 +86,6 @@ class ChainHead(Tagging):
         self.transitions = w[:n_tags].astype(np.float32) + rules[:n_tags]
         self.first, self.last = rules[n_tags:]
 
-    @staticmethod
-    def restore(state: State) -> "ChainHead":
-        classes, lexicon, scheme, keys = restore_features(state)
-        shape = len(classes) + len(keys), len(classes)
-        w, b = mean_weights(state.child("weights"), shape, len(classes))
-        return ChainHead(classes, lexicon, scheme, keys, w, b)
-
     def features(self, sentence: Any) -> tuple[Keys, np.ndarray]:
         """A sentence's keys, and the row of `w` for each. An unknown key gets a row of zeros."""
         keys = self.lexicon.keys([sentence], np.array([len(sentence)]), False, make_keys)
@@ -146,42 +134,3 @@ class ChainHead(Tagging):
             # This raises the error again, naming the token by its place among all the sentences.
             self.lexicon.keys(sentences, np.array([*map(len, sentences)]), False, make_keys)
             raise
-
-
-def restore_features(state: State) -> tuple[np.ndarray, Lexicon, Scheme | None, np.ndarray]:
-    """A saved tagger's tags, lexicon, scheme and keys."""
-    classes = restore_classes(state)
-    lexicon = restore_lexicon(state)
-    if len(classes) > MAX_TAGS:
-        state.refuse("classes", f"a list of at most {MAX_TAGS} tags")
-    keys = restore_keys(state, lexicon)
-    if not np.diff(np.sort(keys)).all():
-        state.refuse("features", "a list of different keys")
-    scheme = state.choice("scheme", SCHEMES) if state.has("scheme") else None
-    return classes, lexicon, scheme, keys
-
-
-def restore_lexicon(state: State) -> Lexicon:
-    kind = state.choice("tokens", [*TEMPLATES, "features"])
-    strings = state.strings("strings")
-    table = state.indices("words", len(strings) + 1, None, Lexicon(kind).width)
-    if not len(table) or table[0].any() or not table[1:].all():
-        state.refuse("words", "a row of zeros, and then each word's attributes")
-    return Lexicon(kind, strings, table.astype(np.int32))
-
-
-def restore_keys(state: State, lexicon: Lexicon) -> np.ndarray:
-    """A saved tagger's keys, checked to be made of its templates and strings."""
-    stop = len(lexicon.numbers) + 1
-    if isinstance(state.tree.get("features"), dict):  # of a pruned tagger, in three narrow arrays
-        split = state.child("features")
-        templates = split.indices("templates", 2**7, None)
-        strings = (split.indices(key, stop, len(templates)) for key in ("firsts", "seconds"))
-        state = State({"features": join_keys(templates, *strings)}, state.path)
-    if lexicon.kind == "features":
-        return state.indices("features", stop, None).astype(np.int64)
-    n_templates = len(TEMPLATES[lexicon.kind].names)
-    keys = state.indices("features", n_templates << 2 * BITS, None).astype(np.int64)
-    if (keys % 2**BITS >= stop).any() or ((keys >> BITS) % 2**BITS >= stop).any():
-        state.refuse("features", "made of the model's strings")
-    return keys

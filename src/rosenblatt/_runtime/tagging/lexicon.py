@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..._common.errors import InputError
-from ..._common.text import quoted
+from ..._base.errors import InputError
+from ..._base.text import quoted
 from .templates import REACH, TEMPLATES
 
 Kind = Literal["words", "characters", "features"]

@@ -1,0 +1,1 @@
+"""For students and teachers: traces, homework, and their pictures and pages."""

@@ -1,0 +1,1 @@
+"""The HTML and LaTeX of a trace, of the playground and of problem sheets."""

@@ -1,0 +1,1 @@
+"""The frames and the animation of a trace."""

@@ -1,1 +1,0 @@
-"""What every layer uses: errors, settings, messages and safe text. It imports nothing heavy."""

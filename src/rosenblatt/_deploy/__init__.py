@@ -1,0 +1,1 @@
+"""A model away from this library: the exports, and the HTTP server."""

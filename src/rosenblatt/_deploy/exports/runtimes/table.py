@@ -1,0 +1,204 @@
+"""What a table's export in Python runs. `portable.Portable` describes its model."""
+
+import math
+import unicodedata
+import warnings
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from numbers import Number
+from typing import Any
+
+from ...._runtime.spelling import Lookup, category_by_key, places_by_key, plain_number
+from ...._runtime.tokens import TOKENIZERS
+from .rows import SparseRows
+
+
+class Table:
+    """Reads a record's cells, turns them into features, and scores those."""
+
+    def __init__(self, model: dict[str, Any]) -> None:
+        self.model, self.classes = model, model["classes"]
+        self.weights = SparseRows(model["weights"])
+        self.vectors = model["vectors"] and SparseRows(model["vectors"])
+        self.columns = [column["name"] for column in model["columns"]]
+        self.find_name = Lookup(model["names"])
+        self.indices = {str(index): place for place, index in enumerate(model["indices"])}
+        for factor in model["factors"]:
+            factor["places"] = {word: i for i, word in enumerate(factor["categories"])}
+            factor["by_key"] = places_by_key(factor["places"])
+        for bag in model["bags"]:
+            bag["places"] = {term: i for i, term in enumerate(bag["terms"])}
+
+    def predict(self, record: Any) -> Any:
+        scores, cut = self.scores(record), self.model["cut"]
+        if cuts := self.model["label_cuts"]:
+            return [
+                label
+                for label, score, least in zip(self.classes, scores, cuts, strict=True)
+                if score >= least
+            ]
+        if len(scores) > 1:
+            return self.classes[scores.index(max(scores))]
+        return self.classes[scores[0] >= cut if self.model["cut_is_positive"] else scores[0] > cut]
+
+    def scores(self, record: Any) -> list[float]:
+        features = dict(self._indexed(record) if self.indices else self._features(record))
+        if self.model["kernel"]:
+            features = {i: self._kernel(features, i) for i in range(len(self.vectors))}
+        sums = [0.0] * len(self.model["intercepts"])
+        for place, value in features.items():
+            for plane, weight in self.weights.entries(place):
+                sums[plane] += value * weight
+        unit = self.model["unit"]
+        scores = [
+            (total + b) * unit for total, b in zip(sums, self.model["intercepts"], strict=True)
+        ]
+        if not math.isfinite(sum(scores)):
+            raise ValueError("The scores overflow: a value in the record is too large.")
+        return scores
+
+    def probabilities(self, record: Any) -> list[float]:
+        calibration = self.model["calibration"]
+        logits = [calibration["slope"] * s + calibration["intercept"] for s in self.scores(record)]
+        if self.model["label_cuts"]:
+            return [math.exp(min(z, 0)) / (1 + math.exp(-abs(z))) for z in logits]
+        if len(logits) == 1:
+            logits = [0.0, logits[0]]
+        elif calibration["neurons"]:
+            logits = [min(z, 0) - math.log1p(math.exp(-abs(z))) for z in logits]
+        top = max(logits)
+        odds = [math.exp(z - top) for z in logits]
+        total = sum(odds)
+        return [class_odds / total for class_odds in odds]
+
+    def confident(self, record: Any) -> bool:
+        """Whether the best class leads by enough to be trusted."""
+        calibration, scores = self.model["calibration"], sorted(self.scores(record))
+        if len(scores) > 1:
+            return calibration["slope"] * (scores[-1] - scores[-2]) >= calibration["cut"]
+        z = calibration["slope"] * scores[0] + calibration["intercept"]
+        return (z if scores[0] >= self.model["cut"] else -z) >= calibration["cut"]
+
+    def _cells(self, record: Any) -> list[Any]:
+        """The record's cells, in the order of the columns."""
+        if not hasattr(record, "keys"):
+            cells = [record] if isinstance(record, str) else list(record)
+            if len(cells) != len(self.columns):
+                raise ValueError(f"A list needs {len(self.columns)} cells, not {len(cells)}.")
+            return cells
+        by_name, unknown = {}, []
+        for key, cell in record.items():
+            if (place := self.find_name(str(key).strip())) < 0:
+                unknown.append(key)
+            else:
+                by_name[self.find_name.words[place]] = cell
+        absent = [name for name in self.columns if name not in by_name]
+        if unknown and absent and not self.model["is_open"]:
+            message = f"The record lacks {absent[:8]}, and has {unknown[:8]}. Is a key misspelt?"
+            if len(absent) == len(self.columns):
+                raise ValueError(message)
+            warnings.warn(message, stacklevel=5)
+        return list(map(by_name.get, self.columns))
+
+    def _number(self, name: str, cell: Any) -> float:
+        """The cell as a float, which is NaN if it is missing."""
+        if not isinstance(cell, Number):
+            word = self._word(name, cell)
+            if word in self.model["missing_numbers"]:
+                return math.nan
+            if (cell := plain_number(word, None)) is None:
+                raise ValueError(f"column {name!r}: {word!r} is not a number.")
+        if math.isinf(number := float(cell)):
+            raise ValueError(f"column {name!r}: the value is infinite.")
+        return math.nan if number in self.model["missing_values"] else number
+
+    def _word(self, name: str, cell: Any) -> str:
+        """The cell as a file would hold it, or "" if it is missing."""
+        if isinstance(cell, bytes):
+            cell = cell.decode(errors="replace")
+        elif cell is None or type(cell).__name__ in ("NaTType", "NAType"):
+            cell = ""
+        elif isinstance(cell, bool):
+            cell = str(cell).lower()
+        elif isinstance(cell, float):
+            cell = "" if math.isnan(cell) else str(cell).removesuffix(".0")
+        elif hasattr(cell, "__len__") and not isinstance(cell, str):
+            raise ValueError(f"the column {name!r} holds lists or records.")
+        word = str(cell).strip()
+        return "" if word in self.model["missing_words"] else unicodedata.normalize("NFC", word)
+
+    def _features(self, record: Any) -> Iterator[tuple[int, float]]:
+        """Each feature's place and value."""
+        model, row = self.model, list[Any]()
+        for column, cell in zip(model["columns"], self._cells(record), strict=True):
+            read = self._number if column["kind"] == "number" else self._word
+            row.append(read(column["name"], cell))
+        for number in model["numbers"]:
+            x = number["mean"] if math.isnan(row[number["column"]]) else row[number["column"]]
+            if x is None:
+                raise ValueError(f"The record has no {self.columns[number['column']]!r}.")
+            yield number["place"], (x - number["offset"]) / number["scale"]
+        for ramp in model["ramps"]:
+            if not math.isnan(x := row[ramp["column"]]):
+                height = min(max((x - ramp["low"]) / (ramp["high"] - ramp["low"]), 0), 1)
+                yield ramp["place"], (height - ramp["centre"]) / ramp["scale"]
+        levels = [self._level(factor, row[factor["column"]]) for factor in model["factors"]]
+        for one_hot in model["one_hots"]:
+            pairs = zip(one_hot["factors"], one_hot["strides"], strict=True)
+            steps = [
+                levels[factor] * stride if levels[factor] >= 0 else -1 for factor, stride in pairs
+            ]
+            if min(steps) >= 0:
+                yield one_hot["place"] + sum(steps), 1.0
+        for unit in model["conjunctions"]:
+            tests = enumerate(zip(unit["columns"], unit["thresholds"], strict=True))
+            # Each test that passes sets one bit of the feature's place.
+            yield unit["place"] + sum(1 << bit for bit, (j, least) in tests if row[j] > least), 1.0
+        for bag in model["bags"]:
+            yield from self._terms(bag, row[bag["column"]])
+
+    def _level(self, factor: dict[str, Any], cell: Any) -> int:
+        """The cell's level in the factor, or −1 if it has none."""
+        if isinstance(cell, float):
+            return -1 if math.isnan(cell) else bisect_left(factor["edges"], cell)
+        places = factor["places"]
+        return places[cell] if cell in places else category_by_key(factor["by_key"], cell)
+
+    def _terms(self, bag: dict[str, Any], text: str) -> Iterator[tuple[int, float]]:
+        """The place and the value of each of the text's known terms."""
+        tokenizer = TOKENIZERS[self.model["tokenizer"]]
+        counts = Counter(
+            tokenizer.character_runs(text, bag["shortest"], bag["longest"])
+            if bag["characters"]
+            else tokenizer.terms(text, bag["longest"])
+        )
+        known = {bag["places"][term]: n for term, n in counts.items() if term in bag["places"]}
+        if bag["rows"] is None:  # without TF-IDF
+            values, length = [1.0] * len(known), math.sqrt(len(counts))
+        else:
+            values = [
+                (1 + math.log(count)) * (1 + math.log((1 + bag["texts"]) / (1 + bag["rows"][i])))
+                for i, count in known.items()
+            ]
+            length = math.hypot(*values)
+        return ((bag["place"] + i, value / length) for i, value in zip(known, values, strict=True))
+
+    def _indexed(self, record: Any) -> Iterator[tuple[int, float]]:
+        """The place and the value of each feature of a sparse row."""
+        for index, value in record.items() if hasattr(record, "keys") else enumerate(record):
+            if not str(index).isdecimal():
+                raise ValueError(
+                    "This model was trained on sparse rows, and takes numbers by index."
+                )
+            if str(index) in self.indices:
+                yield self.indices[str(index)], float(value)
+
+    def _kernel(self, features: dict[int, float], row: int) -> float:
+        """The kernel between the features and the support vector in this row."""
+        kernel, vector = self.model["kernel"], dict(self.vectors.entries(row))
+        if kernel["name"] == "poly":
+            product = sum(value * vector.get(place, 0) for place, value in features.items())
+            return (kernel["gamma"] * product + kernel["coef0"]) ** kernel["degree"]
+        gaps = (features.get(j, 0) - vector.get(j, 0) for j in features.keys() | vector.keys())
+        return math.exp(-kernel["gamma"] * sum(gap * gap for gap in gaps))

@@ -1,0 +1,1 @@
+"""What the pictures and the pages of every subject share."""

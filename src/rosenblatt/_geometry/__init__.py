@@ -1,1 +1,0 @@
-"""Separability, margins and bounds. Floating point proposes; exact arithmetic decides."""

@@ -1,0 +1,133 @@
+"""The labels of some rows, as they are spelt. A row may have one, several or none."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from ..._base.errors import InputError
+from ..._base.text import NESTED, Option
+from ..._runtime.records import is_scalar, spelling_of
+from . import arrow
+
+H = TypeVar("H", bound=Hashable)
+RowLabels = tuple[str, ...] | None  # None is a row that nobody has labelled
+LabelCell = str | tuple[str, ...]  # as a source gives it: text, or the items of a typed list
+
+_AS_PYTHON_WRITES_IT = re.compile(r"""\[\s*((('[^']*'|"[^"]*"|-?\d+)[,\s]*)*)\]""")
+_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|(-?\d+)""")
+
+
+class Labels(NamedTuple):
+    """Row i has the labels sets[codes[i]]. A single label is a set of one."""
+
+    codes: np.ndarray
+    sets: Sequence[RowLabels]
+
+    @staticmethod
+    def of(rows: Iterable[RowLabels]) -> "Labels":
+        return Labels(*numbered(rows))
+
+    def take(self, chosen: arrow.RowChoice) -> "Labels":
+        return Labels(self.codes[chosen], self.sets)
+
+    def counts(self) -> np.ndarray:
+        """How many rows have each of the `sets`."""
+        return np.bincount(self.codes, minlength=len(self.sets))
+
+    def rows_by_label(self) -> Counter[str]:
+        counts = Counter[str]()
+        for labels, rows in zip(self.sets, self.counts().tolist(), strict=True):
+            if labels and rows:
+                for label in labels:
+                    counts[label] += rows
+        return counts
+
+    def is_missing(self) -> np.ndarray:
+        """Which rows nobody has labelled."""
+        if None not in self.sets:
+            return np.zeros(len(self.codes), bool)
+        return np.array([labels is None for labels in self.sets])[self.codes]
+
+    def only_labels(self) -> list[str]:
+        """The one label of each of the `sets`, for rows that have one each. It is "" for none."""
+        return [labels[0] if labels else "" for labels in self.sets]
+
+    def tolist(self) -> list[RowLabels]:
+        return list(map(self.sets.__getitem__, self.codes.tolist()))
+
+
+def numbered(values: Iterable[H]) -> tuple[np.ndarray, list[H]]:
+    """Return each value's place among the different ones, and those."""
+    places: dict[H, int] = {}
+    codes = np.array([places.setdefault(value, len(places)) for value in values], np.int32)
+    return codes, list(places)
+
+
+def items_of(labels: Iterable[Any]) -> tuple[str, ...]:
+    """Spell the items of a typed list. One that is itself a list is `NESTED`."""
+    items = tuple(labels)
+    if all(type(item) is str for item in items):  # the usual case, and much faster
+        return items
+    return tuple(spelling_of(item) if is_scalar(item) else NESTED for item in items)
+
+
+def labels_in_text(cell: str, sep: str) -> list[str]:
+    """The labels in a cell of text, which is split at `sep`, or read as ['a', 'b']."""
+    if written := _AS_PYTHON_WRITES_IT.fullmatch(cell.strip()):  # as pandas saves a list
+        return list(map("".join, _ITEM.findall(written[1])))
+    return cell.split(sep)
+
+
+class LabelReader(NamedTuple):
+    """Reads a label's cell. `clean` trims a label, and gives "" for one that is missing."""
+
+    sep: str | None  # what parts several labels in text. None if a row has only one.
+    clean: Callable[[str], str]
+    empty_is_unknown: bool = True  # else an empty cell is a row that has none of several labels
+
+    def fault(self, cell: LabelCell) -> str | None:
+        """What is wrong with the cell, if anything."""
+        is_list = isinstance(cell, tuple)
+        if self.sep is None and (is_list or cell == NESTED):
+            return (
+                "it has a list of labels, where one label was expected. To train on several, use "
+                f"{Option('multi_label', True)}."
+            )
+        return "its labels must be a plain list of words or numbers." if NESTED in cell else None
+
+    def labels(self, cell: LabelCell) -> RowLabels:
+        if isinstance(cell, str):
+            cell = self.clean(cell)
+            if not cell and (self.empty_is_unknown or self.sep is None):
+                return None
+            if self.sep is None:
+                return (cell,)
+        items = labels_in_text(cell, self.sep or ",") if isinstance(cell, str) else cell
+        return tuple(sorted(set(map(self.clean, items)) - {""}))
+
+    def column(
+        self, codes: np.ndarray, cells: Sequence[LabelCell], lines: np.ndarray, unit: str
+    ) -> Labels:
+        """Read a column in which row i holds cells[codes[i]]."""
+        faults = list(map(self.fault, cells))
+        if any(faults) and (is_bad := np.array(list(map(bool, faults)))[codes]).any():
+            row = is_bad.argmax()
+            raise InputError(f"{unit} {lines[row]}: {faults[codes[row]]}")
+        return Labels(codes, list(map(self.labels, cells)))
+
+
+def likely_separator(cells: Iterable[str]) -> str | None:
+    """Return the character that seems to join labels into lists, if any.
+
+    One does if it splits some cell into labels that are each in another cell too.
+    """
+    different = set(cells)
+    for sep in ",;|":
+        lists = [{label.strip(" []'\"") for label in cell.split(sep)} for cell in different]
+        uses = Counter(label for labels in lists for label in labels)
+        if any(len(labels) > 1 and min(map(uses.__getitem__, labels)) > 1 for labels in lists):
+            return sep
+    return None

@@ -1,0 +1,1 @@
+"""Compiled parsers of numbers. Each is tested against a plain one."""

@@ -1,1 +1,0 @@
-"""Questions of separability about a file, and their answers."""

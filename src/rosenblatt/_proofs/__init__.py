@@ -1,0 +1,1 @@
+"""Separability: its questions, their solvers, the verifier, certificates and the report."""

@@ -1,1 +1,0 @@
-"""Tagging sequences: their features, tag schemes, model and training."""

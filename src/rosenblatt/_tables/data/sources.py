@@ -1,0 +1,140 @@
+"""Where a run's labelled rows come from. `_cluster` adds the tables that lie on Dask's workers."""
+
+import contextlib
+import functools
+import os
+import shutil
+import sys
+import tempfile
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..._base.options import FileOptions
+from ..._base.text import Option, silent
+from ..._core.algorithms.base import Algorithm
+from ..._io.columns.cells import Cells
+from ..._io.frames import Frame, SparseMatrix
+from ..._io.reader import Reader
+from ..._runtime.schema import Schema
+from ..._runtime.targets import LabelSets, Targets
+from ..console import SILENT, Console
+from .dataset import Dataset, MemoryDataset, StreamedDataset
+from .frames import frame_schema, labelled_reader
+from .plan import Plan
+from .sampling import sample_cells
+from .splitting import RoleColumns, Splitter, role_columns
+
+
+class Data:
+    """Labelled rows, which a run may read several times. By default this process reads them."""
+
+    traits: tuple[str, ...] = ()  # as in the table of capabilities
+    classes: np.ndarray | None = None  # sorted, if the labels have a type of their own
+    multi_label = False  # whether such labels come in sets
+
+    def reader(self, plan: Plan, console: Console) -> Reader:
+        raise NotImplementedError
+
+    def _early_reader(self, plan: Plan) -> Reader:
+        """A reader for a pass that comes before the one in which the rows are kept."""
+        return self.reader(plan, SILENT)
+
+    def role_columns(self, plan: Plan) -> list[RoleColumns]:
+        """Read the rows' groups and times."""
+        return role_columns(self._early_reader(plan))
+
+    def splitter(self, plan: Plan, holdout: float) -> Splitter:
+        options = plan.features
+        if options.group is None and options.time is None:
+            return Splitter(holdout, plan.seed)
+        return Splitter.of(self.role_columns(plan), options, holdout, plan.seed)
+
+    def sample(self, plan: Plan) -> tuple[Cells | None, Schema]:
+        """Return an even sample of the training rows, and their schema."""
+        reader = self._early_reader(plan)
+        return sample_cells(reader, plan), reader.schema
+
+    def read(self, plan: Plan, algorithm: Algorithm, console: Console) -> Dataset:
+        """Read the rows, and keep their features for this algorithm to train on."""
+        with console.monitor("Reading") as monitor:
+            return MemoryDataset(self.reader(plan, console), plan, monitor)
+
+
+class FileData(Data):
+    """A file, a folder or a pipe. With `stream`, its features are kept on disk.
+
+    A copy of a pipe, if one is needed, lasts until `stack` is closed.
+    """
+
+    def __init__(
+        self, path: str, file: FileOptions, stack: contextlib.ExitStack, stream: bool = False
+    ) -> None:
+        self.path, self.file, self.stack, self.stream = path, file, stack, stream
+        self.traits = ("stream",) if stream else ()
+
+    def reader(self, plan: Plan, console: Console) -> Reader:
+        return plan.reader(self.path, self.file, console.inform)
+
+    def _early_reader(self, plan: Plan) -> Reader:
+        if not can_be_read_again(self.path):
+            self.path = self._copy_of_pipe()
+        return plan.reader(self.path, self.file, silent)
+
+    def _copy_of_pipe(self) -> str:
+        is_stdin = self.path == "-"
+        folder = self.stack.enter_context(tempfile.TemporaryDirectory())
+        copy = os.path.join(folder, "stdin" if is_stdin else os.path.basename(self.path))
+        pipe = sys.stdin.fileno() if is_stdin else self.path
+        with open(pipe, "rb") as source, open(copy, "wb") as target:
+            shutil.copyfileobj(source, target)
+        return copy
+
+    def read(self, plan: Plan, algorithm: Algorithm, console: Console) -> Dataset:
+        from ..fitting.warm_up import warm_up
+
+        dataset: Dataset
+        with console.monitor("Reading") as monitor:
+            reader = self.reader(plan, console)
+            if self.stream:
+                dataset = StreamedDataset(reader, plan, monitor)
+            else:
+                if not algorithm.obstacle("stream"):
+                    plan = replace(plan, way_out=f"Use {Option('stream', True)}.")
+                on_first_rows = functools.partial(warm_up, algorithm, self.path)
+                dataset = MemoryDataset(reader, plan, monitor, on_first_rows)
+        console.describe(dataset.encoding.schema)
+        return dataset
+
+
+def can_be_read_again(path: str) -> bool:
+    """Whether it is a file or a folder. A pipe can be read only once."""
+    return path != "-" and (os.path.isfile(path) or os.path.isdir(path))
+
+
+class FrameData(Data):
+    """A table in memory. `y` names the label's column, or is the labels as they were given."""
+
+    classes: np.ndarray
+
+    def __init__(
+        self,
+        source: Frame | SparseMatrix,
+        y: Any,
+        classes: np.ndarray,
+        targets: Targets,
+        weights: np.ndarray | None = None,
+        missing: list[str] | None = None,
+    ) -> None:
+        self.source, self.y, self.missing = source, y, missing
+        self.classes, self.targets, self.weights = classes, targets, weights
+        self.multi_label = isinstance(targets, LabelSets)
+
+    def reader(self, plan: Plan, console: Console) -> Reader:
+        schema = plan.earlier_schema or frame_schema(
+            self.source, self.y, plan.features, console.warn, self.missing
+        )
+        return labelled_reader(
+            self.source, schema, self.classes, self.targets, console.inform, self.weights
+        )

@@ -1,0 +1,220 @@
+"""One run of training in epochs, from the user's request to a model and its results."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from .._base.capabilities import label_traits
+from .._base.errors import InputError
+from .._base.options import FeatureOptions
+from .._base.text import Option
+from .._core.algorithms.base import Algorithm
+from .._core.models.base import Model
+from .console import Console
+from .data.dataset import LocalDataset, MemoryDataset
+from .data.plan import Plan
+from .data.sources import Data
+from .fitting import training
+from .fitting.checkpoints import Checkpoints
+from .recipe import Choice, Recipe
+from .results.evaluation import Results
+from .results.learning_curve import LearningCurve
+from .results.suspects import Suspects, find_suspects
+from .saving.saved import Saved
+
+CURVE_ROWS = 5000  # that the learning curve is measured on
+
+# Measures a model on some test rows, and keeps about so many of them.
+Tester = Callable[[Saved, int], Results]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """What a run does beside training. None of it is kept in the model."""
+
+    merge_labels: bool = True
+    holdout: float = 0.0
+    cv: int | None = None
+    suspects: bool = False
+    curve: bool = False  # whether to measure the accuracy after each epoch
+    curve_tester: Tester | None = None  # the curve's held-out rows, unless those are `holdout`'s
+    checkpoint: str | None = None
+    checkpoint_every: float = 5.0
+    resume: bool = False
+
+    @property
+    def traits(self) -> list[str]:
+        """Those of these options that not every job can have."""
+        return [name for name in ("suspects", "checkpoint") if getattr(self, name)]
+
+
+class Run:
+    """A finished run: its model in `saved`, and the rows on which that can still be measured."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        data: Data,
+        options: RunOptions,
+        console: Console,
+        earlier: Saved | None = None,
+    ) -> None:
+        """Train a model, which goes on from `earlier` if that is given."""
+        self.options, self.console = options, console
+        recipe = _recipe_for(recipe, data, earlier)
+        traits = [*data.traits, *options.traits]
+        recipe.require(*traits)
+        plan = _plan(recipe, data, options, earlier, traits)
+
+        self.choice: Choice | None = None  # what `auto` chose, if it ran
+        if recipe.options.auto:
+            self.choice = _search(recipe, data, plan, console)
+            recipe = recipe.with_choice(self.choice)
+            plan = replace(plan, features=recipe.options)
+
+        checkpoints = None
+        if path := options.checkpoint:
+            checkpoints = Checkpoints(path, options.checkpoint_every, options.resume, console.warn)
+            plan = checkpoints.plan_for(plan)
+        self.dataset = dataset = data.read(plan, recipe.algorithm, console)
+        recipe.require(*label_traits(len(dataset.classes), dataset.encoding.schema.multi_label))
+        algorithm = recipe.algorithm_for(dataset.encoding, dataset.classes)
+        resumed = checkpoints.begin(algorithm, dataset) if checkpoints else None
+
+        self.start: Model | None = None
+        if earlier:
+            self.start = training.continued(earlier, algorithm, dataset, console.warn)
+        self.curve = self._new_curve(algorithm) if options.curve else None
+        with console.monitor("Training", algorithm.verbose) as monitor:
+            monitor.checkpoint = checkpoints.save if checkpoints else None
+            monitor.each_epoch = self.curve.measure if self.curve else None
+            self.saved = training.train_on(
+                dataset, algorithm, monitor, self.start, resumed, console.warn
+            )
+        # A pruned model cannot be measured, as the curve's rows still have the unpruned features.
+        if self.curve and not self.saved.pruning:
+            self.curve.measure(replace(self.saved.model, calibration=None), is_last=True)
+
+    def _new_curve(self, algorithm: Algorithm) -> LearningCurve | None:
+        """An empty learning curve, on samples of the training rows and of any held-out rows.
+
+        The held-out sample is the one that evaluating an untrained model keeps.
+        """
+        from .._core.training.fitting import new_model
+
+        dataset = self.dataset
+        if algorithm.form != "linear" or dataset.encoding.schema.multi_label:
+            return None
+        training_sample = dataset.sample(CURVE_ROWS)
+        model = new_model(algorithm, dataset.classes, training_sample.X)
+        tester = self.options.curve_tester or dataset.evaluate_held
+        held = tester(Saved(algorithm, model, dataset.encoding), CURVE_ROWS)
+        samples = {"held-out rows": held.sample} if held and held.sample else {}
+        samples["training rows"] = training_sample
+        return LearningCurve({name: rows for name, rows in samples.items() if len(rows.targets)})
+
+    def results(self, sample_size: int = 0, ranked: bool = True) -> dict[str, Results]:
+        """The results by name: train, and any of cv and test. The last is the one to go by.
+
+        Unless `ranked`, those of the training rows leave out what AUC and log loss need.
+        """
+        dataset, saved, folds = self.dataset, self.saved, self.options.cv
+        ranked = ranked and not (folds or dataset.held_rows)  # they are shown only if alone
+        results = {"train": training.evaluate_rows(dataset, saved, sample_size, ranked=ranked)}
+        if folds and self.start:
+            self.console.warn(
+                f"Warning: each fold starts from the model in {Option('from_model')}, which may "
+                "have seen its rows. If so, the cross-validated figures are too good."
+            )
+        if folds:
+            with self.console.monitor("Cross-validating") as monitor:
+                results["cv"] = training.cross_validate(
+                    dataset, saved.algorithm, folds, self.start, monitor
+                )
+        if held := dataset.evaluate_held(saved, sample_size):
+            results["test"] = held
+        return results
+
+    def suspects(self) -> list[tuple[str, str, str, float]]:
+        """The line, the label, the prediction and the margin of each row that seems mislabelled.
+
+        The options must have asked for them.
+        """
+        dataset = self.dataset
+        assert isinstance(dataset, LocalDataset)
+        with self.console.monitor("Finding suspects") as monitor:
+            suspects = find_suspects(dataset, self.saved.algorithm, monitor)
+        spelt = dict(zip(dataset.classes.tolist(), dataset.encoding.labels, strict=True))
+        return [
+            (dataset.line_of(row), spelt[label], spelt[prediction], margin)
+            for row, label, prediction, margin in suspects
+        ]
+
+
+def _recipe_for(recipe: Recipe, data: Data, earlier: Saved | None) -> Recipe:
+    if data.multi_label:
+        recipe = replace(recipe, options=replace(recipe.options, multi_label=True))
+    return recipe.continuing(earlier) if earlier else recipe
+
+
+def _plan(
+    recipe: Recipe, data: Data, options: RunOptions, earlier: Saved | None, traits: list[str]
+) -> Plan:
+    """Decide how the rows are to be read and split. With `group=` or `time=` it reads them once."""
+    plan = Plan(
+        recipe.options,
+        merge_labels=options.merge_labels,
+        seed=recipe.seed,
+        shuffle=bool(recipe.algorithm.shuffle),
+        earlier=replace(earlier.table_encoding(), options=recipe.options) if earlier else None,
+        classes=earlier.model.classes if earlier else None,
+        typed_classes=data.classes,
+        traits=frozenset({*traits, *recipe.algorithm.traits}),
+    )
+    return replace(plan, splitter=data.splitter(plan, options.holdout))
+
+
+def _search(recipe: Recipe, data: Data, plan: Plan, console: Console) -> Choice:
+    """Choose the features and the settings as `auto` does."""
+    from .search.auto import choose
+
+    with console.monitor("Choosing", recipe.algorithm.verbose) as monitor:
+        cells, schema = data.sample(plan)
+        return choose(cells, schema, plan, recipe, monitor) if cells else {}
+
+
+def one_pass(recipe: Recipe, data: Data, console: Console, earlier: Saved | None) -> Saved:
+    """Return a kernel or voted model that has learnt these rows too, once each and in order.
+
+    The first rows fix the scaling, since the rows that such a model keeps are already scaled.
+    """
+    from .._core.training.fitting import go_on, new_model
+
+    recipe = _recipe_for(recipe, data, earlier)
+    recipe.require("online", *([] if earlier else ["online start"]))
+    plan = _plan(recipe, data, RunOptions(), earlier, [])
+    dataset = data.read(plan, recipe.algorithm, console)
+    assert isinstance(dataset, MemoryDataset)
+    if not earlier and len(dataset.classes) < 2:
+        raise InputError(
+            f"The {recipe.algorithm.name} perceptron takes the scale of its columns from its first "
+            "batch. Give it a first batch of many rows, with at least two classes."
+        )
+    algorithm, encoding = recipe.algorithm, dataset.encoding
+    if earlier:
+        model = training.grown(earlier, algorithm, dataset)
+    else:
+        model = new_model(algorithm, dataset.classes, dataset.batch.X)
+    trained = go_on(algorithm.replace(shuffle=False), model, dataset.batch)
+    return Saved(algorithm, replace(trained, calibration=model.calibration), encoding)
+
+
+def suspects_among(saved: Saved, data: Data, console: Console) -> Suspects:
+    """The rows whose label is disputed by models like this one, each with its place in the data."""
+    recipe = Recipe(saved.algorithm, saved.encoding.options if saved.encoding else FeatureOptions())
+    plan = _plan(recipe, data, RunOptions(), saved if saved.encoding else None, ["suspects"])
+    dataset = data.read(plan, saved.algorithm, console)
+    assert isinstance(dataset, LocalDataset)
+    dataset.require_two_classes()
+    with console.monitor("Finding suspects") as monitor:
+        suspects = find_suspects(dataset, saved.algorithm, monitor)
+    return Suspects(found._replace(row=int(dataset.lines[found.row]) - 1) for found in suspects)

@@ -1,0 +1,1 @@
+"""Tagging sequences: its files, training, pruning, saved state and report."""

@@ -1,0 +1,1 @@
+"""The compiled parts of tagging: making and finding keys, and Viterbi's algorithm."""
