@@ -34,7 +34,7 @@ const names = process.argv.slice(2).filter((name) => name in model);
 const answers = names.map((name) => [name, records.map((record) => model[name](record))]);
 console.log(JSON.stringify(Object.fromEntries(answers)));
 """
-OFFERS = ("predict", "scores", "probabilities")
+OFFERS = ("predict", "scores", "probabilities", "confident")
 
 
 def program(name):

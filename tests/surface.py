@@ -11,6 +11,7 @@ import json
 import sys
 import tempfile
 import warnings
+from pathlib import Path
 
 import typer.main
 
@@ -134,6 +135,8 @@ def describe():
             file.write("Ada B-PER\nwrote O\n")
         for command in SET_UP:
             output(command)
+        header, *rows = Path("iris.csv").read_text().splitlines(keepends=True)
+        Path("iris.csv").write_text("".join([header, *sorted(rows)]))  # and so not by class
         documents = {command: output(f"{command} --json") for command in JSON_COMMANDS}
         for name in ("book.json", "xor.json"):
             with open(name) as file:

@@ -72,7 +72,7 @@ def several_labels(name):
     assert estimator(name).fit(X, labels).score(X, labels) > 0.9
 
 
-multi_label.__name__ = "several labels"
+several_labels.__name__ = "several labels"
 ABILITIES = [online, stream, checkpoint, cluster, export, start, auto, several_labels]
 
 

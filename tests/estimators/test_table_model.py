@@ -147,7 +147,7 @@ def test_one_record(shop):
     for row in (0, 3, 4, 5):
         record = shop.iloc[row].dropna().to_dict()
         assert_allclose(model.decision_function(record), model.decision_function(shop)[[row]])
-    with pytest.raises(InputError, match="no column 'size'"):
+    with pytest.raises(InputError, match="lacks 'size'"):
         model.predict({"weight": 1})
 
 

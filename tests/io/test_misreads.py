@@ -5,7 +5,6 @@ import json
 import random
 import subprocess
 import sys
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -44,14 +43,13 @@ def both(model):
 
 
 @pytest.mark.parametrize("form", [dict, lambda record: [record]])
-def test_a_misspelt_key_gets_a_warning(form):
-    for model in both(TableModel().fit({"age": [20, 60], "capital_gain": [0, 900]}, [0, 1])):
-        with pytest.warns(UserWarning, match="lacks 'capital_gain'.*has 'capitalGain'"):
+def test_a_misspelt_key_is_refused(form):
+    for model in both(
+        TableModel().fit({"age": [20, 60, 9], "capital_gain": [0, 900, None]}, [0, 1, 0])
+    ):
+        with pytest.raises(InputError, match=r"lacks 'capital_gain'.*has 'capitalGain'"):
             model.predict(form({"age": 30, "capitalGain": 900}))
-        with warnings.catch_warnings():
-            warnings.simplefilter("error")
-            model.predict(form({"age": 30}))
-            model.predict(form({"age": 30, "capital_gain": 1, "id": 7}))
+        assert len(model.predict(form({"age": 30, "id": 7}))) == 1
 
 
 CATEGORIES = {
@@ -123,13 +121,6 @@ def test_no_message_shows_the_mark_of_a_list_or_advises_what_fails():
     run("train a.jsonl -o m")
     with pytest.raises(InputError, match="'t' holds lists"):
         run("predict m a.jsonl --keep t")
-
-
-def test_cross_validation_from_a_model_says_that_it_may_have_seen_the_rows(capsys):
-    run("sample iris -o a.csv")
-    run("train a.csv -o m")
-    run("train a.csv --from-model m --cv 2")
-    assert "may have seen" in capsys.readouterr().err
 
 
 def test_explaining_a_long_text_with_characters():

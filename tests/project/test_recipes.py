@@ -59,7 +59,9 @@ for flags in ("", "--stream"):
 run("export m -o m.onnx")
 """
     check(package, script)
-    assert rb.load_predictor(package.parent / "m").predict({"name": "cdefg"}).tolist() == [1]
+    assert rb.load_predictor(package.parent / "m").predict(
+        {"name": "cdefg", "x": None}
+    ).tolist() == [1]
 
 
 def test_adding_a_kind_of_column(package):

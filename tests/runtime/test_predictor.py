@@ -108,7 +108,10 @@ def test_a_model_of_one_text_column_takes_strings(tmp_path, form):
     ],
 )
 def test_bad_input_is_named(tmp_path, X, message):
-    rb.save(TableModel().fit({"size": [0.1, 0.2], "shade": ["red", "tan"]}, [0, 1]), tmp_path / "m")
+    rb.save(
+        TableModel().fit({"size": [0.1, 0.2, None], "shade": ["red", "tan", None]}, [0, 1, 1]),
+        tmp_path / "m",
+    )
     with pytest.raises(InputError, match=message):
         rb.load_predictor(tmp_path / "m").predict(X)
 

@@ -56,8 +56,8 @@ def test_a_threshold_is_for_the_rarer_class_however_it_sorts(names):
     def called(threshold):
         return TableModel(threshold=threshold).fit(frame, "y").predict(TEST) == names[0]
 
-    assert precision_score(TRUTH, called("precision=0.9")) == pytest.approx(0.9, abs=0.05)
-    assert recall_score(TRUTH, called("recall=0.9")) == pytest.approx(0.9, abs=0.04)
+    assert 0.9 <= precision_score(TRUTH, called("precision=0.9")) < 0.99
+    assert 0.9 <= recall_score(TRUTH, called("recall=0.9")) < 0.97
     assert f1_score(TRUTH, called("f1")) > 0.6
     costs = [
         20 * (TRUTH & ~x).sum() + (x & ~TRUTH).sum() for x in map(called, ("cost=20", "cost=1"))
@@ -65,8 +65,8 @@ def test_a_threshold_is_for_the_rarer_class_however_it_sorts(names):
     assert costs[0] < 0.6 * costs[1]
 
 
-def test_a_number_is_the_second_class_s_probability_unless_positive_is_named():
-    for positive, place in ((None, 1), ("legit", 1), ("fraud", 0)):
+def test_a_number_is_the_probability_of_the_class_that_is_named():
+    for positive, place in (("legit", 1), ("fraud", 0)):
         model = TableModel(threshold=0.1, positive=positive).fit(payments(), "y")
         expected = model.predict_proba(TEST)[:, place] >= 0.1
         assert_array_equal(model.predict(TEST) == model.classes_[place], expected)
@@ -89,12 +89,6 @@ def test_the_commands_say_which_class_matters():
     assert other["cv_average_precision"] > 0.99
 
 
-def test_a_precision_that_cannot_be_had_gets_a_warning():
-    noise = payments(share=0.3).assign(a=1.0 * (np.arange(6000) % 2), b=0.0)
-    with pytest.warns(UserWarning, match="no threshold gives a precision of 0.9"):
-        TableModel(threshold="precision=0.9").fit(noise, "y")
-
-
 def test_auto_searches_by_average_precision_where_a_class_is_rare():
     """The rare class is never the likelier one, so accuracy cannot tell the models apart."""
     generator = np.random.default_rng(0)
@@ -109,7 +103,7 @@ def test_set_params_takes_effect_on_a_fitted_or_loaded_model():
     for one in (model, rb.load("m")):
         before = alerts(one).sum()
         one.set_params(threshold="recall=0.9")
-        assert recall_score(TRUTH, alerts(one)) == pytest.approx(0.9, abs=0.04)
+        assert 0.9 <= recall_score(TRUTH, alerts(one)) < 0.97
         rb.save(one, "changed")
         assert_array_equal(alerts(rb.load_predictor("changed")), alerts(one))
         assert alerts(one.set_params(threshold=None)).sum() == before
@@ -123,9 +117,7 @@ def test_set_params_takes_effect_on_a_fitted_or_loaded_model():
 def test_confident_answers_are_right_as_often_as_asked(make):
     model, test = TableModel(abstain=0.98).fit(make(6000, 0), "y"), make(9000, 1)
     confident, right = model.confident(test), (model.predict(test) == test["y"]).to_numpy()
-    assert 0.3 < confident.mean() < 0.9 and right[confident].mean() == pytest.approx(
-        0.98, abs=0.008
-    )
+    assert 0.3 < confident.mean() < 0.9 and 0.975 < right[confident].mean() < 0.995
     rb.save(model, "m")
     test.to_csv("t.csv", index=False)
     assert_array_equal(rb.load_predictor("m").confident(test), confident)
@@ -190,7 +182,7 @@ def test_calibrate_follows_fresh_rows_and_keeps_the_weights():
         "calibrate m fresh.csv -o m --threshold precision=0.8 --positive fraud"
     )
     assert_allclose(rb.load("m").predict_proba(TEST), model.predict_proba(TEST), atol=1e-6)
-    assert precision_score(TRUTH, alerts(rb.load("m"))) == pytest.approx(0.8, abs=0.06)
+    assert 0.8 <= precision_score(TRUTH, alerts(rb.load("m"))) < 0.93
     with pytest.raises(InputError, match="at least two"):
         model.calibrate(fresh[fresh["y"] == "legit"], "y")
 
@@ -217,11 +209,3 @@ def test_learning_brings_the_probabilities_up_to_date_in_batches_or_row_by_row()
     assert_allclose(together.predict_proba(TEST), apart.predict_proba(TEST), atol=1e-6)
     errors = [abs(x.predict_proba(TEST)[:, 0].mean() - 0.05) for x in (together, rb.load("m"))]
     assert errors[0] < errors[1] / 3
-
-
-def test_a_third_class_drops_the_probabilities_of_two():
-    model = TableModel(threshold="f1").fit(payments(), "y")
-    with pytest.warns(UserWarning, match="classes have changed"):
-        model.partial_fit({"a": 9.0, "b": -9.0}, "refund")
-    rb.save(model, "m")
-    assert not hasattr(rb.load("m"), "predict_proba")

@@ -238,7 +238,9 @@ def test_thresholds_and_fresh_rows_move_the_cut():
     usual = given_labels()
     model.set_params(threshold="recall=0.99")
     assert given_labels() > 1.5 * usual
-    model.set_params(threshold=None).calibrate(tickets(), "tags")
+    model.set_params(threshold=None).calibrate(
+        tickets().assign(text=lambda rows: rows["text"] + " !"), "tags"
+    )
     assert model.predict_proba(["card"])[0, 0] > 0.95
 
 
@@ -302,7 +304,7 @@ def test_python_refuses_too():
 def test_a_late_list_names_the_flag(cli):
     lines = ["__label__a one\n", "__label__b two\n"] * 1100 + ["__label__a __label__b both\n"]
     Path("a.txt").write_text("".join(lines))
-    assert "line 2201 has a list of labels" in cli("train", "a.txt", code=2).stderr
+    assert "line 2201: it has a list of labels" in cli("train", "a.txt", code=2).stderr
     assert run_json("train a.txt --multi-label")["rows"] == 2201
 
 

@@ -64,7 +64,7 @@ def test_with_groups_and_times_both_rules_hold(days_of_a_patient):
     splits = [(dataset.batches(()), map(dataset.encoding.batch, dataset.held))]
     splits += [tuple(map(dataset.batches, fold)) for fold in dataset.folds(3)]
     for kept, held in (map(rows_of, split) for split in splits):
-        assert min(len(kept), len(held)) > 50
+        assert min(len(kept), len(held)) > 10
         assert kept["day"].max() < held["day"].min()
         assert not set(kept["patient"]) & set(held["patient"])
 

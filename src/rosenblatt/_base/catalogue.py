@@ -378,8 +378,8 @@ MESSAGES = {
         "这个间隔在数据的精度之内，可能只是舍入误差。",
     ),
     "chance": (
-        "Random labels on so few rows would be separable with a chance of up to {chance}.",
-        "样本这么少，随机标记也有至多 {chance} 的概率线性可分。",
+        "If the rows are independent, random labels would be separable with a chance of up to {chance}.",
+        "若样本相互独立，随机标记也有至多 {chance} 的概率线性可分。",
     ),
     "complete": (
         "Complete separation: a hyperplane predicts every row perfectly, so logistic regression "

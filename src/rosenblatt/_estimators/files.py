@@ -1,6 +1,7 @@
 """Saving, loading and exporting estimators."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 from .._base.errors import InputError
@@ -23,9 +24,11 @@ def as_saved(estimator: Any) -> Saved:
     """What a model file holds, taken from a fitted estimator, `TableModel` or tagger."""
     if isinstance(estimator, SequencePerceptron):
         return Saved(estimator._configured(), estimator._snapshot())
-    encoding = None
+    of_table = None
     if isinstance(estimator, TableModel):
-        estimator, encoding = estimator.estimator_, estimator._saved.encoding
+        with estimator._owner.lock:  # another thread may be teaching it
+            estimator, of_table = estimator.estimator_, estimator._saved
+    encoding = of_table.encoding if of_table else None
     if not isinstance(estimator, Classifier):
         remedy = " Open the model with load." if isinstance(estimator, Predictor) else ""
         raise TypeError(
@@ -45,7 +48,9 @@ def as_saved(estimator: Any) -> Saved:
         if setting.fixed
     }
     algorithm = estimator._configured().replace(**fixed)
-    return Saved(algorithm, model, feature_names=feature_names, encoding=encoding)
+    if of_table:
+        return replace(of_table, algorithm=algorithm, model=model)
+    return Saved(algorithm, model, feature_names=feature_names)
 
 
 def save(estimator: Any, path: str | os.PathLike[str]) -> None:

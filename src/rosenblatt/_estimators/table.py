@@ -198,7 +198,7 @@ class TableModel(ClassifierMixin, TransformerMixin, BaseEstimator, _Arguments):
             raise NotFittedError("This TableModel instance is not fitted yet. Call 'fit' first.")
         if view and view.estimator._model is not view.saved.model:
             estimator = view.estimator
-            edited = Saved(estimator._trained_with, estimator._model, view.saved.encoding)
+            edited = replace(view.saved, algorithm=estimator._trained_with, model=estimator._model)
             owner.adopt(edited)
             self._view = _View(estimator, edited)
         return owner
@@ -313,6 +313,7 @@ class TableModel(ClassifierMixin, TransformerMixin, BaseEstimator, _Arguments):
         """Learn one record or a batch, in order, with any new categories, words, keys and classes.
 
         `y` holds the labels or names their column, and for one record it may be the label itself.
+        A batch that is sorted by class is shuffled first.
         `classes` is not needed. If the call fails or is interrupted, the model is as it was.
         """
         owner = self._classifier and self._owner
@@ -385,7 +386,7 @@ class TableModel(ClassifierMixin, TransformerMixin, BaseEstimator, _Arguments):
     def _map(self, function: Callable[[Matrix], T], X: Any, saved: Saved) -> Iterator[T]:
         """The function of the features, for a batch of rows at a time. It runs on other threads."""
         schema = saved.table_encoding().schema
-        source = as_source(X, self, schema, is_open=self._owner.stream is not None)
+        source = as_source(X, self, schema)
         check_width(source, self._width)
         reader = Reader(source, schema, needs_label=False)
         for _, result in TableClassifier(saved).map_features(function, reader, PYTHON):
@@ -434,9 +435,16 @@ class TableModel(ClassifierMixin, TransformerMixin, BaseEstimator, _Arguments):
         return np.concatenate(list(map(calibration.probabilities, self._scores(X, saved))))
 
     def confident(self, X: Any) -> np.ndarray:
-        """Whether each row's answer is above the cut that `abstain` set."""
+        """Whether the model stands by each row's answer, as often rightly as `abstain` asked.
+
+        It never does for a number far outside its training range, or a row with nothing it knows.
+        """
         saved = self._saved
-        return np.concatenate(list(map(saved.model.is_confident, self._scores(X, saved))))
+
+        def confident(features: Matrix) -> np.ndarray:
+            return saved.is_confident(features, saved.model.scores(features))
+
+        return np.concatenate(list(self._map(confident, X, saved)))
 
     def _scores(self, X: Any, saved: Saved) -> Iterable[np.ndarray]:
         """The scores, a batch of rows at a time."""

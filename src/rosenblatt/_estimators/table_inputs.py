@@ -25,14 +25,12 @@ from .inputs import as_labels, as_matrix, encode, require_same_rows
 from .label_inputs import ONE_LABEL_ONLY, as_list, cells_of, encode_lists, label_sets_in
 
 
-def as_source(
-    X: Any, estimator: Any, schema: Schema | None = None, is_open: bool = False
-) -> Frame | SparseMatrix:
+def as_source(X: Any, estimator: Any, schema: Schema | None = None) -> Frame | SparseMatrix:
     """X in the form that a model with this `schema` reads, or in its own if there is none yet."""
     if schema and (text_column := texts_in(X, schema)):
         X = text_column
     if schema and schema.kinds and (records := records_in(X, schema)):
-        X = RecordReader(schema).matched(records, is_open=is_open)
+        X = RecordReader(schema).matched(records)
     frame = open_frame(X, schema.features if schema else ())
     if frame is not None:
         if schema == INDEXED:

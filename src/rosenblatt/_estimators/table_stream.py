@@ -21,6 +21,7 @@ from .._runtime.schema import Schema
 from .._runtime.targets import LabelSets
 from .._tables.data.frames import frame_schema
 from .._tables.model import TableClassifier
+from .._tables.online.order import mixing_order
 from .._tables.online.stream import Stream
 from .._tables.recipe import Recipe
 from .inputs import as_labels, encode, require_same_rows
@@ -171,7 +172,7 @@ def learn_records(stream: Stream, records: Sequence[Record], y: Any, estimator: 
     is_one_labelled = len(records) == 1 and labels[0] is not None
     if is_one_labelled and stream.learn_one(records[0], labels[0]):
         return
-    stream.learn(records, labels)
+    _learn_mixed(stream, records, labels)
 
 
 def are_labels_of_one_row(y: Any) -> bool:
@@ -197,7 +198,7 @@ def _learn_label_sets(stream: Stream, records: Sequence[Record], y: Any, sep: st
     missing = stream.reader.schema.missing
     labels = [None if cell is None else frozenset(split_cell(cell, sep, missing)) for cell in cells]
     _check_new(set().union(*filter(None, labels)))
-    stream.learn(records, labels)
+    _learn_mixed(stream, records, labels)
 
 
 def _check_new(labels: set[Any]) -> None:
@@ -240,10 +241,20 @@ def learn_table(stream: Stream, X: Any, y: Any, estimator: Any) -> None:
         cells = {name: column for name, column in cells.items() if name in stream.reader.known}
         records = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
         if len(records) == source.count:
-            stream.learn(records, labels)
+            _learn_mixed(stream, records, labels)
             return
         stream.settle(records)
     with stream.lock:
         stream.settle()
         reader = Reader(source, stream.reader.schema, needs_label=False)
-        stream.learner.learn_cells(concatenate(list(reader)), labels)
+        whole = concatenate(list(reader))
+        if (order := mixing_order(labels)) is not None:
+            whole, labels = whole.take(order), [labels[i] for i in order]
+        stream.learner.learn_cells(whole, labels)
+
+
+def _learn_mixed(stream: Stream, records: Sequence[Record], labels: Sequence[Any]) -> None:
+    """Learn records in their order, unless they are sorted by class."""
+    if (order := mixing_order(labels)) is not None:
+        records, labels = [records[i] for i in order], [labels[i] for i in order]
+    stream.learn(records, labels)

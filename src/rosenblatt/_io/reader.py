@@ -14,9 +14,8 @@ from .._base.errors import InputError
 from .._base.options import FORMATS, SENTENCE_FORMATS, FileOptions
 from .._base.text import Notify, Option, counted, listed, printable, silent
 from .._base.threads import in_order
-from .._runtime.records import misspelt
+from .._runtime.records import RecordReader
 from .._runtime.schema import INDEXED, Schema, find_columns
-from .._runtime.spelling import Lookup
 from .columns.cells import Cells
 from .columns.convert import Converter
 from .columns.labels import LabelReader, Labels
@@ -136,6 +135,14 @@ class Reader:
             if not (schema.has_header or schema.read_as("numbers")) and options.header is None:
                 options = replace(options, header=False)  # among words, a few rows cannot show it
         request = ReadRequest(options, expected, self.keep_digits, may_lack_keys=is_sparse)
+        has_all_keys = "=" not in self.part.removeprefix(self.source)  # or a folder supplies some
+        if (
+            isinstance(schema, Schema)
+            and schema.has_header
+            and schema.required is not None
+            and has_all_keys
+        ):
+            request = request._replace(records=RecordReader(schema))
         source = open_file(self.part, request, self.open_text)
         if isinstance(source, Table):
             return Partitioned.around(source, self.source, self.part)
@@ -186,8 +193,6 @@ class Reader:
             )
         else:
             places = match_schema(self._schema, table, options.label, self.needs_label, self.notify)
-            if table.assumed:
-                self._warn_of_misspelt_keys(table.assumed, names)
         kept = find_columns(self.keep, names, "keep")
         self.kept_names = [names[j] for j in kept]
         missing = self.schema.missing if options.missing is None else options.missing
@@ -199,13 +204,6 @@ class Reader:
             functools.partial(lambda parse: convert(parse()), parse)
             for parse in table.blocks(convert.wanted)
         )
-
-    def _warn_of_misspelt_keys(self, assumed: Sequence[str], names: list[str]) -> None:
-        """Warn if the records lack the `assumed` columns, but have keys that the model lacks."""
-        find = Lookup(self.schema.names)
-        unknown = [name for name in names if find(name) < 0]
-        if unknown and not self.schema.columns("sparse"):
-            self.notify(f"Warning: {misspelt(list(assumed), unknown)}")
 
 
 def _check_options(options: FileOptions) -> None:

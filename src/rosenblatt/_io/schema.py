@@ -6,8 +6,11 @@ from collections.abc import Container
 from .._base.errors import InputError
 from .._base.text import Notify, Option, listed, quoted
 from .._runtime.schema import Schema, find_column
-from .._runtime.spelling import Lookup
+from .._runtime.spelling import Lookup, Missing
+from .columns.labels import labels_in_text
 from .table import Table
+
+PLAINLY = 0.9  # the share of a column's cells that must be known labels
 
 
 def names_of(table: Table) -> list[str]:
@@ -36,6 +39,8 @@ def match_schema(
         if label is not None and schema.label in names_by_place:
             names_by_place = [name for name in names_by_place if name != schema.label]
             names_by_place.insert(find_column(label, names, "label"), schema.label)
+        elif schema.label in names_by_place and not (needs_label or table.has_header):
+            _require_label_at(names_by_place.index(schema.label), schema, table)
         order = {name: j for j, name in enumerate(names_by_place)}
         places = {name: order.get(name, -1) for name in places}
         if schema.has_header or table.has_header:
@@ -60,6 +65,22 @@ def match_schema(
         del places[schema.label]
     _require_one_column_each(places, names, schema.label)
     return places
+
+
+def _require_label_at(place: int, schema: Schema, table: Table) -> None:
+    """Refuse a table with a column to spare, unless that holds the model's labels or nothing."""
+    cells = [cell for cell in table.sample[place] if cell not in Missing(schema.missing).words]
+    if schema.label_sep:
+        cells = [
+            label.strip() for cell in cells for label in labels_in_text(cell, schema.label_sep)
+        ]
+    find = Lookup(schema.classes)
+    if schema.classes and sum(find(cell) >= 0 for cell in cells) < PLAINLY * len(cells):
+        raise InputError(
+            f"it has no header, and one more column than the model reads. Column {place + 1} was "
+            f"the label in training, but here it holds {listed(cells, 3)}. Add a header, remove "
+            f"the spare column, or name it with {Option('label')}."
+        )
 
 
 def _names_by_place(schema: Schema, table: Table, needed: Container[str]) -> list[str]:

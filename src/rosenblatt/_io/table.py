@@ -8,6 +8,7 @@ import numpy as np
 from .._base.errors import InputError
 from .._base.options import CellType, FileOptions
 from .._base.text import NESTED
+from .._runtime.records import RecordReader
 from .columns import arrow
 from .columns.cells import Cells
 from .columns.labels import LabelCell
@@ -33,6 +34,7 @@ class ReadRequest(NamedTuple):
     expected: Sequence[str]  # the names that a model needs, which help to find the header
     keep_digits: bool
     may_lack_keys: bool = False  # whether records need not have the expected names
+    records: RecordReader | None = None  # of a model, which says what keys a record must have
 
 
 class Block(NamedTuple):
@@ -88,7 +90,6 @@ class Table(Source):
     keys: Sequence[int] = ()  # columns that index or partition the rows
 
     missing: list[str] | None = None  # the spellings of a missing cell, if the format fixes them
-    assumed: Sequence[str] = ()  # columns that a live source has not shown yet
     has_blank_rows = False  # whether a blank line is a row to answer
 
     def has_label_lists(self, column: int | None) -> bool:

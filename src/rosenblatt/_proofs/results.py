@@ -129,7 +129,8 @@ class Separability(Proof):
         Whether rounding the input could account for that margin.
     chance : float or None
         A ceiling on the chance that the rows are separable with their labels shuffled: Cover's
-        count of separable labellings, over the number that have these classes' sizes.
+        count of separable labellings, over the number that have these classes' sizes. It uses
+        the rank of the rows, counts copies once, and assumes that the rows are independent.
     witness : ndarray or None
         If not separable, the indices of rows that conflict.
     weights : tuple of Fraction or None

@@ -10,12 +10,16 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln, logsumexp
 
+from .._core.models.matrices import dense
 from .inputs.kesler import KeslerPoints
 from .inputs.points import TINY, Points
 from .results import Hyperplane, Separability, floats_of
 from .rounding import root
 
 FEW_VALUES = 50_000  # in a near witness whose gap is measured exactly
+
+MOST_RANKED = 2**22  # cells, beyond which the rank is taken to be full
+NEGLIGIBLE_SIZE = 1e-6  # of a singular value beside the largest, which is then only rounding
 
 
 def _verdict(points: Points, separable: bool | None, is_exact: bool, **proof: Any) -> Separability:
@@ -36,7 +40,7 @@ def apart(points: Points, plane: Hyperplane, least: Fraction | None = None) -> S
     else:
         base = points
         weights = [plane.coef]
-        chance = _chance(points.count, int((points.signs > 0).sum()), _dimension(points))
+        chance = _chance_for(points)
     squared_norm = sum((x * x for w in weights for x in w if x), Fraction(0))
     with np.errstate(all="ignore"):  # how far the rounding of the input could move a score
         noise = (np.abs(floats_of(weights)) @ (base.reach * base.precision)).max()
@@ -51,11 +55,22 @@ def apart(points: Points, plane: Hyperplane, least: Fraction | None = None) -> S
     )
 
 
-def _dimension(points: Points) -> int:
-    """How many of a hyperplane's numbers can make a difference on these rows."""
+def _chance_for(points: Points) -> float:
+    """`_chance` for the different rows, in as many dimensions as they span."""
+    dimension = int(np.count_nonzero(points.reach))
     if points.constant:
-        return int(np.count_nonzero(points.low != points.high)) + 1
-    return int(np.count_nonzero(points.reach))
+        dimension = int(np.count_nonzero(points.low != points.high)) + 1
+    X, signs = points.X, points.signs
+    if X.shape[0] * X.shape[1] <= MOST_RANKED:
+        rows, firsts = np.unique(dense(X), axis=0, return_index=True)
+        signs = signs[firsts]
+        rows = rows / np.where(points.reach[: rows.shape[1]] > 0, points.reach[: rows.shape[1]], 1)
+        if points.constant:
+            rows = rows - rows.mean(axis=0)
+        sizes = np.linalg.svd(rows, compute_uv=False)
+        rank = int((sizes > NEGLIGIBLE_SIZE * sizes.max(initial=0)).sum())
+        dimension = min(dimension, rank + bool(points.constant))
+    return _chance(len(signs), int((signs > 0).sum()), dimension)
 
 
 def _chance(count: int, positives: int, dimension: int) -> float:

@@ -82,17 +82,30 @@ class AnswerColumns:
             self.reason_keys = [key for key in keys if key not in self.names]
             self.names += self.reason_keys
 
-    def answers(self, scores: np.ndarray, reasons: Sequence[Answer] = ()) -> list[Answer]:
+    def answers(
+        self,
+        scores: np.ndarray,
+        reasons: Sequence[Answer] = (),
+        familiar: Sequence[bool] | np.ndarray | bool = True,
+    ) -> list[Answer]:
         """The same values as `columns`, row by row."""
-        rows = zip(*self.columns(scores, reasons), strict=True)
+        rows = zip(*self.columns(scores, reasons, familiar), strict=True)
         return [dict(zip(self.names, row, strict=True)) for row in rows]
 
-    def columns(self, scores: np.ndarray, reasons: Sequence[Answer] = ()) -> list[list[Any]]:
-        """A list of cells for each name. `reasons` are the rows' explanations, if asked for."""
+    def columns(
+        self,
+        scores: np.ndarray,
+        reasons: Sequence[Answer] = (),
+        familiar: Sequence[bool] | np.ndarray | bool = True,
+    ) -> list[list[Any]]:
+        """A list of cells for each name. `reasons` are the rows' explanations, if asked for.
+
+        If the model `abstains`, `familiar` says which rows it could be confident of.
+        """
         decided = self.decision.decide(scores)
         columns = [self._predictions(decided)]
         if self.abstains:
-            is_confident = self.decision.is_confident(scores).tolist()
+            is_confident = (self.decision.is_confident(scores) & np.asarray(familiar)).tolist()
             columns.append(list(map(self.style.truth, is_confident)))
         if self.extras.scores:
             columns += scores.T.tolist()

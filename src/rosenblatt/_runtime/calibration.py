@@ -1,6 +1,7 @@
 """From scores to probabilities, and to a class."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, overload
 
@@ -12,6 +13,8 @@ from .._base.text import Option
 from .targets import LabelSets, Targets, labels_of
 
 NEVER = 1e300  # a cut that no confidence reaches
+SMALLEST_ROOM = 1e-9  # that `bent` divides by
+MOST_FALL = 0.9  # the largest share of even odds in a row's probabilities
 
 
 def no_probabilities() -> InputError:
@@ -38,6 +41,29 @@ def gaps_of(scores: np.ndarray) -> np.ndarray:
     return best - next_best
 
 
+def bent(chances: np.ndarray, curve: Sequence[float]) -> np.ndarray:
+    """Move each row's largest probability to where the curve puts it, keeping the classes' order.
+
+    To rise, the row is mixed with certainty of that class. To fall, it is mixed with even odds.
+    """
+    rows, best = np.arange(len(chances)), chances.argmax(axis=1)
+    top = chances[rows, best]
+    wanted = np.interp(top, np.linspace(0, 1, len(curve)), curve)
+    even = 1 / chances.shape[1]
+    rise = np.maximum(wanted - top, 0) / np.maximum(1 - top, SMALLEST_ROOM)
+    fall = np.minimum(
+        np.maximum(top - wanted, 0) / np.maximum(top - even, SMALLEST_ROOM), MOST_FALL
+    )
+    mixed = chances * (1 - rise - fall)[:, None] + (fall * even)[:, None]
+    mixed[rows, best] += rise
+    return mixed
+
+
+def is_within(x: float, ends: Sequence[float]) -> bool:
+    """Whether a number lies in one of the three intervals with these ends. A missing one does."""
+    return x != x or ends[0] <= x <= ends[1] or ends[2] <= x <= ends[3] or ends[4] <= x <= ends[5]
+
+
 @dataclass(frozen=True)
 class Calibration:
     """Turns scores into probabilities.
@@ -53,6 +79,10 @@ class Calibration:
     neurons: bool = False
     cut: float | None = None  # if the model abstains, the confidence from which it does not
     evidence: Evidence | None = field(default=None, compare=False)  # what those were set on
+    # Beyond two classes: how often the likeliest is right, where softmax gives it 0, 0.1, …, 1.
+    curve: tuple[float, ...] | None = None
+    # By numeric column: the ends of three intervals that hold its usual values in training.
+    ranges: Mapping[str, Sequence[float]] = field(default_factory=dict, compare=False)
 
     def log_probabilities(self, scores: np.ndarray) -> np.ndarray:
         """Log probabilities of shape (rows, classes), from scores of (rows, hyperplanes)."""
@@ -62,7 +92,8 @@ class Calibration:
         if self.neurons:
             z = -np.logaddexp(0, -z)
         z -= z.max(axis=1, keepdims=True)
-        return z - np.log(np.exp(z).sum(axis=1, keepdims=True))
+        z -= np.log(np.exp(z).sum(axis=1, keepdims=True))
+        return np.log(np.maximum(bent(np.exp(z), self.curve), 1e-300)) if self.curve else z
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         return np.exp(self.log_probabilities(scores))
@@ -89,7 +120,16 @@ class Calibration:
 
     def state(self) -> Tree:
         state = {"slope": self.slope, "intercept": self.intercept, "threshold": self.threshold}
-        return state | {"cut": self.cut, "evidence": self.evidence and self.evidence._asdict()}
+        ranges = {
+            "columns": list(self.ranges),
+            "ends": np.reshape([*self.ranges.values()], (-1, 6)),
+        }
+        return state | {
+            "cut": self.cut,
+            "evidence": self.evidence and self.evidence._asdict(),
+            "curve": self.curve and np.array(self.curve),
+            "ranges": ranges if self.ranges else None,
+        }
 
     @staticmethod
     def restore(state: State, planes: int) -> "Calibration":
@@ -105,7 +145,16 @@ class Calibration:
             if not len(values) or evidence.counts.min() < 0:
                 state.refuse("evidence", "some counts of rows")
         if not state.has("own_cuts"):
-            return Calibration(slope, intercept, threshold, cut=cut, evidence=evidence)
+            curve, ranges = None, {}
+            if state.has("curve"):
+                curve = tuple(state.array("curve", "float64", 11).tolist())
+                if not 0 <= min(curve) <= max(curve) <= 1:
+                    state.refuse("curve", "a list of probabilities")
+            if state.has("ranges"):
+                names = state.child("ranges").strings("columns")
+                ends = state.child("ranges").array("ends", "float64", len(names), 6)
+                ranges = dict(zip(names, ends.tolist(), strict=True))
+            return Calibration(slope, intercept, threshold, False, cut, evidence, curve, ranges)
         cut_offsets = state.array("own_cuts", "float64", planes)
         return LabelCalibration(
             slope, intercept, threshold, evidence=evidence, cut_offsets=cut_offsets

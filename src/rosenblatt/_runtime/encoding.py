@@ -2,10 +2,12 @@
 
 import bisect
 import functools
+import math
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from itertools import accumulate, chain
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -15,6 +17,7 @@ from .._base.options import FeatureOptions, needs_calibration
 from .._base.settings import check_settings, describe_settings, restore_settings
 from .._base.state import State, Tree
 from .._base.text import Option, listed, quoted
+from .calibration import is_within
 from .operations import OPERATIONS, RETIRED, operation_class
 from .operations.base import Features, Operation, Row
 from .operations.numbers import RawNumbers
@@ -35,6 +38,10 @@ class RowEncoding:
     operations: list[Operation]
     labels: list[str]  # each class as the training data spelt it
     positive: str | None = field(default=None, kw_only=True)  # of two, the rarer in training
+
+    def __post_init__(self) -> None:
+        if self.labels:
+            self.schema = replace(self.schema, classes=self.labels)
 
     @classmethod
     def unfitted(cls, schema: Schema, options: FeatureOptions) -> Self:
@@ -98,6 +105,24 @@ class RowEncoding:
                 "positive",
             )
         return place
+
+    def require_clear_threshold(self) -> None:
+        """Refuse a number that may be meant for the rarer class, or for the second."""
+        options, place = self.options, self.positive_place()
+        is_number = isinstance(options.threshold, Real) and options.threshold != 0.5
+        if is_number and options.positive is None and place == 0:
+            rarer, second = self.labels
+            raise InputError(
+                f"{Option('threshold', options.threshold)} could be for {quoted(rarer)}, the "
+                f"rarer class, or for {quoted(second)}, the second. Say which with "
+                f"{Option('positive')}.",
+                "threshold",
+            )
+
+    def is_familiar(self, row: Row, ranges: Mapping[str, Sequence[float]]) -> bool:
+        """Whether the model knows something in the row, and each number in it is a usual one."""
+        is_usual = all(is_within(row.get(name, math.nan), ends) for name, ends in ranges.items())
+        return is_usual and any(operation.knows(row) for operation in self.operations)
 
     def features(self, row: Row) -> Features:
         if len(self.operations) == 1:

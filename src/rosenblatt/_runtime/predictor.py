@@ -16,7 +16,7 @@ from .calibration import Calibration, Decision, no_probabilities
 from .encoding import RowEncoding
 from .heads import Head, LinearHead, head_of
 from .model_file import read_with
-from .operations.base import Features
+from .operations.base import Features, Row
 from .records import columns_in, entries_of, indexed_row, is_record, records_in, records_of
 from .schema import INDEXED
 from .stored import Stored, StoredModel
@@ -110,16 +110,18 @@ class RowPredictor(Predictor, Decision):
 
     def _features(self, X: Any) -> Iterator[Features]:
         """Each row's features, from X in any of its forms."""
-        records = records_in(X, None if self.takes_matrix else self.encoding.schema)
-        if records is None and self.takes_matrix and columns_in(X) is None:
+        if self.takes_matrix and records_in(X) is None and columns_in(X) is None:
             return entries_of(X, self.width)
-        encoding = self.encoding
-        if encoding.schema == INDEXED:
+        return map(self.encoding.features, self._rows(X))
+
+    def _rows(self, X: Any) -> Iterator[Row]:
+        """Each row's clean cells."""
+        schema, reader = self.encoding.schema, self.encoding.reader
+        records = records_in(X, None if self.takes_matrix else schema)
+        if schema == INDEXED:
             entries = (dict(zip(*row, strict=True)) for row in entries_of(X, None))
-            return map(encoding.features, map(indexed_row, records or entries))
-        reader = encoding.reader
-        named = reader.matched(records) if records else records_of(X, encoding.schema)
-        return map(encoding.features, map(reader.row, named))
+            return map(indexed_row, records or entries)
+        return map(reader.row, reader.matched(records) if records else records_of(X, schema))
 
     def _scores(self, X: Any) -> np.ndarray:
         """The scores, of shape (rows, hyperplanes)."""
@@ -145,7 +147,11 @@ class RowPredictor(Predictor, Decision):
         return self.probabilities.probabilities(self._scores(X))
 
     def confident(self, X: Any) -> np.ndarray:
-        return self.is_confident(self._scores(X))
+        is_confident = self.is_confident(self._scores(X))
+        return is_confident & np.array(list(map(self.is_familiar, self._rows(X))))
+
+    def is_familiar(self, row: Row) -> bool:
+        return self.encoding.is_familiar(row, self.calibration.ranges if self.calibration else {})
 
     def explain(self, X: Any) -> list[dict[str, Any]]:
         if not isinstance(self.head, LinearHead):

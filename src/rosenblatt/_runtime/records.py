@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import InputError
-from .._base.text import Notify, listed, quoted, warn
+from .._base.text import listed, quoted
 from .operations.base import Features, Row
 from .schema import Schema
-from .spelling import Lookup, Memo, Missing, plain_number
+from .spelling import Lookup, Memo, Missing, fault_in_keys, plain_number
 
 Record = Mapping[Any, Any]  # a row as the user gave it, by column
 _SCALARS = frozenset((str, float, int, bool, type(None)))
@@ -32,7 +32,7 @@ class JsonNumber(str):
 
 
 class RecordReader:
-    """Cleans a record's cells by the rules of a file's. A key that it lacks is a missing cell."""
+    """Cleans a record's cells by the rules of a file's. It refuses one that lacks a needed key."""
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
@@ -45,7 +45,9 @@ class RecordReader:
         self.vectors = schema.read_as("vectors")
         self._order = [*self.numeric, *self.worded, *self.texts, *self.vectors]
         self.known = set(schema.names)
-        self._features = set(schema.kinds)
+        sparse = set(schema.columns("sparse"))
+        is_open = schema.required is None
+        self.expected = set() if is_open else schema.kinds.keys() - sparse
         self._find = Lookup(schema.names)
         self._cleaned = Memo(self._clean, _FEW_WORDS)
 
@@ -62,35 +64,27 @@ class RecordReader:
             raise InputError("Two keys of a record name the same column.")
         return renamed
 
-    def matched(
-        self, records: Sequence[Record], notify: Notify = warn, is_open: bool = False
-    ) -> list[Record]:
-        """The records respelt. A key that may be a misspelt column gets a warning.
+    def require_keys(self, record: Record) -> None:
+        """Refuse a record that lacks a column that it should have. Its keys are spelt as ours."""
+        if record.keys() >= self.expected:
+            return
+        kinds = self.schema.kinds
+        absent = [name for name in kinds if name in self.expected and name not in record]
+        unknown = [key for key in record if key not in self.known]
+        required = self.schema.required or ()
+        if fault := fault_in_keys(absent, unknown, required, len(absent) == len(kinds)):
+            raise InputError(fault)
 
-        Records with only unknown keys are refused, unless the model is sparse or `is_open`.
-        """
+    def matched(self, records: Sequence[Record]) -> list[Record]:
+        """The records with their keys as the model spells them, and none lacking."""
         records = list(map(self.respelt, records))
-        strange = [record for record in records if not self.known.issuperset(record)]
-        if not strange or self.schema.columns("sparse"):
-            return records
-        keys = (key for record in strange for key in record)
-        unknown = list(dict.fromkeys(key for key in keys if key not in self.known))
-        if not is_open and all(map(self._features.isdisjoint, records)):
-            raise InputError(
-                f"X has no column {listed(self.schema.kinds)}. It has {listed(unknown)}."
-            )
-        absent = [
-            name for name in self.schema.kinds if any(name not in record for record in strange)
-        ]
-        if absent:
-            notify(misspelt(absent, unknown))
+        for record in records:
+            self.require_keys(record)
         return records
 
-    def row_of(self, record: Record, notify: Notify = warn) -> Row:
+    def row_of(self, record: Record) -> Row:
         """The clean cells of a record whose keys may be in any spelling."""
-        if not self.known.issuperset(record):
-            (record,) = self.matched([record], notify)
-        return self.row(record)
+        return self.row(self.respelt(record))
 
     def row(self, record: Record) -> Row:
         """The clean cells of a record whose keys are spelt as the model's are."""
@@ -100,7 +94,10 @@ class RecordReader:
             if _STRINGS.issuperset(map(type, words)):
                 cells += map(self._cleaned.__getitem__, words)
             else:
+                self.require_keys(record)
                 cells += map(self.word, self.worded, words)
+        if self.texts or self.vectors:
+            self.require_keys(record)
         for name in self.texts:
             cells.append(self.word(name, record.get(name)))
         for name in self.vectors:
@@ -117,6 +114,7 @@ class RecordReader:
                     return numbers
             except OverflowError:
                 pass
+        self.require_keys(record)
         return list(map(self.number, self.numeric, cells))
 
     def number(self, key: str, cell: Any) -> float:
@@ -166,14 +164,6 @@ class RecordReader:
         if word in self.missing.words:
             return ""
         return word if word.isascii() else unicodedata.normalize("NFC", whole_characters(word))
-
-
-def misspelt(absent: list[str], unknown: list[str]) -> str:
-    """The warning for a record that both lacks some columns and has unknown keys."""
-    return (
-        f"A record lacks {listed(absent)}, which counts as missing, and has {listed(unknown)}, "
-        "which the model does not know. Is a key misspelt?"
-    )
 
 
 def spelling_of(cell: Any) -> str:

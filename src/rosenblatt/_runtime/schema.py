@@ -25,6 +25,9 @@ class Schema:
     roles: dict[str, str] = field(default_factory=dict, compare=False)
     # If a row may have several labels, what parts them in a cell of text.
     label_sep: str | None = field(default=None, compare=False)
+    # The columns that no training row lacked. With None, as after a start online, any keys do.
+    required: list[str] | None = field(default=None, compare=False)
+    classes: Sequence[str] = field(default=(), compare=False)  # a trained model's; it is not saved
 
     @property
     def multi_label(self) -> bool:
@@ -65,6 +68,7 @@ class Schema:
             "kinds": list(self.kinds.values()),
             "missing": self.missing and list(dict.fromkeys(self.missing)),
             "label_sep": self.label_sep,
+            "required": self.required,
         }
 
     @staticmethod
@@ -78,6 +82,7 @@ class Schema:
             state.refuse("missing", "a list of strings")
         schema = Schema(names, state.get("has_header", bool), label, kinds, missing)
         schema.label_sep = state.optional("label_sep", str) or None
+        schema.required = state.strings("required") if state.has("required") else None
         if schema != INDEXED and (label in kinds or not {*kinds, label} <= set(names)):
             state.refuse("names", "a list of the features and the label")
         return schema

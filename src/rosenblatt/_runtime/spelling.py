@@ -193,3 +193,31 @@ class Lookup:
         if self._by_key is None:
             self._by_key = places_by_key(self._exact)
         return self._by_key.get(key_of(word), -1)
+
+
+def is_near(key: str, name: str) -> bool:
+    """Whether a key could be a slip for a name: one character added, dropped, changed or swapped.
+
+    Case and punctuation do not count. Names such as x1 and x2 are no slips for each other.
+    """
+    a, b = (re.sub(r"[\W_]", "", word[:100].lower()) for word in (key, name))
+    if a != b and (min(len(a), len(b)) < 3 or re.sub(r"\d", "", a) == re.sub(r"\d", "", b)):
+        return False
+    while a and b and a[0] == b[0]:
+        a, b = a[1:], b[1:]
+    return a[1:] in (b, b[1:]) or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
+
+
+def fault_in_keys(
+    absent: Sequence[str], unknown: Sequence[str], required: Sequence[str], is_empty: bool
+) -> str | None:
+    """Why a record that lacks some columns, and has some unknown keys, cannot be answered."""
+    for name in absent[:100]:
+        for key in unknown[:100]:
+            if is_near(key, name):
+                return f"The record lacks {name!r}, and has {key!r}. Correct the key."
+    lacking = absent if is_empty else sorted(set(absent).intersection(required))
+    if lacking:
+        names = ", ".join(map(repr, lacking[:8]))
+        return f"The record lacks {names}. If a value is missing, give its key with null."
+    return None

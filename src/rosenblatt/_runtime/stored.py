@@ -13,6 +13,7 @@ from .._base.errors import require_known
 from .._base.state import Scattered, State, Tree
 from .calibration import Calibration
 from .encoding import RowEncoding
+from .sketch import Sketch
 from .targets import count_planes
 
 if TYPE_CHECKING:
@@ -324,6 +325,8 @@ class Stored(NamedTuple):
     encoding: RowEncoding | None = None
     feature_names: list[str] | None = None
     fingerprint: str | None = None
+    sketch: Sketch | None = None
+    class_rows: np.ndarray | None = None
 
     @staticmethod
     def of(state: State) -> "Stored":
@@ -340,5 +343,14 @@ class Stored(NamedTuple):
             encoding = RowEncoding.restore(state.child("encoding"), len(model.classes), width)
         names = state.strings("feature_names", width) if state.has("feature_names") else None
         return Stored(
-            algorithm, settings, model, encoding, names, state.optional("fingerprint", str)
+            algorithm,
+            settings,
+            model,
+            encoding,
+            names,
+            state.optional("fingerprint", str),
+            Sketch.restore(state.child("sketch")) if state.has("sketch") else None,
+            state.indices("class_rows", 2**63, len(model.classes))
+            if state.has("class_rows")
+            else None,
         )

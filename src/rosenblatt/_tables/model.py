@@ -21,6 +21,7 @@ from .._io.reader import Reader
 from .._runtime.predictor import checked_scores
 from .._runtime.schema import Schema
 from .console import Console
+from .data.seen import SeenRows
 from .features.drift import Drift
 from .features.encoders.base import Unmatched
 from .features.encoding import Encoding, Rows
@@ -49,6 +50,7 @@ class TableClassifier:
         self.lock = threading.RLock()
         self._saved = saved  # the finished model, or the latest copy of the stream's
         self._copied: object = None  # the version of the stream that was copied
+        self._past: Saved | None = None  # the model that the stream went on from
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "TableClassifier":
@@ -72,9 +74,22 @@ class TableClassifier:
         """The model as it stands. Later learning does not change what this returns."""
         with self.lock:
             if self.stream and self._copied != self.stream.version:
-                self._saved, self._copied = self.stream.learner.saved(), self.stream.version
+                self._saved = self._with_past(self.stream.learner.saved())
+                self._copied = self.stream.version
             assert self._saved is not None
             return self._saved
+
+    def _with_past(self, saved: Saved) -> Saved:
+        """A copy of the stream's model, with the record of the rows from before the stream."""
+        past = self._past
+        if past is None:
+            return saved
+        has_same_classes = len(past.model.classes) == len(saved.model.classes)
+        return replace(
+            saved,
+            sketch=past.sketch.merge(saved.sketch) if past.sketch else saved.sketch,
+            class_rows=past.class_rows if has_same_classes else None,
+        )
 
     @property
     def schema(self) -> Schema:
@@ -124,6 +139,7 @@ class TableClassifier:
     def learn_in(self, stream: "Stream") -> "Stream":
         """From now on, the model is what this stream has learnt. Returns the stream."""
         with self.lock:
+            self._past = self.saved if self.is_trained else None
             stream.share_lock(self.lock)
             self.stream, self._copied = stream, None
         return stream
@@ -153,8 +169,11 @@ class TableClassifier:
 
         with self.lock:
             saved = self.saved
-            batches = _prepared(reader, saved.table_encoding(), console, "Calibrating")
-            self.adopt(recalibrated(saved, self._options_with(decisions), batches, console.warn))
+            encoding = saved.table_encoding()
+            seen = SeenRows(saved.sketch, encoding.schema)
+            batches = _prepared(reader, encoding, seen, console, "Calibrating")
+            options = self._options_with(decisions)
+            self.adopt(recalibrated(saved, options, batches, seen, console.warn))
 
     def decide(self, decisions: Choice, console: Console) -> None:
         """Set the threshold and the cut for abstaining again, from the scores that were kept."""
@@ -199,10 +218,12 @@ class TableClassifier:
         saved = self.saved
         saved = replace(saved, encoding=saved.table_encoding())
         unmatched = Unmatched(Drift())
-        batches = _prepared(reader, saved.table_encoding(), console, "Evaluating")
+        seen = SeenRows(saved.sketch, saved.table_encoding().schema)
+        batches = _prepared(reader, saved.table_encoding(), seen, console, "Evaluating")
         results = evaluate(saved, batches, sample_size, unmatched)
         if not results.rows:
             raise InputError(f"{reader.name} has no row with a label.")
+        results.seen_share = seen.share if seen.are_many else 0.0
         unmatched.report(console.inform, console.warn)
         warn_of_unknown_labels(results, console)
         return results
@@ -225,10 +246,12 @@ def _restored(saved: Saved, undecided: "Undecided | None") -> TableClassifier:
     return owner
 
 
-def _prepared(reader: Reader, encoding: Encoding, console: Console, title: str) -> Iterator[Rows]:
+def _prepared(
+    reader: Reader, encoding: Encoding, seen: SeenRows, console: Console, title: str
+) -> Iterator[Rows]:
     """Yield the reader's batches, prepared for encoding, and show the progress."""
     with console.monitor(title) as monitor:
-        batches = chain.from_iterable(map(encoding.split, reader))
+        batches = chain.from_iterable(map(encoding.split, map(seen.add, reader)))
         for rows in map_in_order(encoding.prepare, batches):
             yield rows
             share_read = reader.progress  # None if the size is unknown: the bar then has no total

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._base.errors import InputError
 from .._base.options import KINDS, ROLES, DecisionOptions, FeatureOptions, options_set_in
-from .._base.settings import changed_values, settings_of
+from .._base.settings import changed_values, settings_of, values_of
 from .._base.text import Option, listed, quoted
 from .._core.algorithms.base import Algorithm
 from .._runtime.spelling import Lookup
@@ -20,6 +20,7 @@ Choice = dict[str, Any]  # values of options, and of the algorithm's settings
 LABEL_EPOCHS = 10  # by default, for several labels on a row. More were no better.
 # The settings that may be chosen for the user, and which a model then keeps as it goes on.
 _CHOSEN = ("max_iter", "margin", "class_weight")
+_SEARCHED = ("bins", "conjunctions", "cross", "tfidf", "word_ngrams", "char_ngrams")  # by `auto`
 # The options that may differ from those of the model that goes on.
 _CHANGEABLE = ("multi_label", "probability", "max_size", *ROLES, *settings_of(DecisionOptions))
 
@@ -71,6 +72,22 @@ class Recipe:
             options=replace(self.options, auto=False, **changes),
             named=self.named.union(settings),
         )
+
+    def choice_in(self, saved: Saved) -> Choice:
+        """Return what `auto` chose in a run of this recipe that left this checkpoint."""
+        options = saved.table_encoding().options
+        values = saved.algorithm.values() | changed_values(options)
+        defaults = self.algorithm.values() | values_of(self.options)
+        choice = {
+            name: values[name]
+            for name in filter(self.is_free, (*_SEARCHED, *_CHOSEN))
+            if values.get(name, defaults[name]) != defaults[name]
+        }
+        for kind in ("categorical", "date"):  # it adds columns to those that the user named
+            named = getattr(self.options, kind)
+            if added := getattr(options, kind)[1 if isinstance(named, str) else len(named) :]:
+                choice[kind] = list(added)
+        return choice | ({"cross": "all"} if "cross" in choice else {})
 
     def algorithm_for(self, encoding: Encoding, classes: np.ndarray) -> Algorithm:
         """Return the algorithm to run, now that the rows have been read."""

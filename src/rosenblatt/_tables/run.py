@@ -1,11 +1,12 @@
 """One run of training in epochs, from the user's request to a model and its results."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from .._base.capabilities import label_traits
 from .._base.errors import InputError
-from .._base.options import FeatureOptions
+from .._base.options import FeatureOptions, needs_calibration
 from .._base.text import Option
 from .._core.algorithms.base import Algorithm
 from .._core.models.base import Model
@@ -63,18 +64,26 @@ class Run:
         recipe = _recipe_for(recipe, data, earlier)
         traits = [*data.traits, *options.traits]
         recipe.require(*traits)
-        plan = _plan(recipe, data, options, earlier, traits)
-
-        self.choice: Choice | None = None  # what `auto` chose, if it ran
-        if recipe.options.auto:
-            self.choice = _search(recipe, data, plan, console)
-            recipe = recipe.with_choice(self.choice)
-            plan = replace(plan, features=recipe.options)
-
         checkpoints = None
         if path := options.checkpoint:
             checkpoints = Checkpoints(path, options.checkpoint_every, options.resume, console.warn)
-            plan = checkpoints.plan_for(plan)
+        plan = _plan(recipe, data, options, earlier, traits, checkpoints)
+        if options.cv:
+            plan.splitter.require_folds(options.cv)
+        keeps_calibration = bool(earlier) and _keeps_calibration(
+            recipe, data, options, plan, earlier
+        )
+
+        self.choice: Choice | None = None  # what `auto` chose, if it ran
+        if recipe.options.auto:
+            if checkpoints and checkpoints.resumed:
+                self.choice = recipe.choice_in(checkpoints.resumed)
+            else:
+                self.choice = _search(recipe, data, plan, console)
+            recipe = recipe.with_choice(self.choice)
+            plan = replace(plan, features=recipe.options)
+
+        plan = checkpoints.plan_for(plan) if checkpoints else plan
         self.dataset = dataset = data.read(plan, recipe.algorithm, console)
         recipe.require(*label_traits(len(dataset.classes), dataset.encoding.schema.multi_label))
         algorithm = recipe.algorithm_for(dataset.encoding, dataset.classes)
@@ -82,13 +91,14 @@ class Run:
 
         self.start: Model | None = None
         if earlier:
-            self.start = training.continued(earlier, algorithm, dataset, console.warn)
+            self.start = training.continued(earlier, algorithm, dataset)
+        calibration = self.start.calibration if self.start and keeps_calibration else None
         self.curve = self._new_curve(algorithm) if options.curve else None
         with console.monitor("Training", algorithm.verbose) as monitor:
             monitor.checkpoint = checkpoints.save if checkpoints else None
             monitor.each_epoch = self.curve.measure if self.curve else None
             self.saved = training.train_on(
-                dataset, algorithm, monitor, self.start, resumed, console.warn
+                dataset, algorithm, monitor, self.start, resumed, console.warn, calibration, earlier
             )
         # A pruned model cannot be measured, as the curve's rows still have the unpruned features.
         if self.curve and not self.saved.pruning:
@@ -120,11 +130,6 @@ class Run:
         dataset, saved, folds = self.dataset, self.saved, self.options.cv
         ranked = ranked and not (folds or dataset.held_rows)  # they are shown only if alone
         results = {"train": training.evaluate_rows(dataset, saved, sample_size, ranked=ranked)}
-        if folds and self.start:
-            self.console.warn(
-                f"Warning: each fold starts from the model in {Option('from_model')}, which may "
-                "have seen its rows. If so, the cross-validated figures are too good."
-            )
         if folds:
             with self.console.monitor("Cross-validating") as monitor:
                 results["cv"] = training.cross_validate(
@@ -156,10 +161,36 @@ def _recipe_for(recipe: Recipe, data: Data, earlier: Saved | None) -> Recipe:
     return recipe.continuing(earlier) if earlier else recipe
 
 
+def _keeps_calibration(
+    recipe: Recipe, data: Data, options: RunOptions, plan: Plan, earlier: Saved | None
+) -> bool:
+    """Whether a model that goes on must keep its calibration, as it has seen many of these rows.
+
+    A job that needs rows which it has not seen is then refused.
+    """
+    assert earlier is not None and plan.earlier is not None
+    if not (options.holdout or options.cv or plan.earlier.is_calibrated):
+        return False
+    seen = data.seen_rows(plan, earlier.sketch)
+    before = earlier.table_encoding().options
+    for name in ("holdout", "cv"):
+        if getattr(options, name):
+            seen.require_fresh(Option(name))
+    for name in ("abstain", "threshold", "probability"):
+        if getattr(recipe.options, name) != getattr(before, name):
+            seen.require_fresh(Option(name))
+    return seen.are_many
+
+
 def _plan(
-    recipe: Recipe, data: Data, options: RunOptions, earlier: Saved | None, traits: list[str]
+    recipe: Recipe,
+    data: Data,
+    options: RunOptions,
+    earlier: Saved | None,
+    traits: list[str],
+    checkpoints: Checkpoints | None = None,
 ) -> Plan:
-    """Decide how the rows are to be read and split. With `group=` or `time=` it reads them once."""
+    """Decide how the rows are to be read and split. If any are held out, it looks at them first."""
     plan = Plan(
         recipe.options,
         merge_labels=options.merge_labels,
@@ -170,7 +201,15 @@ def _plan(
         typed_classes=data.classes,
         traits=frozenset({*traits, *recipe.algorithm.traits}),
     )
-    return replace(plan, splitter=data.splitter(plan, options.holdout))
+    features = recipe.options
+    holds_out = options.holdout or options.cv or "suspects" in traits or features.auto
+    may_hold_out = needs_calibration(features) or features.multi_label or features.max_size
+    by_place = not (holds_out or may_hold_out) or (checkpoints and checkpoints.splits_by_place)
+    late = None
+    if by_place and data.can_be_read_again and not (checkpoints and checkpoints.splits_by_place):
+        late = functools.partial(data.splitter, plan, 0.0)
+    splitter = data.splitter(plan, options.holdout, scrambles=not by_place)
+    return replace(plan, splitter=splitter, late_splitter=late)
 
 
 def _search(recipe: Recipe, data: Data, plan: Plan, console: Console) -> Choice:
@@ -200,12 +239,14 @@ def one_pass(recipe: Recipe, data: Data, console: Console, earlier: Saved | None
             "batch. Give it a first batch of many rows, with at least two classes."
         )
     algorithm, encoding = recipe.algorithm, dataset.encoding
+    recipe.require(*label_traits(len(dataset.classes), encoding.schema.multi_label))
     if earlier:
         model = training.grown(earlier, algorithm, dataset)
     else:
         model = new_model(algorithm, dataset.classes, dataset.batch.X)
     trained = go_on(algorithm.replace(shuffle=False), model, dataset.batch)
-    return Saved(algorithm, replace(trained, calibration=model.calibration), encoding)
+    saved = Saved(algorithm, replace(trained, calibration=model.calibration), encoding)
+    return training.with_footprint(saved, dataset, earlier)
 
 
 def suspects_among(saved: Saved, data: Data, console: Console) -> Suspects:

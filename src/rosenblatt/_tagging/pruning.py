@@ -12,11 +12,11 @@ import numpy as np
 
 from .._core.training.monitor import Monitor
 from .._runtime.tagging.lexicon import ABSENT, Kind
-from .._tables.features.sample import evenly
 from .._tables.pruning.budget import HELD_OUT, FeatureCosts, WeightRanking, fits, largest_within
 from .._tables.saving.model_file import size_of
 from .._tables.saving.saved import Pruning, Saved
 from .compiled.keys import make_keys
+from .holdout import held_out
 from .key_table import KeyTable
 from .settings import SequenceAlgorithm as Settings
 from .tagger import Tagger
@@ -41,7 +41,7 @@ def train_within_size(
         return full
     saved.pruning = Pruning(size_of(full, is_compact=False), size_of(saved))
     # What pruning costs is measured in a trial, which holds some of the sentences out.
-    is_held = evenly(0, len(sentences), full.model.weights.seed) < HELD_OUT
+    is_held = held_out(sentences, HELD_OUT, full.model.weights.seed)
     kept_sentences, kept_taggings = _among(~is_held, sentences, taggings)
     held_sentences, held_taggings = _among(is_held, sentences, taggings)
     if any(map(len, kept_sentences)) and any(map(len, held_sentences)):

@@ -234,8 +234,8 @@ def test_sparse_rows_and_lists(targets, name):
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_a_record_with_the_wrong_keys_is_refused(targets, name):
     path = targets.export(name, TableModel().fit(*noisy_line()), Path.cwd())
-    assert targets.run(name, path, [{" X": 2}, [2], {}])["predict"][:2] == [1, 1]
-    with pytest.raises(RuntimeError, match="misspelt"):
+    assert targets.run(name, path, [{" X": 2}, [2], {"x": None}])["predict"][:2] == [1, 1]
+    with pytest.raises(RuntimeError, match="The record lacks"):
         targets.run(name, path, [{"z": 2}])
 
 

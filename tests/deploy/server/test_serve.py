@@ -26,6 +26,7 @@ from rosenblatt._deploy.server import bodies
 
 pytestmark = pytest.mark.slow
 MARKUP = "<img src=x onerror=alert(1)>"
+BLANK = {"age": None}
 AUTHORISED = {"Authorization": f"Bearer {TOKEN}"}
 
 
@@ -48,7 +49,8 @@ def write_records(path, records):
 
 
 def trained(folder, records, flags=""):
-    data = write_records(folder / "train.jsonl", records)
+    with_gaps = [*records, dict.fromkeys(records[0]) | {"label": records[0]["label"]}]
+    data = write_records(folder / "train.jsonl", with_gaps)
     run(f"train --text note --label label {flags}", data, "-o", folder / "m.model")
     return folder / "m.model"
 
@@ -124,7 +126,7 @@ def test_learning_equals_the_command(tmp_path, several):
     data, before = write_records(tmp_path / "new.jsonl", fresh), rows_seen(model)
     written = written_by("learn", data, "--from-model", model, "-o", tmp_path / "learnt.model")
     with TestClient(rb.asgi_app(model, learn=True, token=TOKEN), headers=AUTHORISED) as client:
-        assert client.post("/learn", json=fresh).json() == written
+        assert client.post("/learn?new_class=true", json=fresh).json() == written
         right = [
             sorted(np.ravel(a["prediction"])) == sorted(np.ravel(b["label"]))
             for a, b in zip(written, fresh, strict=True)
@@ -141,7 +143,7 @@ def test_learning_equals_the_command(tmp_path, several):
         (b'[{"age": 1}, {"age": "old"}]', 422, "record 2: column 'age': 'old' is not a number"),
         (b'{"age": 1e999}', 422, "record 1: column 'age'"),
         (b'{"note": ["a"]}', 422, "'note'"),
-        (b'{"height": 3}', 422, "no column 'age'"),
+        (b'{"height": 3}', 422, "lacks 'age'"),
         (b"[1]", 422, "record 1: it must be a JSON object"),
         (b'{"age": 1, "age": 2}', 400, "twice"),
         (b'{"note": "\\ud800"}', 400, "surrogate"),
@@ -157,11 +159,11 @@ def test_a_bad_request_is_named(server, body, status, says):
 
 def test_a_misspelt_key_or_parameter_is_not_silent(server):
     response = server.client.post("/predict", json={"agge": 3, "note": "hi"})
-    assert "misspelt" in response.headers["Rosenblatt-Warning"]
+    assert "lacks 'age', and has 'agge'" in response.json()["error"]
     for query in ("top=0", "top=x", "explain=maybe", "tpo=3"):
-        assert server.client.post(f"/predict?{query}", json={}).status_code == 422
+        assert server.client.post(f"/predict?{query}", json=BLANK).status_code == 422
     assert server.client.post("/predict", json=[]).json() == []
-    assert server.client.post("/learn", json={}).status_code == 404
+    assert server.client.post("/learn", json=BLANK).status_code == 404
     assert "agge" not in server.log()
 
 
@@ -178,7 +180,7 @@ def test_a_body_past_a_limit_is_refused_before_it_has_all_come(server, length, s
 def test_a_body_of_unstated_length_has_the_same_limit(server):
     chunks = iter([b'{"note": "', *[b"a" * 2**16] * 16])
     assert server.client.post("/predict", content=chunks).status_code == 413
-    assert len(server.client.post("/predict", json=[{}] * 1000).json()) == 1000
+    assert len(server.client.post("/predict", json=[BLANK] * 1000).json()) == 1000
 
 
 @given(
@@ -208,7 +210,9 @@ def test_a_list_with_a_bad_record_changes_nothing(learner, bad, says):
         return learner.post("/predict?explain=true&top=9", json=make_records(5)).json()
 
     before = ask()
-    response = learner.post("/learn", json=[{"note": "novel", "label": "other"}, bad])
+    response = learner.post(
+        "/learn?new_class=true", json=[{"note": "novel", "label": "other"}, bad]
+    )
     assert response.status_code == 422
     assert f"record 2: {says}" in response.json()["error"]
     assert ask() == before
@@ -217,10 +221,10 @@ def test_a_list_with_a_bad_record_changes_nothing(learner, bad, says):
 
 def test_feedback_adds_only_so_many_classes_and_no_columns(learner):
     records = [{"age": 1, f"key{n}": 1, "label": f"class {n}"} for n in range(101)]
-    assert "record 101" in learner.post("/learn", json=records).json()["error"]
-    assert learner.post("/learn", json=records[:100]).status_code == 200
-    assert learner.post("/learn", json=records[100]).status_code == 422
-    assert learner.post("/learn", json=records[0]).status_code == 200
+    assert "record 101" in learner.post("/learn?new_class=true", json=records).json()["error"]
+    assert learner.post("/learn?new_class=true", json=records[:100]).status_code == 200
+    assert learner.post("/learn?new_class=true", json=records[100]).status_code == 422
+    assert learner.post("/learn?new_class=true", json=records[0]).status_code == 200
     schemas = learner.get("/openapi.json").json()["components"]["schemas"]
     assert (len(schemas["Class"]["examples"]), len(schemas["Record"]["properties"])) == (103, 3)
 
@@ -229,11 +233,11 @@ def test_the_token_guards_all_but_health_and_the_empty_page(model, cli):
     with serving(model, token=TOKEN) as server:
         for wrong in ("", "Bearer no", f"Basic {TOKEN}"):
             headers = {"Authorization": wrong}
-            assert server.client.post("/predict", json={}, headers=headers).status_code == 401
+            assert server.client.post("/predict", json=BLANK, headers=headers).status_code == 401
             for path, status in (("/metrics", 401), ("/openapi.json", 401), ("/health", 200)):
                 assert server.client.get(path, headers=headers).status_code == status
             assert "Oslo" not in server.client.get("/", headers=headers).raise_for_status().text
-        assert server.client.post("/predict", json={}).status_code == 200
+        assert server.client.post("/predict", json=BLANK).status_code == 200
     refused = cli("serve", model, "--learn", code=2, env=os.environ | {"ROSENBLATT_TOKEN": ""})
     assert "ROSENBLATT_TOKEN" in refused.stderr
 
@@ -249,9 +253,9 @@ def test_the_token_guards_all_but_health_and_the_empty_page(model, cli):
     ],
 )
 def test_another_site_is_refused(server, headers):
-    assert server.client.post("/predict", json={}, headers=headers).status_code == 403
+    assert server.client.post("/predict", json=BLANK, headers=headers).status_code == 403
     assert server.client.get("/openapi.json", headers=headers).status_code == 403
-    assert server.client.post("/predict", json={}, headers={"Origin": server.url}).is_success
+    assert server.client.post("/predict", json=BLANK, headers={"Origin": server.url}).is_success
 
 
 def test_metrics(model):
@@ -274,7 +278,7 @@ def test_a_new_file_is_loaded_and_a_damaged_one_is_not(model, tmp_path):
     with serving(model) as server:
 
         def health():
-            assert server.client.post("/predict", json={}).status_code == 200
+            assert server.client.post("/predict", json=BLANK).status_code == 200
             return server.client.get("/health").json()
 
         first = health()
@@ -285,7 +289,7 @@ def test_a_new_file_is_loaded_and_a_damaged_one_is_not(model, tmp_path):
         os.replace(newer, model)
         assert soon(lambda: health()["status"] == "ok")
         assert health()["checksum"] != first["checksum"]
-        assert server.client.post("/predict", json={}).json()["prediction"].startswith("x")
+        assert server.client.post("/predict", json=BLANK).json()["prediction"].startswith("x")
 
 
 def test_after_sigterm_the_file_has_every_row_that_was_acknowledged(model, cli):

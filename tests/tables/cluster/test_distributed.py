@@ -119,7 +119,7 @@ def test_converged_only_after_a_clean_epoch_everywhere(three):
     [
         (rb.PocketPerceptron(), "pocket"),
         (rb.Perceptron(early_stopping=True), "early_stopping"),
-        (rb.Perceptron(penalty="l1"), "l1"),
+        (rb.Perceptron(penalty="l1"), "L1"),
     ],
 )
 def test_refusals(estimator, name):

@@ -373,7 +373,7 @@ def test_a_copy_of_a_young_stream_learns_what_the_original_does(duplicate, first
 
 
 def test_a_json_object_without_values_is_answered():
-    rb.save(TableModel().fit({"x": [1.0, 2.0, 8.0, 9.0]}, list("aabb")), "m")
+    rb.save(TableModel().partial_fit({"x": [1.0, 2.0, 8.0, 9.0]}, list("aabb")), "m")
     Path("a.jsonl").write_text('{"x": 1}\n{}\n\n{"x": null}\n{"x": 9}\n')
     answers = run_json("predict m a.jsonl")["predictions"]
     assert len(answers) == 4 and [x["prediction"] for x in answers[::3]] == ["a", "b"]

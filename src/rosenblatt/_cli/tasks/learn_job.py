@@ -27,6 +27,7 @@ from ..._runtime.schema import Schema, find_columns
 from ..._runtime.spelling import Lookup
 from ..._tables.features.kinds import file_schema, label_sep_of
 from ..._tables.model import TableClassifier
+from ..._tables.online.order import LabelOrder
 from ..._tables.online.stream import Stream
 from ..._tables.online.text_labels import TextLabels, hits_among, record_labels
 from ..._tables.recipe import Recipe
@@ -64,6 +65,8 @@ class LearnJob:
         self.labels = TextLabels(self.stream.learner if self.stream else None)
         self.rows = 0  # that had a label, and were learnt
         self.right = 0  # of those, the ones that were predicted rightly
+        self.order = LabelOrder()
+        self.is_live = False
         self.unlabelled = 0
         self.skipped = 0
         self.saved_rows = 0
@@ -87,7 +90,7 @@ class LearnJob:
         else:
             schema = functools.partial(self._first_schema, file=file)
         reader = Reader(data, schema, file, notify=note, keep=self.keep, unlabelled=True)
-        is_live = is_pipe(data)
+        is_live = self.is_live = is_pipe(data)
         if is_live:
             reader.open_text = self._open_pipe
         try:
@@ -107,6 +110,11 @@ class LearnJob:
             raise
         if not (self.stream and self.stream.learner.model):
             raise InputError("There is no row with a label to learn from.")
+        if self.order.is_sorted and not is_live:
+            raise InputError(
+                f"{name_of(data)} is sorted by class, so learning it in order would forget all "
+                "but the last class. Nothing was saved. Use train, which shuffles the rows."
+            )
         self.stream.settle()
         self._save(always=True)
         if self.writer:
@@ -260,6 +268,7 @@ class LearnJob:
             guesses, labels = self.labels.teach(stream, learn, rows, spelt)
             hits = hits_among(guesses, labels, stream.reader.schema.multi_label)
             self.rows += len(hits)
+            self.order.add(labels)
             self.right += sum(hits)
             self.unlabelled += len(guesses) - len(hits)
             self.recent_hits += hits
@@ -287,7 +296,8 @@ class LearnJob:
         self._save_if_due()
 
     def _save_if_due(self) -> None:
-        if time.monotonic() >= self.next_save:
+        may_be_refused = self.order.may_be_sorted and not self.is_live
+        if time.monotonic() >= self.next_save and not may_be_refused:
             self._save()
 
     def _save(self, always: bool = False) -> None:
@@ -305,6 +315,7 @@ class LearnJob:
             "rows": self.rows,
             "progressive_accuracy": self.right / self.rows if self.rows else None,
             "recent_accuracy": sum(self.recent_hits) / len(self.recent_hits) if self.rows else None,
+            "repeat_accuracy": self.order.repeat_accuracy,
             "unlabelled": self.unlabelled,
             "skipped": self.skipped,
         }
@@ -317,7 +328,8 @@ class LearnJob:
         return (
             f"Learnt {counted(self.rows, 'row')}. Progressive accuracy: "
             f"{figures['progressive_accuracy']:.4f}, and {figures['recent_accuracy']:.4f} on the "
-            f"last {len(self.recent_hits):,}.{skipped}"
+            f"last {len(self.recent_hits):,}. Repeating the last label: "
+            f"{figures['repeat_accuracy']:.4f}.{skipped}"
         )
 
 

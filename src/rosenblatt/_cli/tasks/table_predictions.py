@@ -17,7 +17,7 @@ class Predictions:
     def __init__(
         self, saved: Saved, encoding: Encoding, writer: Writer, request: Predicting
     ) -> None:
-        self.model = saved.model
+        self.saved, self.model = saved, saved.model
         self.writer = writer
         extras = Extras(request.scores, request.probabilities, request.top or 0, request.explain)
         label_sep = request.file.label_sep or encoding.schema.label_sep
@@ -35,5 +35,6 @@ class Predictions:
         for rows, scores in self.model.scores_in_blocks(X):
             reasons = list(self.explainer(X[rows], scores)) if self.explainer else []
             carried = [column.take(rows).tolist() for column in kept]
-            answers = self.answers.columns(scores, reasons)
+            familiar = self.saved.is_familiar(X[rows]) if self.answers.abstains else True
+            answers = self.answers.columns(scores, reasons, familiar)
             self.writer.write([*kept_names, *self.names], carried + answers)

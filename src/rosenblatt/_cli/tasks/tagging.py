@@ -15,11 +15,11 @@ from ..._core.training.start import seed_of
 from ..._io.files.pipe import Pipe, is_pipe
 from ..._io.files.text_file import TextFile
 from ..._runtime.tagging.lexicon import kind_of
-from ..._tables.features.sample import evenly
 from ..._tables.saving.model_file import write_model
 from ..._tables.saving.saved import Saved
 from ..._tagging.evaluation import TagEvaluation, Tagged, in_batches
 from ..._tagging.files.reading import open_sentences
+from ..._tagging.holdout import held_out
 from ..._tagging.pruning import train_within_size
 from ..._tagging.settings import SequenceAlgorithm as Settings
 from ..._tagging.tagger import Tagger
@@ -120,7 +120,7 @@ def _split(tagged: Tagged, holdout: float | None, settings: Settings) -> dict[st
     if not holdout:
         return {"train": tagged}
     sentences, taggings = tagged
-    is_held = evenly(0, len(sentences), seed_of(settings.random_state)) < holdout
+    is_held = held_out(sentences, holdout, seed_of(settings.random_state))
     if is_held.all() or not is_held.any():
         raise InputError("There are too few sentences for --holdout.")
     splits: dict[str, Tagged] = {}

@@ -10,9 +10,18 @@ from ..._base.errors import InputError
 from ..._base.options import FeatureOptions, purpose_of
 from ..._base.text import Notify, Option
 from ..._runtime.calibration import NEVER, Calibration, Evidence, gaps_of
+from ..models.base import Model
+from ..models.matrices import slices
+from ..models.voted import VotedModel
 
 BINS = 128  # for each of the two outcomes, in the evidence that a model keeps
 HALF_LIFE = 5000  # new rows, after which the older evidence counts half
+TAIL, FARTHEST = 0.05, 3  # scores are kept within so many times the range of all but this share
+CERTAINTY = 1.645  # standard errors. A target must be met at a one-sided confidence of 95%.
+NEW_CLASS_ODDS = 7  # the log odds against a third class, when it first comes
+KNOTS = np.linspace(0, 1, 11)
+ROWS_FOR_A_CURVE, PRIOR_ROWS = 500, 40
+SCORES_AT_ONCE = 2**21
 
 
 @dataclass
@@ -35,6 +44,8 @@ class DecisionRequest(NamedTuple):
     options: FeatureOptions
     positive: int  # of two classes, the one that matters
     notify: Notify
+    # Its threshold stays if the wanted precision is out of reach. With none, that is refused.
+    fallback: Calibration | None = None
 
 
 def calibration_for(
@@ -44,7 +55,7 @@ def calibration_for(
 
     The evidence of `earlier` still counts, but the more new rows there are, the less.
     """
-    scores, weights = scored.scores.astype(np.float64), scored.weights
+    scores, weights = _without_outliers(scored), scored.weights
     is_binary = scores.shape[1] == 1
     # With two classes, the evidence is each score and whether the row is of the second class. With
     # more, it is each winner's lead and whether the winner is right.
@@ -57,13 +68,74 @@ def calibration_for(
     if is_binary:
         calibration = _fit_sigmoid(evidence)
     else:
-        slope = _fit_temperature(scores, scored.targets, weights)
-        if earlier:  # take the geometric mean, weighted by each one's share of the evidence
-            new_share = weights.sum() / evidence.counts.sum()
-            slope = slope**new_share * earlier.slope ** (1 - new_share)
-        calibration = Calibration(slope)
+        calibration = _fit_softmax(scores, scored.targets, weights)
+        if earlier:
+            calibration = _blended(calibration, earlier, weights.sum() / evidence.counts.sum())
+    if earlier:
+        calibration = replace(calibration, ranges=earlier.ranges)
     calibration = decided(replace(calibration, evidence=evidence), wishes, is_binary)
     return replace(calibration, evidence=None if wishes.options.max_size else _binned(evidence))
+
+
+def _without_outliers(scored: Scored) -> np.ndarray:
+    """The scores, with any that lie far beyond the others pulled in, so that no row rules a fit."""
+    scores = scored.scores
+    if scores.shape[1] > 1:
+        spreads = np.ptp(scores, axis=1)
+        most = FARTHEST * np.quantile(spreads, 1 - TAIL, method="lower")
+        factors = np.divide(
+            most, spreads, out=np.ones_like(spreads), where=spreads > (most or np.inf)
+        )
+        return scores * factors[:, None]
+    # A rare class lies in the tail of all the scores, so each class's own range is found.
+    by_class = [scores[scored.targets == k, 0] for k in np.unique(scored.targets)]
+    low = min(np.quantile(values, TAIL, method="higher") for values in by_class)
+    high = max(np.quantile(values, 1 - TAIL, method="lower") for values in by_class)
+    room = (FARTHEST - 1) / 2 * (high - low) if high > low else np.inf
+    return np.clip(scores.astype(np.float64), low - room, high + room)
+
+
+def _blended(new: Calibration, old: Calibration, share: float) -> Calibration:
+    """A softmax and its curve between two others. The new one has this share of the evidence."""
+    curve = None
+    if new.curve or old.curve:
+        curves = np.array([new.curve or KNOTS, old.curve or KNOTS])
+        curve = tuple(([share, 1 - share] @ curves).tolist())
+    return Calibration(new.slope**share * old.slope ** (1 - share), curve=curve)
+
+
+def calibrated_with_classes(model: Model, classes: np.ndarray) -> Model:
+    """A copy that also knows some new classes, and whose probabilities still hold.
+
+    Two classes had one sigmoid. Its intercept moves into the weights, as a softmax has none.
+    """
+    calibration = model.calibration
+    if not calibration or model.multi_label:
+        return model.with_classes(classes)
+    if len(model.classes) > 2:
+        return replace(model.with_classes(classes), calibration=calibration)
+    if not calibration.slope or isinstance(model, VotedModel):  # votes have no intercept to move
+        return replace(model.with_classes(classes), calibration=Calibration(calibration.slope / 2))
+    shift, unit = calibration.intercept / calibration.slope, model.weights.unit
+    shifted = model.with_weights(replace(model.weights, b=model.weights.b + shift / unit))
+    wider = shifted.with_classes(classes)
+    slope = calibration.slope / 2  # the two classes now score s and −s
+    wider.weights.b[~np.isin(classes, model.classes)] = -NEW_CLASS_ODDS / slope / unit
+    evidence = calibration.evidence
+    if evidence:
+        values = evidence.values + shift
+        evidence = Evidence(
+            2 * np.abs(values), np.where(values >= 0, evidence.counts, evidence.counts[::-1])
+        )
+    wider.calibration = replace(calibration, slope=slope, intercept=0.0, evidence=evidence)
+    return wider
+
+
+def lower_bound(hits: np.ndarray, trials: np.ndarray | float) -> np.ndarray:
+    """Wilson's lower confidence bound on the rate behind so many hits."""
+    z, trials = CERTAINTY, np.maximum(trials, 1e-300)
+    spread = z * np.sqrt(np.maximum(hits * (trials - hits) / trials, 0) + z**2 / 4)
+    return (hits + z**2 / 2 - spread) / (trials + z**2)
 
 
 def decided(calibration: Calibration, wishes: DecisionRequest, is_binary: bool) -> Calibration:
@@ -74,7 +146,12 @@ def decided(calibration: Calibration, wishes: DecisionRequest, is_binary: bool) 
         raise InputError("This model has kept no held-out scores. Use `calibrate`, on fresh rows.")
     if evidence and isinstance(threshold, str):
         chances = calibration.probabilities(evidence.values[:, None])[:, 1]
-        threshold = _best_threshold(chances, evidence.counts, threshold, wishes)
+        try:
+            threshold = _best_threshold(chances, evidence.counts, threshold, wishes)
+        except InputError:
+            if not wishes.fallback:
+                raise
+            threshold = wishes.fallback.threshold
     elif threshold is not None and wishes.options.positive is not None and wishes.positive == 0:
         threshold = 1 - float(threshold)
     calibration = replace(calibration, threshold=float(threshold or 0.5), cut=None)
@@ -103,28 +180,30 @@ def _best_threshold(
     """The best threshold for the goal. Like `chances`, it is a probability of the second class."""
     # If the first class is the positive one, the values and the two rows of counts are reversed.
     sign = 1 if wishes.positive else -1
-    cut = best_cut(sign * chances, counts[::sign], goal, wishes.notify)
+    cut = best_cut(sign * chances, counts[::sign], goal)
     return float(np.clip(sign * cut, 1e-12, 1 - 1e-12))
 
 
-def best_cut(values: np.ndarray, counts: np.ndarray, goal: str, notify: Notify) -> float:
+def best_cut(values: np.ndarray, counts: np.ndarray, goal: str) -> float:
     """The value from which to say "positive". `counts` has the negatives and positives at each."""
     name, amount = purpose_of(goal) or (goal, 0.0)
     cuts, false_alarms, hits = _from_the_top(values, *counts)
     recall = hits / (hits[-1] or 1)
-    precision = hits / np.maximum(hits + false_alarms, 1e-300)
+    precision = lower_bound(hits, hits + false_alarms)
     if name == "precision" and precision.max() < amount:
-        notify(
-            f"Warning: no threshold gives a precision of {amount:g} on held-out rows. The best is "
-            f"{precision.max():.3f}, and that is taken."
+        raise InputError(
+            f"{Option('threshold', goal)} is out of reach: the held-out rows can vouch for a "
+            f"precision of {math.floor(100 * precision.max()) / 100:g} at most. Ask for less, or "
+            "use more rows.",
+            "threshold",
         )
-        amount = precision.max()
     merits = {
         "f1": hits / (hits + false_alarms + hits[-1] + 1e-300),
         "balanced": recall - false_alarms / (false_alarms[-1] or 1),
         "cost": amount * hits - false_alarms,
         "precision": np.where(precision >= amount, recall, -1),
-        "recall": recall >= amount - 1e-12,  # `argmax` takes the first cut that reaches it
+        # `argmax` takes the first cut that reaches it, or else that finds every positive row.
+        "recall": (lower_bound(hits, hits[-1]) >= amount) | (recall >= 1 - 1e-12),
     }
     return float(cuts[merits[name].argmax()])
 
@@ -134,12 +213,13 @@ def _lowest_cut(
 ) -> float:
     """The lowest confidence from which the answers are right as often as `wanted`."""
     cuts, wrong_above, right_above = _from_the_top(confidences, wrong, right)
-    suffices = (right_above >= wanted * (right_above + wrong_above)) & (right_above > 0)
+    suffices = lower_bound(right_above, right_above + wrong_above) >= wanted
     if suffices.any():
         return -NEVER if suffices[-1] else float(cuts[suffices][-1])
     notify(
-        f"Warning: even its surest held-out answers are right less often than {wanted:g}, so the "
-        f"model is confident of none. Lower {Option('abstain')}."
+        "Warning: the held-out rows cannot vouch that even its surest answers are right as often "
+        f"as {wanted:g}, so the model is confident of none. Lower {Option('abstain')}, or use "
+        "more rows."
     )
     return NEVER
 
@@ -184,6 +264,41 @@ def _fit_sigmoid(evidence: Evidence) -> Calibration:
     if slope <= 0:  # the scores say nothing, so every row gets the classes' shares
         return Calibration(0.0, prior)
     return Calibration(slope / spread, float(intercept - slope * mean / spread))
+
+
+def _fit_softmax(scores: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Calibration:
+    """A softmax and, given enough rows, the curve that corrects its likeliest class.
+
+    A flatter softmax leaves the curve less to take away, so a few slopes are tried.
+    """
+    some = slice(None, None, 1 + scores.size // SCORES_AT_ONCE)
+    slope = _fit_temperature(scores[some].astype(np.float64), targets[some], weights[some])
+    if len(targets) < ROWS_FOR_A_CURVE:
+        return Calibration(slope)
+    is_right = scores.argmax(axis=1) == targets
+    blocks = slices(len(scores), SCORES_AT_ONCE // scores.shape[1])
+
+    def with_curve(slope: float) -> Calibration:
+        softmax = Calibration(slope).probabilities
+        tops = np.concatenate([softmax(scores[block]).max(axis=1) for block in blocks])
+        return Calibration(slope, curve=_fit_curve(tops, is_right, weights))
+
+    def loss(calibration: Calibration) -> float:
+        logs = calibration.log_probabilities(scores[some])
+        return -weights[some] @ logs[np.arange(len(logs)), targets[some]]
+
+    return min((with_curve(slope * factor) for factor in (1, 0.8)), key=loss)
+
+
+def _fit_curve(tops: np.ndarray, is_right: np.ndarray, weights: np.ndarray) -> tuple[float, ...]:
+    """Fit a rising line through `KNOTS` by least squares. Where rows are few, it changes little."""
+    hats = np.maximum(1 - np.abs(tops[:, None] - KNOTS) / KNOTS[1], 0)[:, 1:]  # it starts at 0
+    bends = np.diff(np.eye(len(KNOTS)), axis=0)[:, 1:]
+    penalty = PRIOR_ROWS * (np.eye(len(KNOTS) - 1) / 4 + bends.T @ bends)
+    weighted = hats.T * weights
+    changes = np.linalg.solve(weighted @ hats + penalty, weighted @ (is_right - tops))
+    heights = np.maximum.accumulate(KNOTS + np.append(0, changes))
+    return tuple(np.clip(heights, 0, 1 - 1 / (len(tops) + 2)).tolist())
 
 
 def _fit_temperature(scores: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> float:

@@ -76,7 +76,7 @@ def label_calibration_for(
         chosen = pairs.labels == label
         has_label = pairs.targets[chosen]
         counts = np.array([1 - has_label, has_label]) * pairs.weights[chosen]
-        cut = best_cut(pairs.scores[chosen, 0], counts, "f1", wishes.notify)
+        cut = best_cut(pairs.scores[chosen, 0], counts, "f1")
         farthest = FARTHEST / shared.slope
         offsets[label] = TRUST * np.clip(cut - shared.least_positive, -farthest, farthest)
     return _with_cuts(shared, offsets)
@@ -92,7 +92,7 @@ def labels_decided(calibration: LabelCalibration, wishes: DecisionRequest) -> La
 def _by_f1(wishes: DecisionRequest) -> DecisionRequest:
     """The wishes for pairs: unless the user gave a threshold, the one with the best F1."""
     options = replace(wishes.options, threshold=wishes.options.threshold or "f1")
-    return DecisionRequest(options, 1, wishes.notify)
+    return wishes._replace(options=options, positive=1)
 
 
 def _with_cuts(shared: Calibration, offsets: np.ndarray) -> LabelCalibration:

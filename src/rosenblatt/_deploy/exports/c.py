@@ -1,6 +1,5 @@
 """A model as one C99 header. The runtime's names start with rb_, which becomes the file's stem."""
 
-import math
 import re
 from itertools import accumulate
 
@@ -112,7 +111,9 @@ def _settings(model: Portable, longest_key: int) -> str:
         "MULTI_LABEL": bool(model.label_cuts),
         "ABSTAINS": model.abstains,
         "NEURONS": bool(model.calibration and model.calibration.neurons),
+        "KNOTS": len(model.calibration.curve or ()) if model.calibration else 0,
         "CUT_IS_POSITIVE": model.cut_is_positive,
+        "MISSING_VALUES": len(model.missing_values),
         "LONGEST_KEY": longest_key,
     }
     most_texts = max((bag.texts for bag in model.bags), default=0)
@@ -139,10 +140,20 @@ def _add_terms(constants: Constants, model: Portable) -> int:
             categories = "&" + constants.spellings(spellings)
             keys += spellings.by_key
         edges = constants.array("double", factor.edges)
-        factors.append([factor.column, categories, len(factor.edges), edges])
+        blank = factor.categories.index("") if "" in factor.categories else -1
+        factors.append([factor.column, categories, len(factor.edges), edges, blank])
     # Each row has the fields of its struct in runtimes/types.h.
     numbers = [
-        [term.column, term.place, term.mean is not None, term.mean or 0, term.offset, term.scale]
+        [
+            term.column,
+            term.place,
+            term.mean is not None,
+            term.mean or 0,
+            term.offset,
+            term.scale,
+            term.is_sparse,
+            constants.array("double", term.usual) if term.usual else "NULL",
+        ]
         for term in model.numbers
     ]
     ramps = [
@@ -158,14 +169,14 @@ def _add_terms(constants: Constants, model: Portable) -> int:
         for unit in model.conjunctions
         for column, threshold in zip(unit.columns, unit.thresholds, strict=True)
     ]
-    constants.records("number", numbers, width=6)
+    constants.records("number", numbers, width=8)
     constants.records("ramp", ramps, width=6)
-    constants.records("factor", factors, width=4)
+    constants.records("factor", factors, width=5)
     constants.records("one_hot", one_hots, width=4)
     constants.records("test", tests, width=3)
     missing, _ = constants.dictionary(model.missing_numbers)
     constants.record("dictionary", missing, "missing_numbers")
-    constants.array("double", [*model.missing_values, math.nan], "missing_values")
+    constants.array("double", model.missing_values, "missing_values")
     constants.lines.append("#ifdef ROSENBLATT_MAIN")
     constants.spellings(header, "header")
     constants.array("const char *", (_string(column.name) for column in model.columns), "names")
@@ -244,6 +255,8 @@ def _add_answers(constants: Constants, model: Portable, labels: list[str]) -> No
         numbers |= {"slope": model.calibration.slope, "shift": model.calibration.intercept}
     if model.calibration and model.calibration.cut is not None:
         numbers["sure"] = model.calibration.cut
+    if model.calibration and model.calibration.curve:
+        constants.array("double", model.calibration.curve, "curve")
     for name, number in numbers.items():
         constants.define("double", literal(number), name)
 

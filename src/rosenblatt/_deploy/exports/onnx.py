@@ -1,6 +1,6 @@
 """A model as an ONNX graph, with its scaling, missing values and categories inside."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from ..._base.errors import InputError
 from ..._core.models.base import Model
 from ..._core.models.kernel import KernelModel
 from ..._core.models.matrices import dense
+from ..._runtime.calibration import MOST_FALL, SMALLEST_ROOM
 from ..._runtime.spelling import MISSING
 from ..._tables.saving.saved import Saved
 from .onnx_graph import Graph, Places
@@ -47,7 +48,10 @@ def onnx_of(saved: Saved) -> Any:
         z = graph.op("Add", graph.op("Mul", scores, calibration.slope), calibration.intercept)
         logits = graph.op("Mul", z, [0.0, 1.0]) if model.is_binary else z
         chances = _free_name("probabilities", graph.inputs)
-        graph.op("Sigmoid" if model.multi_label else "Softmax", logits, out=chances)
+        if not model.multi_label and calibration.curve:
+            _bend(graph, graph.op("Softmax", logits), calibration.curve, len(b), chances)
+        else:
+            graph.op("Sigmoid" if model.multi_label else "Softmax", logits, out=chances)
         outputs.append(graph.port(chances, float, ["rows", len(model.classes)]))
 
     helper = graph.onnx.helper
@@ -58,6 +62,28 @@ def onnx_of(saved: Saved) -> Any:
         ir_version=8,
         producer_name="rosenblatt",
     )
+
+
+def _bend(graph: Graph, chances: str, curve: Sequence[float], classes: int, out: str) -> None:
+    """Add the nodes that move each row's largest probability to where the curve puts it."""
+    op, steps = graph.op, len(curve) - 1
+    top = op("ReduceMax", chances, axes=[1])
+    climbed = op(
+        "Clip", op("Sub", op("Mul", top, float(steps)), np.arange(steps, dtype=float)), 0.0, 1.0
+    )
+    gap = op("Sub", op("Add", op("MatMul", climbed, np.diff(curve)[:, None]), curve[0]), top)
+    rise = op("Div", op("Max", gap, 0.0), op("Max", op("Sub", 1.0, top), SMALLEST_ROOM))
+    fall = op(
+        "Div", op("Max", op("Neg", gap), 0.0), op("Max", op("Sub", top, 1 / classes), SMALLEST_ROOM)
+    )
+    fall = op("Min", fall, MOST_FALL)
+    mixed = op(
+        "Add",
+        op("Mul", chances, op("Sub", op("Sub", 1.0, rise), fall)),
+        op("Mul", fall, 1 / classes),
+    )
+    is_best = graph.double(op("Equal", op("ArgMax", chances, axis=1), np.arange(classes)))
+    op("Add", mixed, op("Mul", is_best, rise), out=out)
 
 
 def _feature_blocks(graph: Graph, saved: Saved) -> list[Block]:

@@ -63,6 +63,8 @@ class Number:
     offset: float
     scale: float
     place: int
+    usual: list[float] | None = None  # its `Calibration.ranges`
+    is_sparse: bool = False  # whether 0 says as little as a missing cell
 
 
 @dataclass
@@ -131,7 +133,8 @@ class Portable:
     cut_is_positive: bool  # and whether it wins at it
     calibration: Calibration | None
     names: list[str]  # of all the columns in training
-    is_open: bool  # whether keys that it does not know are usual, as in a bag of words
+    expected: list[str]  # the columns whose absence from a record is looked into
+    required: list[str]  # those that a record must have
     missing_words: list[str]
     missing_numbers: list[str]  # the spellings of a missing cell among numbers
     missing_values: list[float]  # numbers that stand for a missing one, such as -999
@@ -190,7 +193,8 @@ def portable_of(saved: Saved) -> Portable:
         cut_is_positive=bool(model.zero_is_positive or model.calibration),
         calibration=saved.calibration and replace(saved.calibration.shared_part(), evidence=None),
         names=schema.names,
-        is_open=bool(schema.columns("sparse")),
+        expected=[name for name in schema.kinds if name in encoding.reader.expected],
+        required=schema.required or [],
         missing_words=sorted(missing.words),
         missing_numbers=sorted(missing.among_numbers),
         missing_values=sorted(missing.values),
@@ -201,6 +205,11 @@ def portable_of(saved: Saved) -> Portable:
     portable.columns = [Column(name, kinds.get(name, "text")) for name in schema.kinds]
     for operation, place in zip(encoding.operations, encoding.starts, strict=False):
         REDUCERS[operation.name](portable, operation, place)
+    if portable.calibration:
+        ranges = portable.calibration.ranges if portable.abstains else {}
+        for term in portable.numbers:
+            term.usual = list(ranges.get(portable.columns[term.column].name, ())) or None
+        portable.calibration = replace(portable.calibration, ranges={})
     if isinstance(model, KernelModel) and not head:
         portable.kernel = vars(model.kernel)
         portable.vectors = SparseRows.of(model.vectors)
@@ -224,7 +233,9 @@ def _numbers(portable: Portable, operation: Numbers, place: int) -> None:
 
 def _sparse(portable: Portable, operation: Operation, place: int) -> None:
     for j, column in enumerate(portable.column_numbers(operation.columns)):
-        portable.numbers.append(Number(column, mean=0.0, offset=0.0, scale=1.0, place=place + j))
+        portable.numbers.append(
+            Number(column, mean=0.0, offset=0.0, scale=1.0, place=place + j, is_sparse=True)
+        )
 
 
 def _ramps(portable: Portable, ramps: Ramps, place: int) -> None:

@@ -94,6 +94,6 @@ def script_usage(model: Portable | PortableTagger) -> str:
         "",
         "A record has its numbers by index, or is a list of them."
         if model.indices
-        else "A record has its cells by column, or is a list of them. A cell left out is missing.",
+        else "A record has its cells by column, or is a list of them. A missing cell is a null.",
     ]
     return "\n".join(lines)

@@ -2,14 +2,15 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from ..._base.errors import InputError
 from ..._base.text import listed
+from ..._runtime.calibration import MOST_FALL, SMALLEST_ROOM
 from ..._runtime.vocabulary import NOWHERE
 from .portable import Factor, OneHot, Portable, Ramp, portable_of
 from .request import Exported, ExportRequest
@@ -54,7 +55,20 @@ class _Query:
         self.prefix = "_rb"  # of the query's intermediate columns, and of none of the table's
         while any(name.lower().startswith(self.prefix) for name in model.names):
             self.prefix += "_"
-        stages = "cells", "trimmed", "keys", "levels", "places", "scores", "best", "odds", "total"
+        stages = (
+            "cells",
+            "trimmed",
+            "keys",
+            "levels",
+            "places",
+            "scores",
+            "best",
+            "odds",
+            "total",
+            "top",
+            "wanted",
+            "mix",
+        )
         self.steps: dict[str, Step] = {stage: {} for stage in stages}
         self.w = _dense_weights(model)
         # These hold expressions: one for each numeric column, each factor, and each score.
@@ -207,7 +221,13 @@ class _Query:
             chances = zip(class_names, self._probabilities(), strict=True)
             columns |= {f"probability_{name}": chance for name, chance in chances}
         if model.abstains:
-            columns["confident"] = self._confident()
+            columns["confident"] = case(
+                "",
+                [
+                    (self._familiar(), f"({self._confident()})"),
+                    (f"{self.scores[0]} IS NOT NULL", "FALSE"),
+                ],
+            )
         taken = {name.lower() for name in model.names}
         return {
             f"output_{name}" if name.lower() in taken else name: value
@@ -236,6 +256,27 @@ class _Query:
             if_reached = f"{score} >= {number(cut)}", self.sql.text(f",{name}")
             pieces.append(case("", [if_reached, (f"{score} IS NOT NULL", nothing)]))
         return f"SUBSTR({self.sql.joined(pieces)}, 2)"  # without the first comma
+
+    def _familiar(self) -> str:
+        """A test of whether the model knows something in the row, and its numbers are usual."""
+        known, unusual = [], []
+        for term in self.model.numbers:
+            x = self.numbers[term.column]
+            known.append(f"{x} <> 0" if term.is_sparse else f"{x} IS NOT NULL")
+            if term.usual:
+                ends = np.reshape(term.usual, (3, 2))
+                unusual.append(
+                    " AND ".join(f"{x} NOT BETWEEN {number(a)} AND {number(b)}" for a, b in ends)
+                )
+        for factor, *others in (one_hot.factors for one_hot in self.model.one_hots):
+            categories = self.model.factors[factor].categories
+            if not others:
+                known.append(
+                    f"{self.levels[factor]} <> "
+                    f"{categories.index('') if '' in categories else NOWHERE}"
+                )
+        branches = [(test, 0) for test in unusual] + [(test, 1) for test in known]
+        return self._column("scores", case("", branches, 0)) + " = 1"
 
     def _confident(self) -> str:
         """An expression for whether the best score leads the next by enough to be trusted."""
@@ -269,7 +310,31 @@ class _Query:
         top = self._column("best", self.sql.greatest(logits))
         odds = [self._column("odds", _exp(f"{z} - {top}")) for z in logits]
         summed = self._column("total", total(odds))
+        if calibration.curve:
+            return self._bent(odds, summed, calibration.curve)
         return [f"{class_odds} / {summed}" for class_odds in odds]
+
+    def _bent(self, odds: list[str], summed: str, curve: Sequence[float]) -> list[str]:
+        """The probabilities, with the largest moved to where the curve puts it. Its odds are 1."""
+        greatest, steps, even = self.sql.greatest, len(curve) - 1, number(1 / len(odds))
+        top = self._column("top", f"1 / {summed}")
+        first = self._column("top", case("", [(f"{x} = 1", k) for k, x in enumerate(odds)]))
+        lines = [
+            (
+                f"{top} * {steps} <= {k + 1}",
+                f"{number(low)} + ({top} * {steps} - {k}) * {number(high - low)}",
+            )
+            for k, (low, high) in enumerate(pairwise(curve))
+        ]
+        wanted, room = self._column("wanted", case("", lines)), number(SMALLEST_ROOM)
+        rise = f"{greatest([f'{wanted} - {top}', '0'])} / {greatest([f'1 - {top}', room])}"
+        fall = f"{greatest([f'{top} - {wanted}', '0'])} / {greatest([f'{top} - {even}', room])}"
+        rise = self._column("mix", rise)
+        fall = self._column("mix", f"-{greatest([f'-{fall}', number(-MOST_FALL)])}")
+        return [
+            f"{x} * {top} * (1 - {rise} - {fall}) + {fall} * {even} + {case(first, [(k, rise)], 0)}"
+            for k, x in enumerate(odds)
+        ]
 
 
 def _exp(power: str) -> str:

@@ -17,7 +17,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from ..._base.errors import InputError
-from ..._base.text import Notify, quoted
+from ..._base.text import quoted
 from ..._runtime.answers import NO_EXTRAS, Answer, Extras
 from .access import require_access
 from .bodies import parsed, read_body
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from .learning import Saver
 
 Handler = Callable[[Request], Awaitable[Response]]
-Answering = Callable[[list[Any], Notify], list[Answer]]
+Answering = Callable[[list[Any]], list[Answer]]
 QUICK_BYTES = 2**14  # a larger body is answered on a thread, so that others need not wait
 _PAGE_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:; "
@@ -91,8 +91,8 @@ class Application(Starlette):
         body = await read_body(request)
         service = self.keeper.service  # one model answers the whole request
 
-        def predict(records: list[Any], warn: Notify) -> list[Answer]:
-            return service.predict(records, extras, warn)
+        def predict(records: list[Any]) -> list[Answer]:
+            return service.predict(records, extras)
 
         if len(body) > QUICK_BYTES:
             return await run_in_threadpool(self._respond, service, predict, body)
@@ -102,21 +102,23 @@ class Application(Starlette):
         if not self.saver:
             raise HTTPException(404, "This server does not learn. Start it with --learn.")
         body = await read_body(request)
-        return await run_in_threadpool(self._respond, self.saver.service, self.saver.learn, body)
+        new_class = request.query_params.get("new_class", "false").lower()
+        if new_class not in ("true", "false"):
+            raise HTTPException(422, "new_class must be true or false.")
+        learn = functools.partial(self.saver.learn, new_class=new_class == "true")
+        return await run_in_threadpool(self._respond, self.saver.service, learn, body)
 
     def _respond(self, service: Service, answer: Answering, body: bytearray) -> Response:
-        """Parse a body and `answer` its records. The first warning goes in a header."""
+        """Parse a body and `answer` its records."""
         value = parsed(body, service.keeps_spellings)
-        warnings: list[str] = []
         is_list = service.is_list(value)
         records = value if is_list else [value]
         try:
-            answers = answer(records, warnings.append) if records else []
+            answers = answer(records) if records else []
         except InputError as error:
             raise HTTPException(422, str(error)) from None
         self.metrics.count_predictions(answered["prediction"] for answered in answers)
-        headers = {"Rosenblatt-Warning": json.dumps(warnings[0])} if warnings else None
-        return _json_response(answers if is_list else answers[0], headers=headers)
+        return _json_response(answers if is_list else answers[0])
 
     async def _metrics(self, request: Request) -> Response:
         return Response(self.metrics.text(), media_type=CONTENT_TYPE_LATEST)

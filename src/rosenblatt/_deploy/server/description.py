@@ -74,6 +74,7 @@ def openapi(service: "Service", label_key: str | None, needs_token: bool, root: 
         schemas["Labelled"] = {"allOf": [_named("Record"), _object_with(label_key, _LABEL)]}
         summary = "Learn labelled records. The answers are from before each was learnt."
         paths["/learn"] = {"post": _post(summary, "Labelled")}
+        paths["/learn"]["post"]["parameters"] = [_query("new_class", {"type": "boolean"})]
     return {
         "openapi": "3.1.0",
         "info": {"title": "rosenblatt", "version": __version__},

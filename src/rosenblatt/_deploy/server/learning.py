@@ -13,7 +13,7 @@ import numpy as np
 from starlette.exceptions import HTTPException
 
 from ..._base.errors import InputError
-from ..._base.text import Notify, counted, quoted
+from ..._base.text import counted, listed, quoted
 from ..._core.models.base import Model
 from ..._io.columns.labels import Labels, RowLabels
 from ..._runtime.answers import NO_EXTRAS, Answer, AnswerColumns, Extras
@@ -52,7 +52,8 @@ class LearningService(Service):
         self.text_labels = TextLabels(self.learner)
         self.label_key = encoding.schema.label or "label"
         self.most_classes = len(encoding.labels) + MAX_NEW_CLASSES
-        self.predict([{}], NO_EXTRAS, log.info)  # so that no request waits for the compiler
+        # Answer an empty record now, so that no request waits for the compiler.
+        self.predict([dict.fromkeys(encoding.schema.kinds)], NO_EXTRAS)
 
     @property
     def labels(self) -> list[str]:  # type: ignore[override]
@@ -68,14 +69,22 @@ class LearningService(Service):
         calibration = Saved(self.learner.algorithm, model).calibration
         return AnswerColumns(model, calibration, self.labels, extras).answers(scores, reasons)
 
-    def predict(self, records: list[Any], extras: Extras, warn: Notify) -> list[Answer]:
+    def predict(self, records: list[Any], extras: Extras) -> list[Answer]:
         with self.lock:
             learner = self.learner
-            rows = for_each_record(functools.partial(read_row, learner.encoding, warn), records)
+            rows = for_each_record(functools.partial(read_row, learner.encoding), records)
             scores = for_each_record(lambda row: learner.scores_of_one(row)[0][0], rows)
             reasons = self._reasons(rows, scores) if extras.explain else []
             count_unseen(learner.encoding, rows, self.metrics)
-            return self._answers(learner.model, np.array(scores), extras, reasons)
+            answers = self._answers(learner.model, np.array(scores), extras, reasons)
+            return _within(answers, self._familiar(rows))
+
+    def _familiar(self, rows: list[Row]) -> list[bool]:
+        """Which rows the model could be confident of. It is empty if the model never abstains."""
+        calibration = self.learner.calibration
+        if not calibration or calibration.cut is None:
+            return []
+        return [self.learner.encoding.is_familiar(row, calibration.ranges) for row in rows]
 
     def _reasons(self, rows: list[Row], scores: list[np.ndarray]) -> list[Answer]:
         """The explanation of each row's scores."""
@@ -86,29 +95,31 @@ class LearningService(Service):
         features = map(encoding.features, rows)
         return list(map(functools.partial(encoding.explain, head), features, scores))
 
-    def learn(self, records: list[Any], warn: Notify) -> list[Answer]:
+    def learn(self, records: list[Any], new_class: bool = False) -> list[Answer]:
         """Learn all the records, or none. Each one's answer is from before it was learnt."""
         with self.lock:
-            new_words: set[str] = set()
-            read = functools.partial(self._labelled_row, warn, new_words)
+            new_words: set[str] | None = set() if new_class else None
+            read = functools.partial(self._labelled_row, new_words)
             labelled = for_each_record(read, records)
             rows = [row for row, _ in labelled]
             spelt = Labels.of(labels for _, labels in labelled)
             count_unseen(self.learner.encoding, rows, self.metrics)
+            familiar = self._familiar(rows)
             answers, labels = self.text_labels.teach(
                 self.stream, self.learner.learn_rows, rows, spelt
             )
             self.metrics.rows_learnt += len(answers)
             self.metrics.rows_right += sum(map(self._is_right, answers, labels))
-            return answers
+            return _within(answers, familiar)
 
-    def _labelled_row(
-        self, warn: Notify, new_words: set[str], record: Any
-    ) -> tuple[Row, RowLabels]:
-        """A record's cells and its label. Labels that the model lacks are added to `new_words`."""
+    def _labelled_row(self, new_words: set[str] | None, record: Any) -> tuple[Row, RowLabels]:
+        """A record's cells and its label. Labels that the model lacks are added to `new_words`.
+
+        Without that set, they are refused.
+        """
         reader = self.stream.reader
         key = self.label_key
-        row = read_row(self.learner.encoding, warn, record)
+        row = read_row(self.learner.encoding, record)
         cell = reader.respelt(record).get(key)
         labels = record_labels(reader, cell)
         if labels is None:
@@ -124,7 +135,15 @@ class LearningService(Service):
                 raise InputError(f"column {quoted(column)}: the value is beyond {LARGEST:g}.")
         known = self.learner.spellings
         if any(label not in known.values() for label in labels):
-            new_words.update(self.text_labels.spellings_with(labels, self.learner))
+            added = set(self.text_labels.spellings_with(labels, self.learner)) - {*known.values()}
+            if new_words is None:
+                if added:
+                    raise InputError(
+                        f"column {quoted(key)}: {listed(sorted(added))} is not among "
+                        f"{listed(self.labels)}. To add a class, post to /learn?new_class=true."
+                    )
+                return row, labels
+            new_words.update(added)
             if len(new_words.union(known.values())) > self.most_classes:
                 raise InputError(
                     f"column {quoted(key)}: feedback may add at most {MAX_NEW_CLASSES} classes."
@@ -140,6 +159,12 @@ class LearningService(Service):
 
     def record_schema(self) -> description.JsonSchema:
         return description.record_schema(self.owner.saved.table_encoding())
+
+
+def _within(answers: list[Answer], familiar: list[bool]) -> list[Answer]:
+    for answer, is_familiar in zip(answers, familiar, strict=False):
+        answer["confident"] &= is_familiar
+    return answers
 
 
 class Saver(Keeper):
@@ -170,14 +195,14 @@ class Saver(Keeper):
         metrics.follow_learning()
         self.start()
 
-    def learn(self, records: list[Any], warn: Notify) -> list[Answer]:
+    def learn(self, records: list[Any], new_class: bool = False) -> list[Answer]:
         """Learn the records, but acknowledge nothing that could not be saved."""
         with self.service.lock:
             if self.closed.is_set() or os.getpid() != self.process:
                 raise HTTPException(503, "This process is no longer the one that learns.")
             if self.problem:
                 raise HTTPException(503, "The model cannot be saved, so it learns nothing now.")
-            answers = self.service.learn(records, warn)
+            answers = self.service.learn(records, new_class)
         if not self.every:
             self.tend()
             if self.problem:

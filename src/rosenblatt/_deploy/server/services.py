@@ -8,8 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..._base.errors import InputError
-from ..._base.text import Notify, silent
-from ..._runtime.answers import Answer, AnswerColumns, Extras
+from ..._runtime.answers import NO_EXTRAS, Answer, AnswerColumns, Extras
 from ..._runtime.encoding import RowEncoding
 from ..._runtime.heads import LinearHead
 from ..._runtime.operations.base import Row
@@ -35,7 +34,7 @@ class Service:
         """Whether the body is a list of records, and not a single one."""
         return isinstance(body, list)
 
-    def predict(self, records: list[Any], extras: Extras, warn: Notify) -> list[Answer]:
+    def predict(self, records: list[Any], extras: Extras) -> list[Answer]:
         raise NotImplementedError
 
     def record_schema(self) -> description.JsonSchema:
@@ -52,7 +51,7 @@ def for_each_record(work: Callable[[Any], T], records: Sequence[Any]) -> list[T]
     return results
 
 
-def read_row(encoding: RowEncoding, warn: Notify, record: Any) -> Row:
+def read_row(encoding: RowEncoding, record: Any) -> Row:
     """Clean the cells of a request's record, as the model's operations need them."""
     if not isinstance(record, dict):
         raise InputError("it must be a JSON object, whose keys are the model's columns.")
@@ -62,7 +61,7 @@ def read_row(encoding: RowEncoding, warn: Notify, record: Any) -> Row:
             index = int(key) if key.isdecimal() and len(key) < 20 else key
             entries[index] = float(value) if type(value) is JsonNumber else value
         return indexed_row(entries)
-    return encoding.reader.row_of(record, warn)
+    return encoding.reader.row_of(record)
 
 
 def count_unseen(encoding: RowEncoding, rows: list[Row], metrics: Metrics) -> None:
@@ -86,28 +85,30 @@ class TableService(Service):
         self.can_explain = isinstance(predictor.head, LinearHead)
         columns = functools.partial(AnswerColumns, predictor, predictor.probabilities, self.labels)
         self._columns = functools.lru_cache(8)(columns)
+        self.abstains = columns(NO_EXTRAS).abstains
         # Score an empty record now, so that no request waits for the tables of words to be built.
         with contextlib.suppress(InputError):
-            self._scored(False, silent, {})
+            self._scored(False, dict.fromkeys(self.encoding.schema.kinds))
 
-    def predict(self, records: list[Any], extras: Extras, warn: Notify) -> list[Answer]:
+    def predict(self, records: list[Any], extras: Extras) -> list[Answer]:
         if extras.explain and not self.can_explain:
             raise InputError(NOT_LINEAR)
-        scored = for_each_record(functools.partial(self._scored, extras.explain, warn), records)
-        scores, reasons = zip(*scored, strict=True)
-        return self._columns(extras).answers(np.array(scores), reasons)
+        scored = for_each_record(functools.partial(self._scored, extras.explain), records)
+        scores, reasons, familiar = zip(*scored, strict=True)
+        return self._columns(extras).answers(np.array(scores), reasons, familiar)
 
-    def _scored(self, explain: bool, warn: Notify, record: Any) -> tuple[np.ndarray, Answer]:
-        """A record's scores and, if asked for, their explanation."""
+    def _scored(self, explain: bool, record: Any) -> tuple[np.ndarray, Answer, bool]:
+        """A record's scores, their explanation if it is asked for, and whether it is familiar."""
         encoding = self.encoding
         head = self.predictor.head
-        row = read_row(encoding, warn, record)
+        row = read_row(encoding, record)
         features = encoding.features(row)
         scores = checked_scores(head, features)
         count_unseen(encoding, [row], self.metrics)
+        is_familiar = not self.abstains or self.predictor.is_familiar(row)
         if explain and isinstance(head, LinearHead):
-            return scores, encoding.explain(head, features, scores)
-        return scores, {}
+            return scores, encoding.explain(head, features, scores), is_familiar
+        return scores, {}, is_familiar
 
     def record_schema(self) -> description.JsonSchema:
         return description.record_schema(self.encoding)
@@ -134,7 +135,7 @@ class TaggerService(Service):
             return not isinstance(first[0], str)  # a token may be a list of its features' names
         return isinstance(first, list)
 
-    def predict(self, records: list[Any], extras: Extras, warn: Notify) -> list[Answer]:
+    def predict(self, records: list[Any], extras: Extras) -> list[Answer]:
         if extras.top:
             raise InputError("top is for tables. A tagger gives only its best tagging.")
         return for_each_record(functools.partial(self._answer, extras.explain), records)

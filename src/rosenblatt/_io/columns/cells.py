@@ -127,6 +127,20 @@ class Cells:
         )
 
 
+def cell_bytes(cells: Cells, text_cost: int = 1) -> int:
+    """Return about how much memory the cells take, with each byte of text counted so many times."""
+    text = sum(int(arrow.lengths(column.array).sum()) for column in cells.texts.values())
+    entries = 0 if cells.entries is None else cells.entries.nnz
+    return (
+        1
+        + cells.numbers.nbytes
+        + sum(vectors.nbytes for vectors in cells.vectors.values())
+        + 8 * len(cells) * len(cells.words)
+        + 16 * entries
+        + text_cost * text
+    )
+
+
 def coded(strings: arrow.Array) -> Coded:
     encoded = strings.dictionary_encode()
     return Coded(arrow.to_numbers(encoded.indices, np.int32), encoded.dictionary, strings[:0])

@@ -52,7 +52,6 @@ class Partitioned(Table):
         self.unit, self.decisions = table.unit, table.decisions
         self.absent = table.absent and [*table.absent, *[0] * len(constants)]
         self.missing, self.has_blank_rows = table.missing, table.has_blank_rows
-        self.assumed = table.assumed
         self.types = table.types and [*table.types, *[None] * len(constants)]
 
     @staticmethod

@@ -18,7 +18,7 @@ import pyarrow.json
 from ..._base.errors import InputError
 from ..._base.text import NESTED, Option, listed
 from ..._runtime.json_records import decode_json, has_half_a_character
-from ..._runtime.records import JsonNumber
+from ..._runtime.records import JsonNumber, RecordReader
 from ..._runtime.spelling import Lookup
 from ..columns.labels import LabelCell, items_of
 from ..columns.vectors import is_list
@@ -93,10 +93,10 @@ class JsonLines(TextTable):
                 if not file.is_live:  # a pipe's bad line is reported in its turn
                     raise
         self.names = list(dict.fromkeys(chain.from_iterable(self.records)))
-        if file.is_live or request.may_lack_keys:  # the expected keys may yet come
+        self.model = request.records
+        if file.is_live or request.may_lack_keys or self.model:  # the expected keys may yet come
             find = Lookup(self.names)
-            self.assumed = [name for name in request.expected if find(name) < 0]
-            self.names += self.assumed
+            self.names += [name for name in request.expected if find(name) < 0]
         if not self.names:
             raise NoRows
         require_few_columns(len(self.names))
@@ -145,10 +145,32 @@ class JsonLines(TextTable):
             fields.append((name, arrow_type))
         return pa.schema(fields)
 
+    def _may_lack_keys(self, block: Block) -> bool:
+        """Whether the model might refuse a record. Arrow reads an absent key as a null."""
+        if not self.model:
+            return False
+        columns = zip(self.names, block.columns, strict=True)
+        try:
+            self.model.matched(
+                [
+                    {
+                        name: 0
+                        for name, column in columns
+                        if not column.null_count or name not in self.model.known
+                    }
+                ]
+            )
+        except InputError:
+            return True
+        return False
+
     def _parse(self, line: int, text: str, schema: pa.Schema | None, wanted: Wanted) -> Block:
-        if schema is not None and (block := _by_arrow(line, text.encode(), schema)):
+        block = None if schema is None else _by_arrow(line, text.encode(), schema)
+        if block and not self._may_lack_keys(block):
             return block
         numbered_records = list(parse_records(text.split("\n"), line))
+        if self.model:
+            _require_keys(self.model, numbered_records)
         if len(self.late_keys) < 100:
             keys = set(chain.from_iterable(record for _, record in numbered_records))
             self.late_keys |= keys.difference(self.names)
@@ -167,6 +189,14 @@ class JsonLines(TextTable):
             cells = [_label_cell(record.get(label)) for _, record in numbered_records]
             block = block._replace(label_cells=cells)
         return block
+
+
+def _require_keys(model: RecordReader, records: Iterable[tuple[int, dict[str, Any]]]) -> None:
+    for line, record in records:
+        try:
+            model.matched([record])
+        except InputError as error:
+            raise InputError(f"line {line}: {error}") from None
 
 
 def _by_arrow(line: int, data: bytes, schema: pa.Schema) -> Block | None:

@@ -30,6 +30,7 @@ class Operation:
     density: ClassVar[Literal["dense", "one-hot", "sparse"]] = "dense"  # of its features
     listed: ClassVar[bool] = True  # whether one of its features means something to a reader
     takes_new_columns: ClassVar[bool] = True  # in online learning
+    is_derived: ClassVar[bool] = False  # whether it only adds to other operations' columns
     # Whether each column's features are scaled to length 1 among themselves.
     has_unit_length = False
     vocabularies: Sequence[Vocabulary] = ()  # those that further training may add words to
@@ -46,6 +47,10 @@ class Operation:
     def encode(self, row: Row) -> Features:
         """The row's features. Their places count from the start of this operation's block."""
         raise NotImplementedError
+
+    def knows(self, row: Row) -> bool:
+        """Whether the row has a cell that it reads, and that says something to it."""
+        return not self.is_derived and any(self.encode(row)[1])
 
     @property
     def width(self) -> int:

@@ -38,6 +38,10 @@ class Categories(WordOperation):
             places = [place for place in places if place != NOWHERE]
         return places, [1.0] * len(places)
 
+    def knows(self, row: Row) -> bool:
+        pairs = zip(self.vocabularies, self.columns, strict=True)
+        return any(row[name] and known.find([row[name]]) != [NOWHERE] for known, name in pairs)
+
     def keeping(self, wanted: np.ndarray) -> Self:
         """A copy without the categories that are not wanted.
 

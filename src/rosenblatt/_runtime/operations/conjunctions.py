@@ -20,6 +20,7 @@ class Conjunctions(Operation):
     """
 
     name = "conjunctions"
+    is_derived = True
     density = "one-hot"
     listed = takes_new_columns = False
     sources = np.empty((0, 0), np.int64)  # the column that each test reads

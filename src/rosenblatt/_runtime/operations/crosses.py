@@ -62,6 +62,7 @@ class Crosses(Operation):
     """
 
     name = "crosses"
+    is_derived = True
     density = "one-hot"
     takes_new_columns = False
 

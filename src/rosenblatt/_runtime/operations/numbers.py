@@ -40,6 +40,9 @@ class Numbers(Operation):
         ]
         return range(len(values)), values
 
+    def knows(self, row: Row) -> bool:
+        return not all(math.isnan(row[name]) for name in self.columns)
+
     def encode_rows(self, numbers: np.ndarray) -> np.ndarray:
         """The features of an array of shape (rows, columns)."""
         absent = np.isnan(numbers)

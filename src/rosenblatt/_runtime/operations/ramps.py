@@ -19,6 +19,7 @@ class Ramps(Operation):
     """
 
     name = "ramps"
+    is_derived = True
     listed = takes_new_columns = False
     sources = np.empty(0, np.int64)
     lows = highs = centres = scales = np.empty(0)

@@ -7,6 +7,7 @@ import math
 import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -22,7 +23,8 @@ from ..._runtime.schema import Schema
 from ..._runtime.targets import rows_by_class
 from ..data.dataset import Dataset, relatively_weighted
 from ..data.plan import Plan
-from ..data.subsets import Subset, contains, restricted, thinned
+from ..data.seen import Footprint
+from ..data.subsets import Subset, restricted, thinned
 from ..features.encoders.base import Unmatched
 from ..features.encoding import Encoding, Rows
 from ..features.survey import Survey
@@ -54,23 +56,33 @@ class Parsed(NamedTuple):
     survey: Survey
     fingerprint: int
     dropped: Counter[str]
+    footprint: Footprint | None
 
 
-def _parse(job: tuple[OpenPart, Plan, Schema], part: Any) -> Parsed:
+def _parse(job: tuple[OpenPart, Plan, Schema], part: Any, number: int) -> Parsed:
     """Read a part, split it into training and held-out rows, and survey the former."""
     open_part, plan, schema = job
     reader = open_part(part)
+    plan = replace(plan, splitter=plan.splitter.for_part(number))
     survey = Survey(plan.encoding_for(schema), plan.seed, plan.grows)
     pieces = list(plan.pieces(reader, lambda: survey.encoding))
     kept = [piece.kept for piece in pieces if piece.kept]
     held = [piece.held for piece in pieces if piece.held]
     for rows in kept:
         survey.add(rows)
-    return Parsed(kept, held, survey, pieces[-1].fingerprint if pieces else 0, reader.dropped)
+    checksum = pieces[-1].fingerprint if pieces else 0
+    footprint = (
+        functools.reduce(Footprint.merge, (piece.footprint for piece in pieces)) if pieces else None
+    )
+    return Parsed(kept, held, survey, checksum, reader.dropped, footprint)
 
 
 def _survey(parsed: Parsed) -> Survey:
     return parsed.survey
+
+
+def _footprint(parsed: Parsed) -> Footprint | None:
+    return parsed.footprint
 
 
 def _merge(first: Any, second: Any) -> Any:
@@ -126,10 +138,13 @@ class ClusterDataset(Dataset):
         open_part, parts, schema = table
         self.client, self.plan = client, plan
         job = share(client, (open_part, plan, schema))
-        parsed = [submit(client, _parse, job, part) for part in parts]
+        parsed = [submit(client, _parse, job, part, k) for k, part in enumerate(parts)]
         survey = reduce(client, _merge, [submit(client, _survey, part) for part in parsed])
         self.encoding, self.classes = plan.conclude(copy.deepcopy(survey), notify)
         self.rows, self.counts = survey.rows, survey.class_counts(self.encoding)
+        self.footprint = reduce(
+            client, _merge, [submit(client, _footprint, part) for part in parsed]
+        )
         self.mean_weight = survey.weight / survey.rows
         self.shared_encoding = share(client, self.encoding)
 
@@ -169,23 +184,21 @@ class ClusterDataset(Dataset):
         return [submit(self.client, joined, shards[group]) for group in groups]
 
     @functools.cached_property
-    def _balanced(self) -> tuple[list[Future], list[int]]:
-        """The shards, each a fair sample, and their sizes."""
+    def _balanced(self) -> list[Future]:
+        """The shards, each a fair sample."""
         client, classes = self.client, len(self.classes)
         counts = np.array(
             client.gather([submit(client, _counts, shard, classes) for shard in self.shards])
         )
         self.shards = balanced(client, self.shards, counts)
-        return self.shards, client.gather([submit(client, size_of, shard) for shard in self.shards])
+        return self.shards
 
     def _sizes(self, rows: Subset) -> list[int]:
         """Count the chosen rows in each shard."""
-        shards, sizes = self._balanced
-        splitter = self.plan.splitter
-        if not (splitter.groups or splitter.clock):  # the keys are the rows' numbers
-            return [int(contains(rows, np.arange(size)).sum()) for size in sizes]
         job = share(self.client, (size_of, rows))
-        counts = self.client.gather([submit(self.client, _apply, shard, job) for shard in shards])
+        counts = self.client.gather(
+            [submit(self.client, _apply, shard, job) for shard in self._balanced]
+        )
         return [count or 0 for count in counts]
 
     def count(self, rows: Subset) -> int:
@@ -194,7 +207,7 @@ class ClusterDataset(Dataset):
     def source(
         self, algorithm: Algorithm, class_weights: np.ndarray, monitor: Monitor, rows: Subset
     ) -> Mixed:
-        shards = self._balanced[0]
+        shards = self._balanced
         if rows:
             job = share(self.client, (_same, rows))
             used = itertools.compress(shards, self._sizes(rows))
@@ -203,11 +216,11 @@ class ClusterDataset(Dataset):
 
     def reduce(self, function: Callable[[Batch], T], rows: Subset = ()) -> T | None:
         job = share(self.client, (function, rows))
-        results = [submit(self.client, _apply, shard, job) for shard in self._balanced[0]]
+        results = [submit(self.client, _apply, shard, job) for shard in self._balanced]
         return reduce(self.client, _merge, results)
 
     def sample(self, size: int) -> Batch:
-        return submit(self.client, thinned, self._balanced[0][0], size).result()
+        return submit(self.client, thinned, self._balanced[0], size).result()
 
     def evaluate_held(self, saved: Saved, sample_size: int) -> Results | None:
         """Evaluate on the held-out rows, if any. No sample is kept, as they stay on the workers."""

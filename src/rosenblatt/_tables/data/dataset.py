@@ -6,6 +6,7 @@ import functools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
@@ -28,6 +29,7 @@ from ..features.survey import Survey
 from ..results.evaluation import Results, evaluate
 from ..saving.saved import Saved
 from .plan import Plan
+from .seen import Footprint
 from .spill import Queue, Spill
 from .subsets import Folds, Subset, contains, restricted, thinned
 
@@ -50,6 +52,7 @@ class Dataset:
     rows: int
     held_rows: int
     fingerprint: int
+    footprint: Footprint | None = None
     dropped: Counter[str]  # the rows without a label, by what they had
 
     def require_two_classes(self) -> None:
@@ -98,7 +101,7 @@ class Dataset:
 
         Features that are not `used` become 0.
         """
-        if encoding is self.encoding and used is None:
+        if encoding.operations is self.encoding.operations and used is None:
             return self
         places = self.encoding.places_in(encoding)
         narrowed = copy.copy(self)
@@ -149,7 +152,9 @@ class LocalDataset(Dataset, Generic[Store]):
         held: Store,
         on_first_rows: OnFirstRows | None = None,
     ) -> None:
-        self.plan = plan
+        batches = iter(reader)
+        first = list(islice(batches, 1))
+        self.plan = plan = plan.for_schema(reader.schema) if first else plan
         self.held = held
         self.held_rows = 0
         self.files: list[tuple[int, str]] = []  # the first row of each batch, and its file
@@ -159,8 +164,9 @@ class LocalDataset(Dataset, Generic[Store]):
         )
         keys: list[np.ndarray] = []
         lines: list[np.ndarray] = []
-        for piece in plan.pieces(reader, lambda: survey().encoding):
+        for piece in plan.pieces(reader, lambda: survey().encoding, chain(first, batches)):
             self.fingerprint = piece.fingerprint
+            self.footprint = piece.footprint.merge(self.footprint)
             if piece.kept:
                 self.files.append((survey().rows, piece.file))
                 survey().add(piece.kept)

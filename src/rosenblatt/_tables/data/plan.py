@@ -1,7 +1,7 @@
 """How rows become training data, wherever they are kept."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -18,7 +18,9 @@ from ..._runtime.schema import Schema
 from ..features.encoding import Encoding, Rows
 from ..features.kinds import check_options, file_schema, roles_in
 from ..features.survey import Survey
+from .copies import RowHasher
 from .fingerprint import fingerprint
+from .seen import Footprint
 from .splitting import Splitter
 
 # By option: the operation without which it has no effect.
@@ -39,6 +41,7 @@ class Piece(NamedTuple):
     held: Rows | None  # held out
     fingerprint: int  # of all the cells up to here, if the plan asks for it
     file: str
+    footprint: Footprint  # of the rows to train on
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,8 @@ class Plan:
     seed: int = 0
     shuffle: bool = True
     splitter: Splitter = field(default_factory=Splitter)
+    # Makes the splitter if the rows turn out to have several labels, as those are calibrated.
+    late_splitter: Callable[[], Splitter] | None = None
     traits: frozenset[str] = frozenset()  # of the job, which the rows must suit
     earlier: Encoding | None = None  # of a model that goes on training
     classes: np.ndarray | None = None  # that model's
@@ -81,33 +86,60 @@ class Plan:
         encoding = self.earlier or Encoding.unfitted(schema, self.features)
         return self.as_stored(encoding) if self.as_stored else encoding
 
-    def pieces(self, reader: Reader, encoding: Callable[[], Encoding]) -> Iterator[Piece]:
+    def for_schema(self, schema: Schema) -> "Plan":
+        if schema.multi_label and self.late_splitter:
+            return replace(self, splitter=self.late_splitter(), late_splitter=None)
+        return self
+
+    def pieces(
+        self,
+        reader: Reader,
+        encoding: Callable[[], Encoding],
+        batches: Iterable[Cells] | None = None,
+    ) -> Iterator[Piece]:
         """Yield the reader's batches, split and prepared on other threads.
 
-        `encoding` is first called once the reader has its schema.
+        `encoding` is first called once the reader has its schema. `batches` are the reader's,
+        if it has been started.
         """
 
         def prepare(
-            encoding: Encoding, cells: Cells, sides: Sequence[np.ndarray], checksum: int, file: str
+            encoding: Encoding,
+            cells: Cells,
+            sides: Sequence[np.ndarray],
+            first: int,
+            checksum: int,
+            file: str,
         ) -> Piece:
+            footprint = Footprint.of(cells, encoding.schema, first, sides[0])
             if not self.splitter.holdout:
-                return Piece(encoding.prepare(cells), None, checksum, file)
+                return Piece(encoding.prepare(cells), None, checksum, file, footprint)
             kept, held = (
                 encoding.prepare(cells.take(side)) if side.any() else None for side in sides
             )
-            return Piece(kept, held, checksum, file)
+            return Piece(kept, held, checksum, file, footprint)
+
+        @functools.cache
+        def splitter() -> Splitter:
+            """Several labels are always calibrated, which a file shows only once it is open."""
+            if encoding().schema.multi_label and self.splitter.goes_by_place:
+                hasher = (
+                    RowHasher.of(encoding().schema) if encoding().schema.columns("text") else None
+                )
+                return replace(self.splitter, scrambles=True, hasher=hasher)
+            return self.splitter
 
         def jobs() -> Iterator[Callable[[], Piece]]:
             checksum = rows = 0
-            for cells in reader:
+            for cells in batches or reader:
                 if self.fingerprint:
                     checksum = fingerprint(cells, encoding(), checksum)
                 for batch in encoding().split(cells):
-                    sides = self.splitter.split(batch, rows)
-                    rows += len(batch)
+                    sides = splitter().split(batch, rows)
                     yield functools.partial(
-                        prepare, encoding(), batch, sides, checksum, reader.part
+                        prepare, encoding(), batch, sides, rows, checksum, reader.part
                     )
+                    rows += len(batch)
 
         return in_order(jobs())
 
@@ -129,8 +161,9 @@ class Plan:
         if not labels:
             raise InputError("There is no row with a label to train on.")
         encoding = survey.finish(labels, notify)
-        encoding.positive = encoding.positive or encoding.rarer_of(survey.class_counts(encoding))
-        encoding.positive_place()  # it refuses a label that is not one of the two
+        counts = survey.class_counts(encoding)
+        encoding.positive = encoding.positive or encoding.rarer_of(counts)
+        encoding.require_clear_threshold()
         self._note_idle_options(encoding, notify)
         return encoding, classes
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..._io.columns import arrow
-from ..._io.columns.cells import Cells, concatenate
+from ..._io.columns.cells import Cells, cell_bytes, concatenate
 from ..._io.reader import Reader
+from .copies import mixed
 from .plan import Plan
 
 ROWS, BYTES = 20_000, 2**25  # the most in a sample; a byte of text counts as TEXT_COST
@@ -22,11 +22,12 @@ def sample_cells(reader: Reader, plan: Plan, share: float = 1.0) -> Cells | None
     rows_read = 0
     limit = 1.0  # only rows with a draw below it are kept
     for cells in reader:
-        # Multiples of an irrational number spread evenly over [0, 1).
-        draws = (np.arange(rows_read, rows_read + len(cells)) * 5**0.25) % 1
+        draws = mixed(np.arange(rows_read, rows_read + len(cells)), seed=1) / 2.0**64
         is_kept, _ = plan.splitter.split(cells, rows_read)
         draws[~is_kept] = 2  # the other rows are beyond any limit
-        most_rows = max(1, int(share * min(ROWS, BYTES * len(cells) / _cost(cells))))
+        most_rows = max(
+            1, int(share * min(ROWS, BYTES * len(cells) / cell_bytes(cells, TEXT_COST)))
+        )
         kept_cells.append(cells.take(draws < limit))
         kept_draws.append(draws[draws < limit])
         rows_read += len(cells)
@@ -36,17 +37,3 @@ def sample_cells(reader: Reader, plan: Plan, share: float = 1.0) -> Cells | None
             kept_cells = [concatenate(kept_cells).take(draws < limit)]
             kept_draws = [draws[draws < limit]]
     return concatenate(kept_cells) if kept_cells else None
-
-
-def _cost(cells: Cells) -> int:
-    """Return how much of `BYTES` these cells use up. It is at least 1."""
-    text = sum(int(arrow.lengths(column.array).sum()) for column in cells.texts.values())
-    entries = 0 if cells.entries is None else cells.entries.nnz
-    return (
-        1
-        + cells.numbers.nbytes
-        + sum(vectors.nbytes for vectors in cells.vectors.values())
-        + 8 * len(cells) * len(cells.words)
-        + 16 * entries
-        + TEXT_COST * text
-    )

@@ -18,13 +18,15 @@ from ..._io.columns.cells import Cells
 from ..._io.frames import Frame, SparseMatrix
 from ..._io.reader import Reader
 from ..._runtime.schema import Schema
+from ..._runtime.sketch import Sketch
 from ..._runtime.targets import LabelSets, Targets
 from ..console import SILENT, Console
 from .dataset import Dataset, MemoryDataset, StreamedDataset
 from .frames import frame_schema, labelled_reader
 from .plan import Plan
 from .sampling import sample_cells
-from .splitting import RoleColumns, Splitter, role_columns
+from .seen import SeenRows
+from .splitting import Head, RoleColumns, Splitter, head_of, role_columns
 
 
 class Data:
@@ -32,6 +34,7 @@ class Data:
 
     traits: tuple[str, ...] = ()  # as in the table of capabilities
     classes: np.ndarray | None = None  # sorted, if the labels have a type of their own
+    can_be_read_again = False  # while it is being read
     multi_label = False  # whether such labels come in sets
 
     def reader(self, plan: Plan, console: Console) -> Reader:
@@ -45,11 +48,23 @@ class Data:
         """Read the rows' groups and times."""
         return role_columns(self._early_reader(plan))
 
-    def splitter(self, plan: Plan, holdout: float) -> Splitter:
+    def head(self, plan: Plan) -> Head | None:
+        return head_of(self._early_reader(plan))
+
+    def seen_rows(self, plan: Plan, sketch: Sketch | None) -> SeenRows:
+        """Compare the first rows with the sketch of a model that is to go on with them."""
+        assert plan.earlier is not None
+        return seen_in(self._early_reader(plan), SeenRows(sketch, plan.earlier.schema))
+
+    def splitter(self, plan: Plan, holdout: float, scrambles: bool = True) -> Splitter:
+        """Look at the rows, and return their splitter. Unless it `scrambles`, it goes by place."""
         options = plan.features
-        if options.group is None and options.time is None:
-            return Splitter(holdout, plan.seed)
-        return Splitter.of(self.role_columns(plan), options, holdout, plan.seed)
+        if options.group is not None or options.time is not None:
+            return Splitter.of_roles(
+                self.role_columns(plan), options, holdout, plan.seed, scrambles
+            )
+        head = self.head(plan) if scrambles else None
+        return Splitter.of_rows(head, holdout, plan.seed) if head else Splitter(holdout, plan.seed)
 
     def sample(self, plan: Plan) -> tuple[Cells | None, Schema]:
         """Return an even sample of the training rows, and their schema."""
@@ -62,6 +77,14 @@ class Data:
             return MemoryDataset(self.reader(plan, console), plan, monitor)
 
 
+def seen_in(reader: Reader, seen: SeenRows) -> SeenRows:
+    for cells in () if seen.is_full else reader:
+        seen.add(cells)
+        if seen.is_full:
+            break
+    return seen
+
+
 class FileData(Data):
     """A file, a folder or a pipe. With `stream`, its features are kept on disk.
 
@@ -72,6 +95,7 @@ class FileData(Data):
         self, path: str, file: FileOptions, stack: contextlib.ExitStack, stream: bool = False
     ) -> None:
         self.path, self.file, self.stack, self.stream = path, file, stack, stream
+        self.can_be_read_again = can_be_read_again(path)
         self.traits = ("stream",) if stream else ()
 
     def reader(self, plan: Plan, console: Console) -> Reader:

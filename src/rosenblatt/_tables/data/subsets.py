@@ -38,7 +38,14 @@ class Period(NamedTuple):
     stop: float
 
 
-Subset = tuple[Cut | Period, ...]  # the rows that are in every one
+class Members(NamedTuple):
+    """The rows whose key is one of these `numbers`; or, unless `inside`, the others."""
+
+    numbers: np.ndarray
+    inside: bool
+
+
+Subset = tuple[Cut | Period | Members, ...]  # the rows that are in every one
 Folds = list[tuple[Subset, Subset]]  # for each, the rows to train on and the rows to measure on
 
 
@@ -46,6 +53,12 @@ def folds(count: int, within: Subset, seed: int) -> Folds:
     """Deal the rows of `within` into folds. Each measures on its rows, and trains on the rest."""
     cuts = (Cut(k / count, (k + 1) / count, True, seed) for k in range(count))
     return [((*within, cut._replace(inside=False)), (*within, cut)) for cut in cuts]
+
+
+def dealt_folds(count: int, within: Subset, numbers: np.ndarray) -> Folds:
+    """As `folds`, where all the keys' `numbers` are known, and so can be dealt out in turn."""
+    hands = (numbers[k::count] for k in range(count))
+    return [((*within, Members(hand, False)), (*within, Members(hand, True))) for hand in hands]
 
 
 def folds_in_time(count: int, within: Subset, keys: np.ndarray) -> Folds:
@@ -67,12 +80,14 @@ def share_of(within: Subset, share: float) -> Subset:
 def contains(subset: Subset, keys: np.ndarray) -> np.ndarray:
     """Return, for each key, whether its row is in the subset."""
     chosen = np.ones(len(keys), bool)
+    numbers = keys if keys.ndim == 1 else keys[:, NUMBER]
     for step, cut in zip(_STEPS, subset, strict=False):
         if isinstance(cut, Period):
             times = keys[:, cut.column]
             chosen &= (cut.start <= times) & (times < cut.stop)
+        elif isinstance(cut, Members):
+            chosen &= np.isin(numbers, cut.numbers) == cut.inside
         else:
-            numbers = keys if keys.ndim == 1 else keys[:, NUMBER]
             draws = (numbers * step + np.random.default_rng(cut.seed).random()) % 1
             chosen &= ((cut.low <= draws) & (draws < cut.high)) == cut.inside
     return chosen

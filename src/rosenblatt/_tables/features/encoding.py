@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from typing import Any, TypeVar
@@ -15,7 +15,9 @@ from ..._core.models.matrices import (
     ENTRY_BYTES,
     Csr,
     Matrix,
+    csr,
     csr_of,
+    dense,
     is_sparse,
     side_by_side,
     slices,
@@ -158,6 +160,32 @@ class Encoding(RowEncoding):
                 if size:
                     yield operation, name, slice(first, first + size)
                     first += size
+
+    def numbers_in(self, X: Matrix) -> np.ndarray:
+        """The numeric columns in their own units, from their features. A missing cell is NaN."""
+        if not (numbers := self.operation("numeric")):
+            return np.empty((X.shape[0], 0))
+        features = dense(X[:, self.place_of(numbers)])
+        is_missing = features == (numbers.means - numbers.offsets) / numbers.scales
+        return np.where(is_missing, np.nan, features * numbers.scales + numbers.offsets)
+
+    def are_familiar(self, X: Matrix, ranges: Mapping[str, Sequence[float]]) -> np.ndarray:
+        """As `is_familiar`, for rows with these features."""
+        numbers = self.numbers_in(X)
+        says_something = np.zeros(self.width)
+        for operation in self.operations:
+            if not operation.is_derived and operation.name != "numeric":
+                says_something[self.place_of(operation)] = 1
+            if operation.name == "categorical":
+                for vocabulary in operation.vocabularies:
+                    if "" in vocabulary.places:
+                        says_something[self.place_of(operation).start + vocabulary.places[""]] = 0
+        is_familiar = (abs(csr(X)) @ says_something > 0) | ~np.isnan(numbers).all(axis=1)
+        for name, x in zip(self.schema.columns("numeric"), numbers.T, strict=True):
+            if name in ranges:
+                lows, highs = np.reshape(ranges[name], (3, 2)).T[:, :, None]
+                is_familiar &= np.isnan(x) | ((lows <= x) & (x <= highs)).any(axis=0)
+        return is_familiar
 
     def signs(self) -> np.ndarray | None:
         """For each feature, the sign that its weight must keep, or 0. None if all are free."""

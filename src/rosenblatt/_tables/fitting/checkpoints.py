@@ -16,6 +16,7 @@ from ..saving.model_file import read_model, write_model
 from ..saving.saved import Saved
 
 _MAY_CHANGE = ("max_iter", "verbose", "n_jobs")  # between a checkpoint and its resumption
+_SCRAMBLED = " scrambled"  # ends the fingerprint of a run whose splitter scrambles
 _REPEAT = "Repeat the first command, adding --resume."
 
 
@@ -40,6 +41,13 @@ class Checkpoints:
         elif resume:
             notify(f"There is no checkpoint {path} yet, so training starts from the beginning.")
 
+    @property
+    def splits_by_place(self) -> bool:
+        """Whether the run that is resumed held its rows out by their places in the table."""
+        return bool(self.resumed) and not str(self.resumed and self.resumed.fingerprint).endswith(
+            _SCRAMBLED
+        )
+
     def plan_for(self, plan: Plan) -> Plan:
         """Return the plan by which a resumed run reads its data as the first run did."""
         plan = replace(plan, fingerprint=True)
@@ -60,6 +68,7 @@ class Checkpoints:
         self.algorithm, self.encoding = algorithm, dataset.encoding
         options = f"{dataset.place} {plan.features.scale} {plan.splitter.holdout}"
         self.fingerprint = f"{dataset.fingerprint} {shape} {options}"
+        self.fingerprint += "" if self.splits_by_place else _SCRAMBLED
         if not self.resumed:
             return None
         old = self.resumed.algorithm.values() | {"algorithm": self.resumed.algorithm.name}

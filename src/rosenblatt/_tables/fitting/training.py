@@ -5,12 +5,17 @@ import functools
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from ..._base.errors import InputError
 from ..._base.memory import require_room
-from ..._base.text import Notify, Option, listed, silent, warn
+from ..._base.text import Notify, Option, silent, warn
 from ..._core.algorithms.base import Algorithm
 from ..._core.models.base import Model, TrainingRecord
+from ..._core.models.labels import places_among
+from ..._core.training.calibrating import calibrated_with_classes
 from ..._core.training.monitor import Monitor
+from ..._runtime.calibration import Calibration
 from ..._runtime.targets import count_planes
 from .. import memory
 from ..data.dataset import Dataset
@@ -21,6 +26,7 @@ from ..results.effects import SAMPLE_ROWS, measure_effects
 from ..results.evaluation import Results, no_results, results_on
 from ..saving.model_file import size_of
 from ..saving.saved import Pruning, Saved
+from .absent import require_old_classes, sparing_absent
 from .probabilities import calibrate
 
 BYTES_PER_WEIGHT = 40  # the weights, their sums for the average, and copies while saving
@@ -33,15 +39,23 @@ def train_on(
     start: Model | None = None,
     resumed: Model | None = None,
     notify: Notify = warn,
+    calibration: Calibration | None = None,
+    earlier: Saved | None = None,
 ) -> Saved:
     """Train a new model, or one that starts as `start`, which is left as it is.
 
-    `resumed` is this same run, partway through.
+    `resumed` is this same run, partway through. A `calibration` is kept, in place of a new one.
+    `earlier` is the saved model that `start` came from.
     """
     _require_trainable(dataset)
-    model = dataset.fit(algorithm, resumed or _copy_of(start), monitor)
+    model = _fit(dataset, algorithm, start, monitor, resumed=resumed)
     full = Saved(algorithm, model, dataset.encoding)
-    saved = _calibrated(dataset, pruned_table(dataset, full), start, (), notify)
+    full = with_footprint(full, dataset, earlier)
+    saved = pruned_table(dataset, full)
+    if calibration:
+        saved.model.calibration = calibration
+    else:
+        _calibrated(dataset, saved, start, (), notify)
     was_pruned = saved is not full
     if model.record.converged and (was_pruned or model.calibration):  # answers may have moved
         record = saved.model.record
@@ -77,7 +91,7 @@ def _cost_of_pruning(dataset: Dataset, full: Saved, small: Saved, start: Model |
     kept, held = dataset.folds(round(1 / HELD_OUT))[0]
     if not (dataset.count(kept) and dataset.count(held)):
         return pruning
-    trial = replace(full, model=dataset.fit(full.algorithm, _copy_of(start), Monitor(), kept))
+    trial = replace(full, model=_fit(dataset, full.algorithm, start, Monitor(), kept))
     pruned_trial = pruned_table(dataset, trial, kept)
     before = evaluate_rows(dataset, trial, rows=held, ranked=False)
     after = evaluate_rows(dataset, pruned_trial, rows=held, ranked=False)
@@ -97,13 +111,26 @@ def _calibrated(
     return saved
 
 
-def _copy_of(start: Model | None) -> Model | None:
-    return start and replace(copy.deepcopy(start), calibration=None)
+def _fit(
+    dataset: Dataset,
+    algorithm: Algorithm,
+    start: Model | None,
+    monitor: Monitor,
+    rows: Subset = (),
+    resumed: Model | None = None,
+) -> Model:
+    """Train a new model on these rows, or a copy of `start`, or go on with `resumed`."""
+    if start is None:
+        return dataset.fit(algorithm, resumed, monitor, rows)
+    model = resumed or replace(copy.deepcopy(start), calibration=None)
+    return sparing_absent(
+        start, model, dataset, lambda: dataset.fit(algorithm, model, monitor, rows)
+    )
 
 
 def _fit_copy(dataset: Dataset, algorithm: Algorithm, start: Model | None, rows: Subset) -> Saved:
     """Train a model on these rows alone, and prune it as the model of all of them is."""
-    model = dataset.fit(algorithm, _copy_of(start), Monitor(), rows)
+    model = _fit(dataset, algorithm, start, Monitor(), rows)
     return pruned_table(dataset, Saved(algorithm, model, dataset.encoding), rows)
 
 
@@ -125,11 +152,10 @@ def cross_validate(
     total: Any = no_results(dataset.encoding)
     for done, (kept, held) in enumerate(dataset.folds(count)):
         monitor.advance(done, count)
-        if not dataset.count(kept):
+        if not (dataset.count(kept) and dataset.count(held)):
             raise InputError(f"There are too few rows, groups or times for {Option('cv', count)}.")
-        if dataset.count(held):
-            saved = _fit_copy(dataset, algorithm, start, kept)
-            total.merge(evaluate_rows(dataset, _calibrated(dataset, saved, start, kept), 0, held))
+        saved = _fit_copy(dataset, algorithm, start, kept)
+        total.merge(evaluate_rows(dataset, _calibrated(dataset, saved, start, kept), 0, held))
     return total
 
 
@@ -141,22 +167,15 @@ def grown(earlier: Saved, algorithm: Algorithm, dataset: Dataset) -> Model:
     encoding = dataset.encoding
     if encoding.width > model.n_features:
         model = model.widened(encoding.places_of(earlier.table_encoding()), encoding.width)
+    model = replace(model, calibration=earlier.model.calibration)
     if len(dataset.classes) > len(model.classes):
-        model = model.with_classes(dataset.classes)
-    has_same_scores = (
-        len(model.weights.b) == len(earlier.model.weights.b) or len(earlier.model.classes) > 2
-    )
-    return replace(model, calibration=earlier.model.calibration if has_same_scores else None)
+        model = calibrated_with_classes(model, dataset.classes)
+    return model
 
 
-def continued(earlier: Saved, algorithm: Algorithm, dataset: Dataset, notify: Notify) -> Model:
+def continued(earlier: Saved, algorithm: Algorithm, dataset: Dataset) -> Model:
     """Return the model, ready for a new run of epochs."""
-    rows_by_label = zip(dataset.encoding.labels, dataset.counts, strict=True)
-    if absent := [label for label, rows in rows_by_label if not rows]:
-        notify(
-            f"Warning: the new data has no rows of {listed(absent)}, which the model may now "
-            "forget. Mix some old rows in."
-        )
+    require_old_classes(earlier, dataset)
     model = grown(earlier, algorithm, dataset)
     if len(model.classes) > len(earlier.model.classes):  # the past would drown a new class
         weights = model.weights.restarted()
@@ -167,4 +186,26 @@ def continued(earlier: Saved, algorithm: Algorithm, dataset: Dataset, notify: No
         calibration=model.calibration,
         strays={},
         record=TrainingRecord(n_updates=model.record.n_updates),
+    )
+
+
+def with_footprint(saved: Saved, dataset: Dataset, earlier: Saved | None) -> Saved:
+    """The model with its record of the rows that it has now been trained on."""
+    class_rows = dataset.counts.astype(np.int64)
+    if earlier and earlier.class_rows is not None:
+        class_rows[places_among(dataset.classes, earlier.model.classes)] += earlier.class_rows
+    footprint, encoding = dataset.footprint, saved.table_encoding()
+    assert footprint is not None
+    sketch = footprint.sketch.merge(earlier.sketch if earlier else None)
+    schema = encoding.schema
+    required = earlier.table_encoding().schema.required if earlier else schema.features
+    if required is not None:
+        required = [
+            name
+            for name in required
+            if name not in footprint.gaps and schema.kinds[name] != "sparse"
+        ]
+    encoding = replace(encoding, schema=replace(schema, required=required))
+    return replace(
+        saved, encoding=encoding, sketch=sketch, class_rows=class_rows if class_rows.all() else None
     )

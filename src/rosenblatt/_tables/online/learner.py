@@ -9,17 +9,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..._base.capabilities import conflict_among, label_traits
 from ..._base.errors import InputError
-from ..._base.options import DecisionOptions
-from ..._base.settings import values_of
-from ..._base.text import Notify, Option, quoted, silent
+from ..._base.options import options_set_in
+from ..._base.text import Notify, Option, listed, quoted, silent
 from ..._core.algorithms.base import Algorithm
 from ..._core.compiled.epoch import run, score_first
 from ..._core.compiled.rows import Sparse
 from ..._core.models.base import Model, TrainingRecord
 from ..._core.models.batch import Batch
 from ..._core.models.matrices import Csr, csr, csr_of
-from ..._core.training.calibrating import DecisionRequest, Scored
+from ..._core.training.calibrating import DecisionRequest, Scored, calibrated_with_classes
 from ..._core.training.fitting import new_model
 from ..._core.training.label_cuts import fit_calibration, scored_rows
 from ..._core.training.online import Session
@@ -32,8 +32,10 @@ from ..._runtime.targets import Targets
 from .. import memory
 from ..features.encoders.base import Entries
 from ..features.encoding import Encoding
+from ..fitting.ranges import Extremes, widened
 from ..saving.saved import Saved
 from .growing import GrowingEncoding
+from .sample import RowSample
 from .scale import PERIOD, RunningScale
 
 T = TypeVar("T")
@@ -79,6 +81,7 @@ class Learner:
         self.places: dict[Any, int] = {}  # of each class
         self.settled: Collection[Any] = ()  # the classes that are no longer new or rare
         self.model: Any = None
+        self.sample = RowSample()
         self._one_row = csr((1, 1))  # making a matrix takes longer than learning a row
         self._undo_weights: Callable[[], None] | None = None
         self.version = 0  # it rises with each change
@@ -172,6 +175,7 @@ class Learner:
         columns = self.encoding.numbers.columns
         numbers = np.array([[row[name] for name in columns] for row in rows], float)
         growing = [label is not None for label in labels]
+        self._sample(rows.__getitem__, labels)
         return self._learn(Entries.of(map(self.encoding.features, rows, growing)), numbers, labels)
 
     def learn_cells(self, cells: Cells, labels: Sequence[Any]) -> list[Any]:
@@ -184,7 +188,18 @@ class Learner:
         # Only labelled rows bring new words. A single True stands for all the rows.
         growing = np.array([label is not None for label in labels] if None in labels else [True])
         X = self.encoding.features_of(cells, growing)
+        if cells.entries is None:
+            names = self.encoding.schema.features
+            self._sample(lambda i: next(cells.take(slice(i, i + 1)).rows(names)), labels)
         return self._learn(Entries(X.data, X.indices, X.indptr), numbers, labels)
+
+    def _sample(self, row_at: Callable[[int], Row], labels: Sequence[Any]) -> None:
+        """Add to the sample from some rows that are about to be learnt."""
+        places: Sequence[int] = range(len(labels))
+        if None in labels:
+            places = [i for i in places if labels[i] is not None]
+        seen, schema = self.model.weights.seen if self.model else 0, self.encoding.schema
+        self.sample = self.sample.with_rows(seen, len(places), lambda i: row_at(places[i]), schema)
 
     def _classes_in(self, labels: Sequence[Any]) -> set[Any]:
         return set(labels) - {None}
@@ -258,24 +273,23 @@ class Learner:
         model = self.model
         classes = np.array(sorted({*self.places, label}))
         if model and label not in self.places:
-            model = model.with_classes(classes)
+            options = options_set_in(self.encoding.options)
+            if refusal := conflict_among({*options, *label_traits(len(classes), False)}):
+                known = listed([self.spellings[old] for old in self.places])
+                raise InputError(
+                    f"The label {quoted(self.spellings[label])} is not one of {known}. The model "
+                    f"cannot take a third class, as its {Option(str(refusal.option))} is for two.",
+                    refusal.option,
+                )
+            model = calibrated_with_classes(model, classes)
+            self.calibration = model.calibration
             if len(classes) == 3:
-                self._forget_two_classes()
+                self.encoding, self.scored = replace(self.encoding, positive=None), ()
         self._adopt(model.met({label: 1}) if model else new_model(self.algorithm, classes, X))
         return True
 
     def _move_cuts(self, places: np.ndarray, count: int) -> None:
         """Follow the classes to these `places` among `count`. Only a subclass has cuts to move."""
-
-    def _forget_two_classes(self) -> None:
-        """Drop what holds only for two classes."""
-        if self.calibration:
-            self.notify(
-                "The classes have changed, so the probabilities are dropped. See `calibrate`."
-            )
-        options = replace(self.encoding.options, probability=False, **values_of(DecisionOptions()))
-        self.encoding = replace(self.encoding, options=options, positive=None)
-        self.calibration, self.scored = None, ()
 
     def _keep_scores(self, scores: np.ndarray, targets: Targets) -> None:
         """Keep rows' scores from before they were learnt, to bring the calibration up to date."""
@@ -287,7 +301,14 @@ class Learner:
         width = self.scored[-1].scores.shape[1]  # a new class makes the earlier scores too few
         scored = [rows for rows in self.scored if rows.scores.shape[1] == width]
         if self.model.multi_label or width == len(self.model.weights.b):
-            self.calibration = fit_calibration(Scored.merge(*scored), self.wishes, self.calibration)
+            wishes = self.wishes._replace(fallback=self.calibration)
+            calibration = fit_calibration(Scored.merge(*scored), wishes, self.calibration)
+            if calibration.ranges:
+                recent = Extremes.of_numbers(self.scale.numbers.columns, self.scale.past)
+                calibration = replace(
+                    calibration, ranges=widened(calibration.ranges, recent.ranges())
+                )
+            self.calibration = calibration
             self._adopt(replace(self.model))
         self.scored = ()
 
@@ -304,7 +325,6 @@ class Learner:
                 self._move_cuts(np.argsort(order), len(order))
             elif order[0]:  # the two classes have changed sides
                 weights = weights.mapped(np.zeros(1, int), -np.ones(1))
-                self._forget_two_classes()
             strays = {spelt[label]: count for label, count in model.strays.items()}
             self.spellings = {word: word for word in labels.tolist()}
             self._adopt(replace(model, classes=labels[order], weights=weights, strays=strays))
@@ -329,8 +349,12 @@ class Learner:
         fitting = self.scale.rows_that_fit(numbers[span], self.model.weights.seen)
         count = fitting or 1
         span = slice(span.start, span.start + count)
+        answers = None
         self.scale.waiting.append(numbers[span].copy())
         if not fitting:
+            reined = self.scale.reined(numbers[span])
+            if reined is not None:  # it is predicted as it is, as a saved model would
+                answers, numbers[span] = self._predict(X, numbers, span), reined
             self._rescale()
             if self.scored and self.model.weights.seen % PERIOD == 0:
                 self._recalibrate()
@@ -346,17 +370,19 @@ class Learner:
         self._keep_scores(scores, targets)
         if self.calibration:
             scores = scores * self.model.weights.unit
-        return self.answer(self.model, scores)
+        return answers or self.answer(self.model, scores)
 
     def _rescale(self) -> None:
         """Update the scaling, and the weights with it, so that every row keeps its score."""
         old = self.scale.numbers
-        new = self.scale.updated(centre=self.algorithm.fit_intercept)
+        self.scale, has_jumped = self.scale.updated(centre=self.algorithm.fit_intercept)
+        new = self.scale.numbers
         self.encoding = self.encoding.with_numbers(new)
-        self.scale = RunningScale(new)
         # An old feature is `factor` times the new one, plus `shift`.
         factor = new.scales / old.scales
         shift = (new.offsets - old.offsets) / old.scales
+        # A column that has jumped gets no more say than it had at its old level.
+        factor[has_jumped], shift[has_jumped] = 1, 0
         weights = self.model.weights
         slots = self.encoding.slots_of[0]  # those of the numbers
         for w, b in ((weights.w, weights.b), (weights.w_sums, weights.b_sums)):
@@ -373,7 +399,8 @@ class Learner:
         scale = self.scale
         numbers = list(map(row.__getitem__, scale.numbers.columns))
         weights = self.model.weights
-        if not scale.fits(numbers, weights.seen) or memory.lags(weights):
+        seen = weights.seen
+        if not scale.fits(numbers, seen) or memory.lags(weights):
             self.learn_rows([row], [label])
             return
         if rows is not None:  # only the weights will change
@@ -382,6 +409,8 @@ class Learner:
         else:
             self._all_at_once(self._grow_and_learn, row, label)
         scale.waiting.append([numbers])
+        if not seen % self.sample.stride:
+            self.sample = self.sample.with_rows(seen, 1, lambda _: row, self.encoding.schema)
         if self.calibration:
             self._keep_scores(self._scores, self._targets[label])
 
@@ -417,11 +446,14 @@ class Learner:
             encoding, order = self.encoding.frozen([self.spellings[label] for label in self.places])
             record = TrainingRecord(self.model.record.history, self.model.record.n_updates)
             calibration = self.calibration
+            self.sample = self.sample.hashed(encoding.schema)
+            sketch = self.sample.sketch()
             model = self.model.with_weights(self.model.weights.columns(order).copy())
         return Saved(
             self.algorithm,
             replace(model, n_features=len(order), record=record, calibration=calibration),
             encoding,
+            sketch=sketch,
         )
 
 

@@ -126,9 +126,7 @@ class Stream:
                 scores, features = learner.scores_of_one(row)
                 self._predicted = record, record.copy(), learner, learner.version, row, features
             else:
-                notify = silent if learner.model.weights.seen < SETTLED_KEYS else self.notify
-                row = reader.row(reader.matched([record], notify, is_open=True)[0])
-                scores, _ = learner.scores_of_one(row)
+                scores, _ = learner.scores_of_one(reader.row_of(record))
             return learner.model, scores
 
     def learn_one(self, record: Record, label: Any) -> bool:
@@ -157,7 +155,7 @@ class Stream:
         with self.lock:
             if self.reader.schema == INDEXED:
                 raise InputError("This model was trained on sparse rows, and cannot read records.")
-            records = list(map(self.reader.respelt, records))
+            records = self.reader.matched(records)
             if not self.choose:
                 return self._learn(self.learner, records, labels)
             if not self._is_due(len(records)):

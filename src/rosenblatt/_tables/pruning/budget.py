@@ -1,5 +1,6 @@
 """Choosing the weights that a number of bytes can hold. Tables and taggers share this."""
 
+import json
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -87,8 +88,14 @@ class WeightRanking:
 
 def _reserve_for(saved: Saved) -> int:
     """Return the bytes to leave free. With several labels, the calibration has a cut for each."""
-    has_labels = saved.encoding and saved.encoding.schema.multi_label
-    return 2 * RESERVE + 8 * len(saved.model.classes) if has_labels else RESERVE
+    if not (encoding := saved.encoding):
+        return RESERVE
+    if encoding.schema.multi_label:
+        return 2 * RESERVE + 8 * len(saved.model.classes)
+    curve = 0 if saved.model.is_binary else 200
+    columns = encoding.schema.columns("numeric") if encoding.options.abstain else []
+    ranges = 200 * bool(columns) + sum(52 + len(json.dumps(name)) for name in columns)
+    return RESERVE + curve + ranges
 
 
 def fits(saved: Saved, max_size: int) -> bool:

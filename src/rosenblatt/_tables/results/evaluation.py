@@ -31,6 +31,8 @@ class Evaluation:
     It keeps about `sample_size` of the rows, for drawing.
     """
 
+    seen_share = 0.0  # of the rows, if the model was trained on many of them
+
     def __init__(
         self, classes: list[str], sample_size: int = 0, positive: int | None = None
     ) -> None:
@@ -66,7 +68,9 @@ class Evaluation:
             if model.calibration and model.calibration.cut is not None:
                 is_right = predicted[block] == targets[block]
                 self.confidences.add(model.calibration.confidence(scores), is_right)
-                self._add_confident(np.bincount(is_right[model.is_confident(scores)], minlength=2))
+                self._add_confident(
+                    np.bincount(is_right[saved.is_confident(X[block], scores)], minlength=2)
+                )
             is_known = targets[block] >= 0
             scores, truth = scores[is_known], targets[block][is_known]
             if ranked and len(self.classes) == 2:
@@ -213,6 +217,8 @@ class Evaluation:
     def figures(self) -> dict[str, Any]:
         """Return all that `evaluate --json` gives."""
         totals = {"rows": self.rows, "accuracy": self.accuracy, "baseline": self.baseline}
+        if self.seen_share:
+            totals["seen_in_training"] = self.seen_share
         by_class: dict[str, Any] = {"classes": self.labels, "per_class": self.per_class()}
         if len(self.classes) == 2:
             by_class["positive"] = self.positive_label

@@ -33,6 +33,7 @@ class LabelEvaluation:
     """
 
     sample = None  # no rows are kept for drawing
+    seen_share = 0.0  # of the rows, if the model was trained on many of them
 
     def __init__(self, classes: list[str]) -> None:
         self.classes = classes
@@ -127,6 +128,8 @@ class LabelEvaluation:
     def figures(self) -> dict[str, Any]:
         """Return all that `evaluate --json` gives."""
         totals = {"rows": self.rows, "accuracy": self.accuracy, "baseline": self.baseline}
+        if self.seen_share:
+            totals["seen_in_training"] = self.seen_share
         lines = self.per_class()
         by_class = {"classes": [line["label"] for line in lines], "per_class": lines}
         return totals | self.metrics() | by_class

@@ -47,6 +47,11 @@ def result_lines(title: str, result: Results, is_main: bool = True) -> Iterator[
         f"{heading}: {result.top_accuracy:.4f} on "
         f"{counted(result.rows, 'row')} (always guessing the {guess}: {result.baseline:.4f})."
     )
+    if result.seen_share:
+        yield (
+            f"  About {round(result.seen_share, 1):.0%} of these are its training rows, so it will "
+            "do worse on new ones."
+        )
     if not is_main:
         return
     names = _METRIC_NAMES.copy()

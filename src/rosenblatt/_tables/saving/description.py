@@ -33,6 +33,8 @@ def describe(saved: Saved) -> Tree:
         "encoding": saved.encoding and saved.encoding.state(),
         "feature_names": None if saved.feature_names is None else saved.feature_names.tolist(),
         "fingerprint": saved.fingerprint,
+        "sketch": saved.sketch.state() if saved.sketch and not saved.max_size else None,
+        "class_rows": None if saved.max_size else saved.class_rows,
     }
 
 
@@ -46,6 +48,7 @@ def restore(stored: Stored) -> Saved:
     if not isinstance(model, StoredModel):
         return Saved(algorithm, restore_tagger(model))
     saved = Saved(algorithm, restore_model(model, algorithm), fingerprint=stored.fingerprint)
+    saved.sketch, saved.class_rows = stored.sketch, stored.class_rows
     if stored.feature_names is not None:
         saved.feature_names = np.array(stored.feature_names, object)
     if stored.encoding:

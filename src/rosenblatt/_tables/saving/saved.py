@@ -9,7 +9,9 @@ from ..._base.settings import bytes_in
 from ..._base.text import counted
 from ..._core.algorithms.base import Algorithm
 from ..._core.models.base import Model
+from ..._core.models.matrices import Matrix
 from ..._runtime.calibration import Calibration
+from ..._runtime.sketch import Sketch
 from ..features.encoding import Encoding
 
 if TYPE_CHECKING:
@@ -45,6 +47,8 @@ class Saved:
     feature_names: np.ndarray | None = None  # of such an estimator
     fingerprint: str | None = None  # of a checkpoint's training data
     pruning: Pruning | None = None  # it is not saved
+    sketch: Sketch | None = None  # of the training rows
+    class_rows: np.ndarray | None = None  # how many of those had each class, if that is known
 
     @property
     def max_size(self) -> int | None:
@@ -63,6 +67,14 @@ class Saved:
             return self.model.calibration
         built_in = self.algorithm.probability_slope
         return Calibration(built_in, neurons=True) if built_in else None
+
+    def is_confident(self, X: Matrix, scores: np.ndarray) -> np.ndarray:
+        """Whether the model stands by each answer, for rows with these features and scores."""
+        return self.model.is_confident(scores) & self.is_familiar(X)
+
+    def is_familiar(self, X: Matrix) -> np.ndarray:
+        calibration = self.model.calibration
+        return self.table_encoding().are_familiar(X, calibration.ranges if calibration else {})
 
     def class_names(self) -> list[str]:
         return self.encoding.labels if self.encoding else [*map(str, self.model.classes.tolist())]

@@ -34,7 +34,7 @@ from ..._runtime.schema import Schema, directions_of, find_columns
 from ..._runtime.targets import LabelSets, as_sets, concatenated, one_each, rows_by_class
 from ..data.dataset import relatively_weighted
 from ..data.plan import Plan
-from ..data.subsets import Folds, contains
+from ..data.subsets import Folds, contains, dealt_folds
 from ..features.encoders.base import Unmatched
 from ..features.encoders.dates import DateEncoder
 from ..features.encoding import Encoding
@@ -222,18 +222,16 @@ class _Search:
 
         Small data is dealt out again with other keys, unless its order is in time.
         """
-        keys, seed = self.cells.keys, self.plan.seed
-        if self.plan.splitter.clock and keys is not None:
-            yield self.plan.splitter.folds(FOLDS), keys
+        keys, splitter = self.cells.keys, self.plan.splitter
+        assert keys is not None
+        if splitter.clock:
+            yield splitter.folds(FOLDS), keys
             return
-        if keys is None:
-            numbers = np.arange(len(self.cells))
-        else:
-            _, numbers = np.unique(keys, return_inverse=True)
-        yield self.plan.splitter.folds(FOLDS), numbers
+        numbers = np.unique(keys)
+        yield dealt_folds(FOLDS, (), numbers), keys
         for repeat in (1, 2):
-            order = np.random.default_rng([seed, repeat]).permutation(numbers.max() + 1)
-            yield self.plan.splitter.folds(FOLDS), order[numbers]
+            shuffled = np.random.default_rng([splitter.seed, repeat]).permutation(numbers)
+            yield dealt_folds(FOLDS, (), shuffled), keys
 
     def candidates(self) -> Iterator[Choice]:
         """Yield each kind of feature that these columns could have."""
@@ -274,8 +272,10 @@ class _Search:
         deviations = self.weights * (gains - gain)
         if (
             self.cells.keys is not None and not self.plan.splitter.clock
-        ):  # a group's rows err together
-            deviations = np.bincount(self.cells.keys[self.judged].astype(np.intp), deviations)
+        ):  # a group's rows, and copies, err together
+            deviations = np.bincount(
+                np.unique(self.cells.keys[self.judged], return_inverse=True)[1], deviations
+            )
         return bool(gain > certainty * np.linalg.norm(deviations))
 
     def _batch_for(self, items: tuple[tuple[str, Any], ...]) -> _Features | None:
@@ -389,7 +389,7 @@ def _shares_of_micro_f1(model: Model, batch: Batch) -> np.ndarray:
     """Return merits by row, whose mean is micro F1 at the best cut, and that vary as F1 would."""
     pairs = score_rows(model, batch)
     counts = np.array([1 - pairs.targets, pairs.targets]) * pairs.weights
-    cut = best_cut(pairs.scores[:, 0], counts, "f1", silent)
+    cut = best_cut(pairs.scores[:, 0], counts, "f1")
     predicted = concatenated(
         [LabelSets.where(scores >= cut) for _, scores in model.scores_in_blocks(batch.X)]
     )

@@ -140,8 +140,8 @@ static inline int rb_read_number(const rb_cell *cell, double *number) {
         *number = is_missing ? NAN : rb_parse(text, size);
         if (!is_missing && isnan(*number)) return RB_NOT_A_NUMBER;
     }
-    for (const double *value = rb_missing_values; !isnan(*value); value++) {
-        if (*number == *value) *number = NAN;
+    for (int at = 0; at < RB_MISSING_VALUES; at++) {
+        if (*number == rb_missing_values[at]) *number = NAN;
     }
     return isinf(*number) ? RB_NOT_A_NUMBER : 0;
 }

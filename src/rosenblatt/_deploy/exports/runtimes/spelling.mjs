@@ -82,3 +82,19 @@ export function finder(words) {
   const findKey = (key) => byKey.get(key) ?? byKey.get(SAME.get(key)) ?? -1;
   return (word) => places.get(word) ?? findKey(keyOf(word));
 }
+
+/**
+ * Whether a key could be a slip for a name: one character added, dropped, changed or swapped.
+ * @param {string} key
+ * @param {string} name
+ */
+export function isNear(key, name) {
+  let [a, b] = [key, name].map((word) =>
+    word.slice(0, 100).toLowerCase().replace(/[^\p{L}\p{N}]/gu, ""),
+  );
+  const areNumbered = a.replace(/\d/g, "") === b.replace(/\d/g, "");
+  if (a !== b && (Math.min(a.length, b.length) < 3 || areNumbered)) return false;
+  while (a && b && a[0] === b[0]) [a, b] = [a.slice(1), b.slice(1)];
+  const isSwap = a[0] === b[1] && a[1] === b[0] && a.slice(2) === b.slice(2);
+  return a.slice(1) === b || a.slice(1) === b.slice(1) || a === b.slice(1) || isSwap;
+}

@@ -21,7 +21,7 @@ static inline int rb_add_numbers(const double *numbers, double *sums) {
 }
 
 /* Add the categories and the crosses. Returns 0, or an error. */
-static inline int rb_add_levels(const rb_cell *record, const double *numbers, double *sums) {
+static inline int rb_add_levels(const rb_cell *record, const double *numbers, double *sums, int *known) {
     int32_t levels[sizeof rb_factors / sizeof *rb_factors] = {0};
     for (const rb_factor *factor = rb_factors; factor->column >= 0; factor++) {
         const char *text;
@@ -36,31 +36,45 @@ static inline int rb_add_levels(const rb_cell *record, const double *numbers, do
     }
     for (const rb_one_hot *term = rb_one_hots; term->first >= 0; term++) {
         int32_t first = levels[term->first], second = term->second < 0 ? 0 : levels[term->second];
+        *known |= term->second < 0 && first >= 0 && first != rb_factors[term->first].blank;
         if (first >= 0 && second >= 0) rb_add(term->place + first * term->stride + second, 1, sums);
     }
     return 0;
 }
 
-/* Fill in the scores: one for two classes, and else one for each. Returns 0, or an error. */
-static inline int rb_scores(const rb_cell record[RB_COLUMNS], double scores[RB_SCORES]) {
+/* As rb_scores. A record is familiar if the model knows something in it, and its numbers are usual. */
+static inline int rb_judge(const rb_cell record[RB_COLUMNS], double scores[RB_SCORES], int *is_familiar) {
+    int known = 0, is_usual = 1;
     double numbers[RB_COLUMNS] = {0};
     int error = 0;
     for (int plane = 0; plane < RB_SCORES; plane++) scores[plane] = 0;
     for (const rb_number *term = rb_numbers; term->column >= 0 && !error; term++) {
         error = rb_read_number(&record[term->column], &numbers[term->column]);
+        const double x = numbers[term->column], *ends = term->usual;
+        if (!RB_ABSTAINS || isnan(x)) continue;
+        known |= x != 0 || !term->is_sparse;
+        is_usual &= !ends || (ends[0] <= x && x <= ends[1]) || (ends[2] <= x && x <= ends[3]) ||
+                    (ends[4] <= x && x <= ends[5]);
     }
     if (!error) error = rb_add_numbers(numbers, scores);
-    if (!error) error = rb_add_levels(record, numbers, scores);
+    if (!error) error = rb_add_levels(record, numbers, scores, &known);
 #if RB_HAS_TEXT
     for (const rb_bag *bag = rb_bags; bag->column >= 0 && !error; bag++) {
-        error = rb_add_bag(bag, record[bag->column].text, scores);
+        error = rb_add_bag(bag, record[bag->column].text, scores, &known);
     }
 #endif
     for (int plane = 0; plane < RB_SCORES && !error; plane++) {
         scores[plane] = (scores[plane] + rb_intercepts[plane]) * rb_unit;
         if (!isfinite(scores[plane])) error = RB_OVERFLOW;
     }
+    *is_familiar = known && is_usual;
     return error;
+}
+
+/* Fill in the scores: one for two classes, and else one for each. Returns 0, or an error. */
+static inline int rb_scores(const rb_cell record[RB_COLUMNS], double scores[RB_SCORES]) {
+    int is_familiar;
+    return rb_judge(record, scores, &is_familiar);
 }
 
 #if RB_MULTI_LABEL
@@ -117,6 +131,16 @@ static inline int rb_probabilities(const rb_cell record[RB_COLUMNS], double chan
     }
     for (int at = 0; at < RB_CLASSES; at++) total += chances[at] = exp(chances[at] - top);
     for (int at = 0; at < RB_CLASSES; at++) chances[at] /= total;
+#if RB_KNOTS
+    /* Move the largest probability to where the curve puts it. */
+    int best = rb_decide(scores), knot = (int)fmin(chances[best] * (RB_KNOTS - 1), RB_KNOTS - 2);
+    double most = chances[best], even = 1.0 / RB_CLASSES;
+    double wanted = rb_curve[knot] + (most * (RB_KNOTS - 1) - knot) * (rb_curve[knot + 1] - rb_curve[knot]);
+    double rise = fmax(wanted - most, 0) / fmax(1 - most, 1e-9);
+    double fall = fmin(fmax(most - wanted, 0) / fmax(most - even, 1e-9), 0.9);
+    for (int at = 0; at < RB_CLASSES; at++) chances[at] = chances[at] * (1 - rise - fall) + fall * even;
+    chances[best] += rise;
+#endif
     return 0;
 }
 #endif
@@ -125,8 +149,8 @@ static inline int rb_probabilities(const rb_cell record[RB_COLUMNS], double chan
 /* 1 if the record's class is sure enough to act on, and else 0; or an error. */
 static inline int rb_confident(const rb_cell record[RB_COLUMNS]) {
     double scores[RB_SCORES], next = -INFINITY;
-    int error = rb_scores(record, scores);
-    if (error) return error;
+    int is_familiar, error = rb_judge(record, scores, &is_familiar);
+    if (error || !is_familiar) return error;
     int best = rb_decide(scores);
     if (RB_SCORES == 1) return (best ? 1 : -1) * (rb_slope * scores[0] + rb_shift) >= rb_sure;
     for (int plane = 0; plane < RB_SCORES; plane++) {

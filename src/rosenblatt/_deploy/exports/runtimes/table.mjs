@@ -1,5 +1,5 @@
 import { argmax, countBelow, SparseRows } from "./common.mjs";
-import { finder, plainNumber, stripped } from "./spelling.mjs";
+import { finder, isNear, plainNumber, stripped } from "./spelling.mjs";
 import { Tokenizer } from "./tokens.mjs";
 
 /**
@@ -26,14 +26,15 @@ import { Tokenizer } from "./tokens.mjs";
  * @property {number} cut
  * @property {boolean} cut_is_positive
  * @property {number[] | null} label_cuts with several labels, the score from which each is given
- * @property {{slope: number, intercept: number, neurons: boolean, cut: number}} calibration
+ * @property {{slope: number, intercept: number, neurons: boolean, cut: number, curve: number[] | null}} calibration
  * @property {string[]} names
- * @property {boolean} is_open
+ * @property {string[]} expected
+ * @property {string[]} required
  * @property {string[]} missing_words
  * @property {string[]} missing_numbers
  * @property {number[]} missing_values
  * @property {{name: string, kind: string}[]} columns
- * @property {{column: number, mean: number | null, offset: number, scale: number, place: number}[]} numbers
+ * @property {{column: number, mean: number | null, offset: number, scale: number, place: number, usual: number[] | null, is_sparse: boolean}[]} numbers
  * @property {{column: number, low: number, high: number, centre: number, scale: number, place: number}[]} ramps
  * @property {{column: number, categories: string[], edges: number[]}[]} factors
  * @property {{factors: number[], strides: number[], place: number}[]} one_hots
@@ -53,6 +54,21 @@ function entriesOf(record) {
 }
 
 /**
+ * The probabilities, with the largest moved to where the curve puts it.
+ * @param {number[]} chances
+ * @param {number[]} curve
+ */
+function bent(chances, curve) {
+  const [best, even] = [argmax(chances), 1 / chances.length];
+  const [top, x] = [chances[best], chances[best] * (curve.length - 1)];
+  const knot = Math.min(Math.floor(x), curve.length - 2);
+  const wanted = curve[knot] + (x - knot) * (curve[knot + 1] - curve[knot]);
+  const rise = Math.max(wanted - top, 0) / Math.max(1 - top, 1e-9);
+  const fall = Math.min(Math.max(top - wanted, 0) / Math.max(top - even, 1e-9), 0.9);
+  return chances.map((p, at) => p * (1 - rise - fall) + fall * even + (at === best ? rise : 0));
+}
+
+/**
  * Reads a record's cells, turns them into features, and scores those.
  * @param {Model} model
  */
@@ -65,7 +81,6 @@ export function load(model) {
   const findCategory = model.factors.map((factor) => finder(factor.categories));
   const termPlaces = model.bags.map((bag) => new Map(bag.terms.map((term, at) => [term, at])));
   const indexPlaces = new Map(model.indices.map((index, at) => [index, at]));
-  let hasWarned = false;
 
   /**
    * The record's cells, in the order of the columns.
@@ -80,19 +95,26 @@ export function load(model) {
       if (cells.length === columns.length) return cells;
       throw new RangeError(`A list needs ${columns.length} cells, not ${cells.length}.`);
     }
-    const [byName, unknown] = [new Map(), /** @type {unknown[]} */ ([])];
+    const [byName, unknown] = [new Map(), /** @type {string[]} */ ([])];
     for (const [key, cell] of entries) {
       const at = findName(stripped(String(key)));
-      if (at < 0) unknown.push(key);
+      if (at < 0) unknown.push(String(key));
       else byName.set(model.names[at], cell);
     }
-    const absent = columns.map(({ name }) => name).filter((name) => !byName.has(name));
-    if (unknown.length && absent.length && !model.is_open) {
-      const [lacks, has] = [absent, unknown].map((keys) => JSON.stringify(keys.slice(0, 8)));
-      const message = `The record lacks ${lacks}, and has ${has}. Is a key misspelt?`;
-      if (absent.length === columns.length) throw new RangeError(message);
-      if (!hasWarned) console.warn(message);
-      hasWarned = true;
+    const absent = model.expected.filter((name) => !byName.has(name));
+    for (const name of absent.slice(0, 100)) {
+      const key = unknown.slice(0, 100).find((key) => isNear(key, name));
+      if (key === undefined) continue;
+      const [lacks, has] = [name, key].map((word) => JSON.stringify(word));
+      throw new RangeError(`The record lacks ${lacks}, and has ${has}. Correct the key.`);
+    }
+    const isEmpty = absent.length === columns.length;
+    const lacking = absent.filter((name) => isEmpty || model.required.includes(name));
+    if (lacking.length) {
+      const names = JSON.stringify(lacking.slice(0, 8));
+      throw new RangeError(
+        `The record lacks ${names}. If a value is missing, give its key with null.`,
+      );
     }
     return columns.map(({ name }) => byName.get(name));
   }
@@ -133,14 +155,48 @@ export function load(model) {
   }
 
   /** @param {Row} record */
-  function featuresOf(record) {
-    const [features, cells] = [/** @type {Features} */ (new Map()), cellsOf(record)];
+  function read(record) {
+    const cells = cellsOf(record);
     const numbers = columns.map(({ name, kind }, j) =>
       kind === "number" ? readNumber(name, cells[j]) : NaN,
     );
     const words = columns.map(({ name, kind }, j) =>
       kind === "number" ? "" : readWord(name, cells[j]),
     );
+    const levels = model.factors.map(({ column, edges }, at) => {
+      if (columns[column].kind !== "number") return findCategory[at](words[column]);
+      return Number.isNaN(numbers[column]) ? -1 : countBelow(edges, numbers[column]);
+    });
+    return { numbers, words, levels };
+  }
+
+  /**
+   * Whether the model knows something in the record, and each number is a usual one.
+   * @param {Row} record
+   */
+  function isFamiliar(record) {
+    if (indexPlaces.size) return [...indexedFeatures(record).values()].some(Boolean);
+    const { numbers, words, levels } = read(record);
+    const given = model.numbers.filter(({ column }) => !Number.isNaN(numbers[column]));
+    for (const { column, usual } of given) {
+      const x = numbers[column];
+      if (usual && ![0, 2, 4].some((at) => usual[at] <= x && x <= usual[at + 1])) return false;
+    }
+    if (given.some(({ column, is_sparse }) => numbers[column] || !is_sparse)) return true;
+    for (const { factors } of model.one_hots) {
+      const [factor, other] = factors;
+      if (other === undefined && words[model.factors[factor].column] && levels[factor] >= 0)
+        return true;
+    }
+    const terms = /** @type {Features} */ (new Map());
+    model.bags.forEach((bag, at) => addTerms(terms, bag, termPlaces[at], words[bag.column]));
+    return terms.size > 0;
+  }
+
+  /** @param {Row} record */
+  function featuresOf(record) {
+    const features = /** @type {Features} */ (new Map());
+    const { numbers, words, levels } = read(record);
     for (const { column, mean, offset, scale, place } of model.numbers) {
       const x = Number.isNaN(numbers[column]) ? mean : numbers[column];
       if (x === null)
@@ -151,10 +207,6 @@ export function load(model) {
       const height = Math.min(Math.max((numbers[column] - low) / (high - low), 0), 1);
       if (!Number.isNaN(height)) features.set(place, (height - centre) / scale);
     }
-    const levels = model.factors.map(({ column, edges }, at) => {
-      if (columns[column].kind !== "number") return findCategory[at](words[column]);
-      return Number.isNaN(numbers[column]) ? -1 : countBelow(edges, numbers[column]);
-    });
     for (const { factors, strides, place } of model.one_hots) {
       if (factors.some((factor) => levels[factor] < 0)) continue;
       features.set(
@@ -269,7 +321,7 @@ export function load(model) {
    * @returns {number[]}
    */
   function probabilities(record) {
-    const { slope, intercept, neurons } = model.calibration;
+    const { slope, intercept, neurons, curve } = model.calibration;
     let logits = scores(record).map((score) => slope * score + intercept);
     if (model.label_cuts) return logits.map((z) => 1 / (1 + Math.exp(-z)));
     if (logits.length === 1) logits = [0, logits[0]];
@@ -278,7 +330,8 @@ export function load(model) {
     const top = logits[argmax(logits)];
     const odds = logits.map((z) => Math.exp(z - top));
     const total = odds.reduce((sum, x) => sum + x);
-    return odds.map((x) => x / total);
+    const chances = odds.map((x) => x / total);
+    return curve ? bent(chances, curve) : chances;
   }
 
   /**
@@ -289,6 +342,7 @@ export function load(model) {
   function confident(record) {
     const { slope, intercept, cut } = model.calibration;
     const [best, next] = scores(record).sort((a, b) => b - a);
+    if (!isFamiliar(record)) return false;
     if (next !== undefined) return slope * (best - next) >= cut;
     return (best >= model.cut ? 1 : -1) * (slope * best + intercept) >= cut;
   }

@@ -2,14 +2,20 @@
 
 import math
 import unicodedata
-import warnings
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from numbers import Number
 from typing import Any
 
-from ...._runtime.spelling import Lookup, category_by_key, places_by_key, plain_number
+from ...._runtime.calibration import MOST_FALL, SMALLEST_ROOM, is_within
+from ...._runtime.spelling import (
+    Lookup,
+    category_by_key,
+    fault_in_keys,
+    places_by_key,
+    plain_number,
+)
 from ...._runtime.tokens import TOKENIZERS
 from .rows import SparseRows
 
@@ -70,11 +76,43 @@ class Table:
         top = max(logits)
         odds = [math.exp(z - top) for z in logits]
         total = sum(odds)
-        return [class_odds / total for class_odds in odds]
+        chances = [class_odds / total for class_odds in odds]
+        return self._bent(chances, calibration["curve"]) if calibration["curve"] else chances
+
+    def _bent(self, chances: list[float], curve: list[float]) -> list[float]:
+        """The probabilities, with the largest moved to where the curve puts it."""
+        top, even = max(chances), 1 / len(chances)
+        x = top * (len(curve) - 1)
+        knot = min(int(x), len(curve) - 2)
+        wanted = curve[knot] + (x - knot) * (curve[knot + 1] - curve[knot])
+        rise = max(wanted - top, 0) / max(1 - top, SMALLEST_ROOM)
+        fall = min(max(top - wanted, 0) / max(top - even, SMALLEST_ROOM), MOST_FALL)
+        mixed = [chance * (1 - rise - fall) + fall * even for chance in chances]
+        mixed[chances.index(top)] += rise
+        return mixed
+
+    def _is_familiar(self, record: Any) -> bool:
+        """Whether the model knows something in the record, and each number is a usual one."""
+        if self.indices:
+            return any(value for _, value in self._indexed(record))
+        model, row = self.model, self._row(record)
+        numbers = [(term, row[term["column"]]) for term in model["numbers"]]
+        if not all(is_within(x, term["usual"]) for term, x in numbers if term["usual"]):
+            return False
+        factors = (
+            model["factors"][h["factors"][0]] for h in model["one_hots"] if not h["factors"][1:]
+        )
+        return (
+            any(x == x and (x or not term["is_sparse"]) for term, x in numbers)
+            or any(row[f["column"]] and self._level(f, row[f["column"]]) >= 0 for f in factors)
+            or any(any(self._terms(bag, row[bag["column"]])) for bag in model["bags"])
+        )
 
     def confident(self, record: Any) -> bool:
         """Whether the best class leads by enough to be trusted."""
         calibration, scores = self.model["calibration"], sorted(self.scores(record))
+        if not self._is_familiar(record):
+            return False
         if len(scores) > 1:
             return calibration["slope"] * (scores[-1] - scores[-2]) >= calibration["cut"]
         z = calibration["slope"] * scores[0] + calibration["intercept"]
@@ -90,15 +128,13 @@ class Table:
         by_name, unknown = {}, []
         for key, cell in record.items():
             if (place := self.find_name(str(key).strip())) < 0:
-                unknown.append(key)
+                unknown.append(str(key))
             else:
                 by_name[self.find_name.words[place]] = cell
-        absent = [name for name in self.columns if name not in by_name]
-        if unknown and absent and not self.model["is_open"]:
-            message = f"The record lacks {absent[:8]}, and has {unknown[:8]}. Is a key misspelt?"
-            if len(absent) == len(self.columns):
-                raise ValueError(message)
-            warnings.warn(message, stacklevel=5)
+        absent = [name for name in self.model["expected"] if name not in by_name]
+        is_empty = len(absent) == len(self.columns)
+        if fault := fault_in_keys(absent, unknown, self.model["required"], is_empty):
+            raise ValueError(fault)
         return list(map(by_name.get, self.columns))
 
     def _number(self, name: str, cell: Any) -> float:
@@ -128,12 +164,16 @@ class Table:
         word = str(cell).strip()
         return "" if word in self.model["missing_words"] else unicodedata.normalize("NFC", word)
 
+    def _row(self, record: Any) -> list[Any]:
+        """The record's clean cells, in the order of the columns."""
+        return [
+            (self._number if column["kind"] == "number" else self._word)(column["name"], cell)
+            for column, cell in zip(self.model["columns"], self._cells(record), strict=True)
+        ]
+
     def _features(self, record: Any) -> Iterator[tuple[int, float]]:
         """Each feature's place and value."""
-        model, row = self.model, list[Any]()
-        for column, cell in zip(model["columns"], self._cells(record), strict=True):
-            read = self._number if column["kind"] == "number" else self._word
-            row.append(read(column["name"], cell))
+        model, row = self.model, self._row(record)
         for number in model["numbers"]:
             x = number["mean"] if math.isnan(row[number["column"]]) else row[number["column"]]
             if x is None:

@@ -8,6 +8,7 @@ typedef struct {
 /* What a text's terms add to the scores, before they are scaled to length 1. */
 typedef struct {
     double sums[RB_SCORES], squares;
+    int known; /* whether it has a term that the model knows */
 } rb_totals;
 
 /* The class of the character at *text, which then moves past it: a space for a gap, l a letter,
@@ -61,6 +62,7 @@ static inline void rb_add_term(const rb_bag *bag, int32_t place, int count, rb_t
         if (count > 1) value *= 1 + log((double)count);
     }
     if (place >= 0) rb_add(bag->place + place, value, totals->sums);
+    totals->known |= place >= 0;
     totals->squares += value * value;
 }
 
@@ -124,12 +126,12 @@ static inline int rb_cut_pieces(const char *text, const char *end, rb_folded *fo
 }
 
 /* Add a text's terms to the sums. Returns 0, or an error. */
-static inline int rb_add_bag(const rb_bag *bag, const char *cell, double *sums) {
+static inline int rb_add_bag(const rb_bag *bag, const char *cell, double *sums, int *known) {
     const char *text;
     size_t size;
     rb_folded folded;
     rb_units units;
-    rb_totals totals = {{0}, 0};
+    rb_totals totals = {{0}, 0, 0};
     if (rb_trim(cell, &text, &size)) return RB_NOT_UTF8;
     if (size > RB_MAX_TEXT) return RB_TEXT_TOO_LONG;
     if (rb_find(&rb_missing_words, text, size) >= 0) return 0;
@@ -146,6 +148,7 @@ static inline int rb_add_bag(const rb_bag *bag, const char *cell, double *sums) 
     for (int length = bag->shortest; length <= bag->longest; length++) {
         rb_add_terms(bag, &units, length, &totals);
     }
+    *known |= totals.known;
     double scale = totals.squares > 0 ? 1 / sqrt(totals.squares) : 0;
     for (int plane = 0; plane < RB_SCORES; plane++) sums[plane] += totals.sums[plane] * scale;
     return 0;

@@ -3,6 +3,10 @@
 #include <stdint.h>
 #include <string.h>
 
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "A missing number is NAN, which -Ofast and -ffast-math ignore. Add -fno-finite-math-only."
+#endif
+
 /* A cell. A numeric column reads `text` as a plain number, or takes `number` if `text` is NULL.
  * NAN is a missing number, and NULL is a missing category or text. */
 typedef struct {
@@ -44,6 +48,8 @@ typedef struct {
 typedef struct {
     int32_t column, place, has_mean;
     double mean, offset, scale;
+    int32_t is_sparse;   /* whether 0 says as little as a missing cell */
+    const double *usual; /* the ends of three intervals, outside which the model is not confident */
 } rb_number;
 
 typedef struct {
@@ -56,6 +62,7 @@ typedef struct {
     const rb_spellings *categories; /* or else a number's level counts the edges below it */
     int32_t edge_count;
     const double *edges;
+    int32_t blank; /* the level of a missing cell, or -1 */
 } rb_factor;
 
 typedef struct {
