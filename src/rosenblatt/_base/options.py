@@ -39,7 +39,7 @@ SENTENCE_FORMATS = ("conllu", "conll", "segmented", "text")
 
 # A model cannot start online with these options.
 NEED_ALL_ROWS = (
-    *("bins", "conjunctions", "cross", "tfidf"),
+    *("bins", "conjunctions", "cross", "tfidf", "min_count"),
     *("auto", "probability", "threshold", "abstain", "max_size"),
     *("vector", "weight", "increasing", "decreasing"),
 )
@@ -144,7 +144,9 @@ _RANGE = Values("two lengths from 1 to 10, such as (2, 5)", _is_range, _parse_ra
 
 def purpose_of(threshold: Any) -> tuple[str, float] | None:
     """The name and the number in a threshold such as "cost=20"."""
-    if not (match := re.fullmatch(r"(cost|precision|recall)=(\d+\.?\d*|\.\d+)", str(threshold))):
+    if not (
+        match := re.fullmatch(r"(cost|precision|recall)=(\d+(?:\.\d*)?|\.\d+)", str(threshold))
+    ):
         return None
     name, amount = match[1], float(match[2])
     most = 1e12 if name == "cost" else 1
@@ -203,6 +205,9 @@ class FeatureOptions(DecisionOptions, ColumnOptions):
     char_ngrams: Annotated[
         tuple[int, int] | None, Setting("Runs of characters within words, such as 2-5.", _RANGE)
     ] = None
+    min_count: Annotated[
+        int, Setting("The fewest rows in which a term must occur.", _up_to(1, 10**9))
+    ] = 1
     tfidf: Annotated[bool, Setting("Weigh the terms of a text by TF-IDF.")] = False
     auto: Annotated[
         bool, Setting("Choose the features, the margin and the epochs from the training rows.")

@@ -32,6 +32,7 @@ Data = Annotated[
 ]
 ModelPath = Annotated[str, typer.Argument(metavar="MODEL", help="A model file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file of another kind.")]
 Report = Annotated[
     str | None, typer.Option(metavar="FILE.html", help="Write a self-contained page.")
 ]

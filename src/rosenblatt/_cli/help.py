@@ -29,7 +29,16 @@ FLAGS = {
     "Labels": ("multi_label", "label_sep", "merge_labels", "weight", "class_weight"),
     "Column types": tuple(settings_of(ColumnOptions)),
     "Features": (
-        *("scale", "bins", "conjunctions", "cross", "word_ngrams", "char_ngrams", "tfidf"),
+        *(
+            "scale",
+            "bins",
+            "conjunctions",
+            "cross",
+            "word_ngrams",
+            "char_ngrams",
+            "tfidf",
+            "min_count",
+        ),
         *("increasing", "decreasing", "max_size"),
     ),
     "Reading the file": tuple(field.name for field in fields(FileOptions)),

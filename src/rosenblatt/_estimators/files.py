@@ -10,6 +10,7 @@ from .._deploy.exports.onnx import onnx_of
 from .._deploy.exports.request import DIALECT, TABLE
 from .._deploy.exports.targets import export_model, require_covered, suffix_of
 from .._io.files.atomic import replacing
+from .._io.files.kinds import require_kind
 from .._runtime.predictor import Predictor
 from .._tables.saving.model_file import read_model, write_model
 from .._tables.saving.saved import Saved
@@ -60,13 +61,14 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     ----------
     estimator : a fitted rosenblatt estimator or `TableModel`
     path : str or path
-        The file. It is replaced whole or not at all.
+        The file. A model that is there is replaced, whole or not at all. Any other file is kept.
 
     Examples
     --------
     >>> from rosenblatt import Perceptron, datasets, save
     >>> save(Perceptron().fit(*datasets.textbook()), "book.model")
     """
+    require_kind(path, ["model"], "Choose another name, or delete the file first.")
     write_model(as_saved(estimator), path)
 
 

@@ -57,6 +57,8 @@ def require_same_rows(X_rows: int, y_rows: int) -> None:
 def encode(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each row's index among them."""
     classes, targets = encode_labels(y)
+    if classes.dtype.kind in "OU" and any("\0" in str(label) for label in classes.tolist()):
+        raise InputError("A label holds a NUL character. Remove it.")
     if classes.dtype.kind in "biuU":
         return classes, targets
     with checking_input():

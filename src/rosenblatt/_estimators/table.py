@@ -110,6 +110,8 @@ class TableModel(ClassifierMixin, TransformerMixin, BaseEstimator, _Arguments):
         The longest run of words that is a feature.
     char_ngrams : pair of int, default=None
         The shortest and longest run of characters within a word, such as (2, 5).
+    min_count : int, default=1
+        Leave out the terms of a text that fewer training rows have.
     tfidf : bool, default=False
         Weigh the terms of a text by TF-IDF.
     auto : bool, default=False

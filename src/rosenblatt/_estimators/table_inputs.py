@@ -19,7 +19,7 @@ from .._io.frames import Frame, SparseMatrix, open_array, open_frame
 from .._io.schema import names_of
 from .._runtime.records import RecordReader, is_scalar, records_in, spelling_of, texts_in
 from .._runtime.schema import INDEXED, Schema, find_column
-from .._runtime.spelling import MISSING, Missing
+from .._runtime.spelling import Missing
 from .._runtime.targets import LabelSets, Targets
 from .inputs import as_labels, as_matrix, encode, require_same_rows
 from .label_inputs import ONE_LABEL_ONLY, as_list, cells_of, encode_lists, label_sets_in
@@ -78,7 +78,7 @@ def table_labels(
     column = source.columns[find_column(y, names_of(source), "label")].combine_chunks()
     if is_list(column.type) or label_sep:
         return _label_sets(column.to_pylist(), label_sep or ",", is_list(column.type), missing)
-    return _single_labels(column, y, Missing(missing))
+    return _single_labels(column, y, Missing(missing or []))
 
 
 def _single_labels(column: pa.Array, name: str, missing: Missing) -> tuple[np.ndarray, np.ndarray]:
@@ -126,7 +126,7 @@ def split_cell(cell: Any, sep: str, missing: list[str] | None) -> list[Any]:
     """One row's labels, from a list of them, a single one, or a string that joins them."""
     if not isinstance(cell, str):
         return as_list(cell)
-    absent = MISSING if missing is None else missing
+    absent = missing or []
     return sorted({label.strip() for label in labels_in_text(cell, sep)}.difference(absent, [""]))
 
 

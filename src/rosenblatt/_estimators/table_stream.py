@@ -146,7 +146,8 @@ def learn_records(stream: Stream, records: Sequence[Record], y: Any, estimator: 
         raise InputError(ONE_LABEL_ONLY)
     if key := label_key(records, y, stream):
         labels = [
-            _plain(record[key]) if reader.word(key, record.get(key)) else None for record in records
+            _plain(record[key]) if reader.label(key, record.get(key)) else None
+            for record in records
         ]
         if key not in reader.known:
             records = [

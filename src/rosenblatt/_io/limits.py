@@ -6,6 +6,7 @@ MAX_COLUMNS = 100_000
 MAX_CLASSES = 10_000
 MAX_CATEGORIES = 200_000  # in one column
 MAX_LINE = 2**25  # characters in a row
+MAX_TEXT_TERMS = 2**23  # that one text could give
 MAX_UNPACKED = 2**30  # bytes in a workbook
 MAX_SHEET_CELLS = 50_000_000
 

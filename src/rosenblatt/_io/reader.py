@@ -113,6 +113,13 @@ class Reader:
             self.dropped += dropped
             if len(cells):
                 yield cells
+        if isinstance(source, Table) and source.passed_over and not self.needs_label:
+            lines = sorted(source.passed_over)
+            shown = ", ".join(map(str, lines[:10])) + (", …" if lines[10:] else "")
+            self.notify(
+                f"Passed over {counted(len(lines), 'empty row')}, with no answer: {source.unit} "
+                f"{shown}."
+            )
         for remark in source.remarks():
             self.notify(remark)
 

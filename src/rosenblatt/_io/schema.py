@@ -69,7 +69,7 @@ def match_schema(
 
 def _require_label_at(place: int, schema: Schema, table: Table) -> None:
     """Refuse a table with a column to spare, unless that holds the model's labels or nothing."""
-    cells = [cell for cell in table.sample[place] if cell not in Missing(schema.missing).words]
+    cells = [cell for cell in table.sample[place] if cell not in Missing(schema.missing).labels]
     if schema.label_sep:
         cells = [
             label.strip() for cell in cells for label in labels_in_text(cell, schema.label_sep)

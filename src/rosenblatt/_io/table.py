@@ -1,5 +1,6 @@
 """What every format is turned into: a `Table` of columns, or `SparseRows`."""
 
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -91,6 +92,11 @@ class Table(Source):
 
     missing: list[str] | None = None  # the spellings of a missing cell, if the format fixes them
     has_blank_rows = False  # whether a blank line is a row to answer
+
+    @functools.cached_property
+    def passed_over(self) -> list[int]:
+        """The lines of the empty rows that have been left out so far."""
+        return []
 
     def has_label_lists(self, column: int | None) -> bool:
         return column is not None and NESTED in self.sample[column]

@@ -17,7 +17,7 @@ from .._runtime.migrations.certificates import encoding_of
 from .._tables.features.encoding import Encoding
 from .results import FewestErrors, Hyperplane, QuasiSeparation, Separability, Witness
 
-FORMAT, VERSION = "rosenblatt-certificate", 3
+FORMAT, VERSION = "rosenblatt-certificate", 4
 _QUESTIONS = ("joint", "quasi", "fewest-errors")
 
 

@@ -4,7 +4,6 @@ import contextlib
 import math
 import os
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import pairwise
@@ -18,6 +17,7 @@ from .._base.text import listed, quoted
 from .operations.base import Features, Row
 from .schema import Schema
 from .spelling import Lookup, Memo, Missing, fault_in_keys, plain_number
+from .unicode import normalised
 
 Record = Mapping[Any, Any]  # a row as the user gave it, by column
 _SCALARS = frozenset((str, float, int, bool, type(None)))
@@ -37,7 +37,7 @@ class RecordReader:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
         self.decimal = schema.decimal
-        self.missing = Missing(schema.missing)
+        self.missing = Missing(schema.missing, schema.na_is_a_word)
         # The names of the columns, by how their cells are read.
         self.numeric = schema.read_as("numbers")
         self.worded = schema.read_as("words")
@@ -146,7 +146,10 @@ class RecordReader:
 
     def vector(self, key: str, cell: Any) -> np.ndarray:
         """The cell, a list or its text, as an array, which is empty if it is missing."""
-        numbers = re.sub(r"[][,]", " ", self.word(key, cell)).split() if is_scalar(cell) else cell
+        numbers = cell
+        if is_scalar(cell):
+            word = self.word(key, cell)
+            numbers = [] if word in self.missing.labels else re.sub(r"[][,]", " ", word).split()
         with contextlib.suppress(ValueError, TypeError, OverflowError):
             vector = np.array(numbers, float)
             if vector.ndim == 1 and np.isfinite(vector).all():
@@ -154,7 +157,9 @@ class RecordReader:
         raise InputError(f"column {quoted(key)}: a vector must be a list of finite numbers.")
 
     def label(self, key: str, cell: Any) -> str:
-        """The cell as `word` gives it, except that a number may also mean that it is missing."""
+        """The cell as a clean string. Only what the user has named so makes a label missing."""
+        if self.schema.missing is None and type(cell) is str:
+            return normalised("NFC", whole_characters(cell.strip()))
         word = self.word(key, cell)
         return "" if self.missing.has_value(word, self.decimal) else word
 
@@ -163,7 +168,7 @@ class RecordReader:
         word = word.strip()
         if word in self.missing.words:
             return ""
-        return word if word.isascii() else unicodedata.normalize("NFC", whole_characters(word))
+        return word if word.isascii() else normalised("NFC", whole_characters(word))
 
 
 def spelling_of(cell: Any) -> str:

@@ -27,6 +27,7 @@ class Schema:
     label_sep: str | None = field(default=None, compare=False)
     # The columns that no training row lacked. With None, as after a start online, any keys do.
     required: list[str] | None = field(default=None, compare=False)
+    na_is_a_word: bool = field(default=True, compare=False)  # or a missing cell, among categories
     classes: Sequence[str] = field(default=(), compare=False)  # a trained model's; it is not saved
 
     @property
@@ -69,6 +70,7 @@ class Schema:
             "missing": self.missing and list(dict.fromkeys(self.missing)),
             "label_sep": self.label_sep,
             "required": self.required,
+            "na_is_a_word": self.na_is_a_word,
         }
 
     @staticmethod
@@ -82,6 +84,7 @@ class Schema:
             state.refuse("missing", "a list of strings")
         schema = Schema(names, state.get("has_header", bool), label, kinds, missing)
         schema.label_sep = state.optional("label_sep", str) or None
+        schema.na_is_a_word = bool(state.optional("na_is_a_word", bool))
         schema.required = state.strings("required") if state.has("required") else None
         if schema != INDEXED and (label in kinds or not {*kinds, label} <= set(names)):
             state.refuse("names", "a list of the features and the label")

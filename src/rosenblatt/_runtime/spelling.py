@@ -1,26 +1,27 @@
 """How people spell numbers, dates, missing cells and labels."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from typing import Any, TypeVar
 
 from .._base.errors import InputError
 from .._base.text import Option, quoted
+from .unicode import normalised
 
 T = TypeVar("T")
 MEMO_SIZE = 2**19  # answers that a `Memo` keeps
 
 # "-" and "none" may be real labels or categories, so they are missing only among numbers.
 MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "#NA", "NaN", "nan", "NULL", "null", "<NA>", r"\N")
+REAL_WORDS = ("NA", "N/A", "n/a")  # among categories, as they may mean Namibia or "not applicable"
 MISSING_NUMBER = (
     *MISSING,
     *("-", "--", "—", "–", ".", "na", "Na", "N.A.", "n.a.", "NAN", "Null", "#NULL!"),
     *("-nan", "None", "none", "NONE", "missing", "Missing", "MISSING"),
 )
 
-PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,4})?")
+PLAIN = re.compile(r"[+-]?([0-9]+(?:\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,4})?")
 DATE = re.compile(
     r"((Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
     r"([A-Z][a-z]{2} +\d{1,2}(?= \d\d:)"
@@ -78,8 +79,11 @@ class Missing:
     One such as -9,999, whose comma may part thousands, counts only as it is spelt.
     """
 
-    def __init__(self, spellings: Sequence[str] | None) -> None:
-        self.words = {"", *(MISSING if spellings is None else spellings)}
+    def __init__(self, spellings: Sequence[str] | None, na_is_a_word: bool = True) -> None:
+        self.labels = {"", *(MISSING if spellings is None else spellings)}  # in a file of text
+        self.words = self.labels.difference(
+            REAL_WORDS if spellings is None and na_is_a_word else ()
+        )
         self.among_numbers = {"", *(MISSING_NUMBER if spellings is None else spellings)}
         with_points = (
             word if plain_number(word, ".") else word.replace(",", ".") for word in spellings or ()
@@ -126,7 +130,7 @@ def key_of(word: str) -> str | Decimal:
     """A name, label or category without its case, closing period or way to write a number."""
     if word.isascii() and word.isalnum() and (word.isdigit() or word[0].isalpha()):
         return Decimal(word) if word.isdigit() else word.lower()
-    word = " ".join(unicodedata.normalize("NFKC", word).split())
+    word = " ".join(normalised("NFKC", word).split())
     if moment := _MOMENT.fullmatch(word):  # as Arrow and Python each write a time
         date, time, fraction, zone = moment.groups("")
         zone = zone.replace("Z", "+0000").replace(":", "")

@@ -9,6 +9,8 @@ import unicodedata
 from collections.abc import Callable
 from itertools import pairwise
 
+from .unicode import normalised
+
 # The classes of character.
 GAP, LETTER, SYMBOL = " ", "l", "s"
 UNSPACED = "u"  # a letter of a script that is written without spaces between its words
@@ -48,7 +50,7 @@ class Tokenizer:
         """The text without the differences that do not matter, such as case."""
         if text.isascii():
             return text.lower()
-        return unicodedata.normalize("NFKC", text).translate(self.folds)
+        return normalised("NFKC", text).translate(self.folds)
 
     def terms(self, text: str, longest: int = 1) -> list[str]:
         """Words and symbols, and each run of up to `longest` of them, joined by spaces.

@@ -27,19 +27,17 @@ class Sheet(NamedTuple):
 
 
 def write_sheets(
-    folder: Path, conventions: Conventions, keys: Mapping[str, Trace], say: Language
+    folder: Path, conventions: Conventions, keys: Mapping[str, Trace], say: Language, is_key: bool
 ) -> None:
-    """Write the problems' sheets and their keys into the folder, each in HTML and in LaTeX."""
+    """Write the problems' sheets, or else their keys, into the folder in HTML and in LaTeX."""
     # Every sheet has as many empty lines, so that they do not give the answer away.
     room = max(map(len, keys.values())) + 2
-    for name, is_key in (("sheets", False), ("keys", True)):
-        sheets = [
-            _sheet(problem, key, conventions, say, room, is_key) for problem, key in keys.items()
-        ]
-        page = page_of(__package__, "exercises.html", "", say, sheets=sheets, is_key=is_key)
-        page.save(folder / f"{name}.html")
-        with replacing(folder / f"{name}.tex", text=True) as file:
-            file.write(_latex(sheets, say, is_key))
+    name = "keys" if is_key else "sheets"
+    sheets = [_sheet(problem, key, conventions, say, room, is_key) for problem, key in keys.items()]
+    page = page_of(__package__, "exercises.html", "", say, sheets=sheets, is_key=is_key)
+    page.save(folder / f"{name}.html")
+    with replacing(folder / f"{name}.tex", text=True) as file:
+        file.write(_latex(sheets, say, is_key))
 
 
 def _sheet(

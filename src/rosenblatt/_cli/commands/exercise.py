@@ -38,6 +38,7 @@ def exercise(
         str | None, typer.Option(metavar="update|positive|negative", help="As in trace.")
     ] = None,
     lang: Lang = "en",
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier set.")] = False,
 ) -> None:
     """Write different problems to work by hand, with printable sheets and keys."""
     language = Language(lang)
@@ -66,20 +67,33 @@ def exercise(
     exercises = {f"{number:03}": problem for number, problem in enumerate(drawn, 1)}
     texts = {MANIFEST: manifest_text(conventions, exercises)}  # of the files to write, by name
     folder = Path(output)
-    manifest = folder / MANIFEST
-    is_same_set = manifest.exists() and manifest.read_text() == texts[MANIFEST]
-    if folder.exists() and any(folder.iterdir()) and not is_same_set:
-        raise InputError(f"{output} already holds other files. Name a new folder.")
+    key_folder = folder.resolve().with_name(f"{folder.resolve().name}-keys")
+    for place in (folder, key_folder):
+        if (
+            place.exists()
+            and any(place.iterdir())
+            and not (overwrite and (place / MANIFEST).exists())
+        ):
+            raise InputError(
+                f"{place} already holds files. Name a new folder or, to replace an earlier set, "
+                "add --overwrite."
+            )
     keys = {name: problem.key(conventions, language) for name, problem in exercises.items()}
-    for name, problem in exercises.items():
-        texts[f"{name}.csv"] = problem.csv()
-        texts[f"{name}.key.csv"] = keys[name].to_csv()
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, text in texts.items():
-        with replacing(folder / name, text=True) as file:
-            file.write(text)
-    write_sheets(folder, conventions, keys, language)
-    note(f"Wrote {counted(count, 'problem')} to {output}. Print sheets.html, and keep keys.html.")
+    problems = {f"{name}.csv": problem.csv() for name, problem in exercises.items()}
+    answers = {f"{name}.key.csv": key.to_csv() for name, key in keys.items()}
+    for place, files in ((folder, problems), (key_folder, answers)):
+        place.mkdir(parents=True, exist_ok=True)
+        for stale in place.iterdir():
+            if re.fullmatch(r"\d{3}(\.key)?\.csv|keys\.(html|tex)", stale.name):
+                stale.unlink()
+        for name, text in (texts | files).items():
+            with replacing(place / name, text=True) as file:
+                file.write(text)
+        write_sheets(place, conventions, keys, language, is_key=place == key_folder)
+    note(
+        f"Wrote {counted(count, 'problem')} to {output}, with sheets.html to print. The keys are "
+        f"in {key_folder.name}, beside it."
+    )
 
 
 def _range_of(updates: str) -> range:

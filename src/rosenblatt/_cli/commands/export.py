@@ -6,9 +6,9 @@ import typer
 
 from ..._base.text import listed
 from ..._deploy.exports.request import DIALECT, DIALECTS, TABLE
-from ..flags import Json, ModelPath, output_option, with_flags
-from ..writing.output import note, say, say_json
-from ..writing.overwriting import check_outputs
+from ..flags import Json, ModelPath, Overwrite, output_option, with_flags
+from ..writing.output import say, say_json
+from ..writing.overwriting import check_outputs, protect
 
 
 @with_flags
@@ -22,17 +22,15 @@ def export(
     ] = DIALECT,
     table: Annotated[str, typer.Option(metavar="NAME", help="For SQL: the table to read.")] = TABLE,
     as_json: Json = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a model as one file of Python, JavaScript, C, SQL or ONNX."""
     check_outputs([model], [output])
-    from ..._deploy.exports.targets import TARGETS, export_model, suffix_of
+    protect(overwrite, export=output)
+    from ..._deploy.exports.targets import export_model, suffix_of
     from ..._tables.saving.model_file import read_model
 
-    suffix = suffix_of(output)
-    if suffix not in TARGETS:
-        note(f"Writing ONNX, as the name ends in none of {', '.join(TARGETS)}.")
-        suffix = ".onnx"
-    _, inputs, outputs = export_model(read_model(model), output, suffix, dialect, table)
+    _, inputs, outputs = export_model(read_model(model), output, suffix_of(output), dialect, table)
     if as_json:
         say_json({"inputs": inputs, "outputs": outputs})
     else:

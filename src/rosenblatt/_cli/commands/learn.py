@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 import sys
 from typing import Annotated
 
@@ -9,18 +10,20 @@ import typer
 
 from ..._base.errors import InputError
 from ..._base.options import NEED_ALL_ROWS, FeatureOptions, FileOptions
+from ..._io.files.kinds import kind_of
 from ..flags import (
     Data,
     GivenSettings,
     Json,
     Jsonl,
     Keep,
+    Overwrite,
     output_option,
     settings_without,
     with_flags,
 )
 from ..writing.output import say_json
-from ..writing.overwriting import check_outputs
+from ..writing.overwriting import check_outputs, protect
 
 # The settings of training in epochs. `learn` makes one pass, in the rows' order.
 _FOR_EPOCHS = ("max_iter", "max_updates", "tol", "shuffle", "shuffle_blocks", "warm_start")
@@ -44,6 +47,7 @@ def learn(
     keep: Keep = None,
     jsonl: Jsonl = False,
     as_json: Json = False,
+    overwrite: Overwrite = False,
     *,
     given: GivenSettings,
     file: FileOptions,
@@ -51,6 +55,13 @@ def learn(
 ) -> None:
     """Predict each row as it comes, and then learn from it if it has a label."""
     check_outputs([data], [output])
+    protect(overwrite, model=output)
+    goes_on = from_model and os.path.exists(output) and os.path.samefile(from_model, output)
+    if kind_of(output) and not (overwrite or goes_on):
+        raise InputError(
+            f"{output} holds a model, and what it learnt would be lost. To go on from it, add "
+            f"--from-model {output}. To replace it, add --overwrite."
+        )
     if math.isnan(save_every):
         raise InputError("--save-every must be a number of seconds.")
     from ..._tables.model import TableClassifier

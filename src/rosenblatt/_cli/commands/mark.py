@@ -11,9 +11,9 @@ from ..._base.catalogue import Language
 from ..._base.errors import InputError
 from ..._base.options import FileOptions
 from ..._base.text import counted
-from ..flags import Lang, output_option, with_flags
+from ..flags import Lang, Overwrite, output_option, with_flags
 from ..writing.output import destination, note, table_suffix
-from ..writing.overwriting import check_outputs
+from ..writing.overwriting import check_outputs, protect
 
 COLUMNS = [
     "answer",
@@ -36,6 +36,7 @@ def mark(
     output: Annotated[str | None, output_option("Write the marks here.")] = None,
     encoding: Annotated[str, typer.Option(help="Of the answers.")] = FileOptions().encoding,
     lang: Lang = "en",
+    overwrite: Overwrite = False,
 ) -> None:
     """Mark a folder of answers: each one's first wrong line, its cause, and what follows."""
     language = Language(lang)
@@ -43,6 +44,7 @@ def mark(
     if not root.is_dir():
         raise InputError(f"{answers} is not a folder. For one answer, use trace --check.")
     check_outputs([folder, answers], table=output)
+    protect(overwrite, data=output)
     import numpy as np
 
     from ..._classroom.homework.exercises import read_manifest

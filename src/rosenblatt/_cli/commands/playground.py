@@ -10,9 +10,9 @@ from ..._base.catalogue import Language
 from ..._base.errors import InputError
 from ..._base.options import FeatureOptions, FileOptions
 from ..._base.text import Option, counted, listed
-from ..flags import Lang, Positive, output_option, with_flags
+from ..flags import Lang, Overwrite, Positive, output_option, with_flags
 from ..writing.output import note
-from ..writing.overwriting import check_outputs
+from ..writing.overwriting import check_outputs, protect
 
 
 @with_flags
@@ -24,12 +24,14 @@ def playground(
     output: Annotated[str, output_option("The page.")] = "playground.html",
     lang: Lang = "en",
     positive: Positive = None,
+    overwrite: Overwrite = False,
     *,
     file: FileOptions,
     columns: FeatureOptions,
 ) -> None:
     """Write an offline page on which to move points and watch a perceptron learn them."""
     check_outputs([data], [output])
+    protect(overwrite, page=output)
     language = Language(lang)
     from ..._classroom.pages.playground import MOST_POINTS, FilePoints, playground_page
     from ..._tables.data.plan import Plan

@@ -7,8 +7,8 @@ import typer
 
 from ..._base.errors import InputError
 from ..._base.options import FileOptions
-from ..flags import Data, Json, Jsonl, Keep, ModelPath, output_option, with_flags
-from ..writing.overwriting import check_outputs, writes_folder
+from ..flags import Data, Json, Jsonl, Keep, ModelPath, Overwrite, output_option, with_flags
+from ..writing.overwriting import check_outputs, protect, writes_folder
 
 
 @with_flags
@@ -43,6 +43,7 @@ def predict(
         bool, typer.Option("--resume", help="For a folder: skip the parts that are done.")
     ] = False,
     as_json: Json = False,
+    overwrite: Overwrite = False,
     *,
     file: FileOptions,
 ) -> None:
@@ -78,5 +79,8 @@ def predict(
         resume=resume,
     )
     saved = read_model(model)
+    if not writes_folder(data, output):
+        copies_rows = only is not None or saved.algorithm.form == "sequence"
+        protect(overwrite, **{"data" if copies_rows else "predictions": output})
     task = task_of(saved)
     task.predict(saved, task.accepted(request))

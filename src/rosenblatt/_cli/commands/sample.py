@@ -9,9 +9,9 @@ import typer
 
 from ..._base.errors import InputError
 from ..._base.text import quoted
-from ..flags import output_option
+from ..flags import Overwrite, output_option
 from ..writing.output import destination, table_suffix
-from ..writing.overwriting import check_outputs
+from ..writing.overwriting import check_outputs, protect
 
 if TYPE_CHECKING:
     import numpy as np
@@ -52,6 +52,7 @@ def sample(
         float | None, typer.Option(help="Between the double moon's halves.")
     ] = None,
     margin: Annotated[float | None, typer.Option(help="Of the separable data.")] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a built-in data set as CSV."""
     if name not in NAMES.split(", "):
@@ -71,6 +72,7 @@ def sample(
             raise InputError(f"{flag} must be a finite number.")
         options[argument] = value
     check_outputs([], table=output)
+    protect(overwrite, data=output)
     suffix = table_suffix(output)
     if suffix in (".json", ".jsonl", ".ndjson"):
         raise InputError(f"{output}: a sample is written as CSV. Name it .csv.")

@@ -8,9 +8,9 @@ import typer
 from ..._base.catalogue import Language
 from ..._base.errors import InputError
 from ..._base.options import FeatureOptions, FileOptions
-from ..flags import Data, Json, Lang, MergeLabels, Report, output_option, with_flags
+from ..flags import Data, Json, Lang, MergeLabels, Overwrite, Report, output_option, with_flags
 from ..writing.output import PROGRESS_AFTER, note, say, say_json
-from ..writing.overwriting import check_outputs
+from ..writing.overwriting import check_outputs, protect
 
 
 @with_flags
@@ -45,6 +45,7 @@ def separable(
     as_json: Json = False,
     lang: Lang = "en",
     merge_labels: MergeLabels = True,
+    overwrite: Overwrite = False,
     *,
     file: FileOptions,
     columns: FeatureOptions,
@@ -68,6 +69,7 @@ def separable(
         raise InputError("--quasi finds a direction, not a model, so it cannot go with -o.")
     language = Language(lang)
     check_outputs([data, verify], [output, certificate, report])
+    protect(overwrite, model=output, certificate=certificate, page=report)
     from ..._core.training.monitor import Monitor
     from ..._proofs import problems as separability
     from ..._proofs.answers import Topic, answer, model_of

@@ -2,10 +2,12 @@
 
 import contextlib
 import gc
+import ipaddress
 from typing import Annotated
 
 import typer
 
+from ..._base.errors import InputError
 from ..flags import ModelPath, with_flags
 from ..writing.output import note
 
@@ -21,14 +23,32 @@ def serve(
         bool, typer.Option("--learn", help="Learn from /learn. It needs ROSENBLATT_TOKEN.")
     ] = False,
     save_every: Annotated[
-        float, typer.Option(min=0, metavar="SECONDS", help="With --learn: how often to save.")
-    ] = 10.0,
+        float,
+        typer.Option(
+            min=0,
+            metavar="SECONDS",
+            help="With --learn: answer before saving, and save this often.",
+        ),
+    ] = 0.0,
+    no_token: Annotated[
+        bool, typer.Option("--no-token", help="Let anyone on the network use the model.")
+    ] = False,
 ) -> None:
     """Answer over HTTP, and with --learn take corrections there too."""
     from ..._deploy.server.start import asgi_app, run
 
     with contextlib.closing(asgi_app(model, learn=learn, save_every=save_every)) as app:
-        if not app.token and host not in (LOOPBACK, "localhost", "::1"):
-            note("Warning: anyone who reaches the port can use the model. Set ROSENBLATT_TOKEN.")
+        if not (app.token or no_token or _is_loopback(host)):
+            raise InputError(
+                f"Anyone who reaches {host or 'this machine'} could use the model. Set "
+                "ROSENBLATT_TOKEN to a secret, or add --no-token."
+            )
         gc.set_threshold(10_000)  # the start is over, and a replaced model must not linger
         run(app, host, port, note)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

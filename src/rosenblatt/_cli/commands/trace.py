@@ -20,6 +20,7 @@ from ..flags import (
     Json,
     Lang,
     MergeLabels,
+    Overwrite,
     Positive,
     Report,
     algorithm_of,
@@ -27,7 +28,7 @@ from ..flags import (
     with_flags,
 )
 from ..writing.output import destination, note, say_json
-from ..writing.overwriting import check_outputs
+from ..writing.overwriting import check_outputs, protect
 
 if TYPE_CHECKING:
     import numpy as np
@@ -77,6 +78,7 @@ def trace(
     report: Report = None,
     as_json: Json = False,
     merge_labels: MergeLabels = True,
+    overwrite: Overwrite = False,
     *,
     given: GivenSettings,
     file: FileOptions,
@@ -88,6 +90,8 @@ def trace(
     if check and not as_json and style != "text":
         raise InputError("--check prints a verdict and no table, so it takes no --style.")
     check_outputs([data, check], [animate, report], table=output)
+    kind = "page" if str(animate).lower().endswith((".html", ".htm")) else "picture"
+    protect(overwrite, **{kind: animate}, page_=report, data=output)
     # Rows are taken in the file's order, except by Pocket, which draws them at random.
     configured = algorithm_of(algorithm, given, {"shuffle": algorithm == "pocket"})
     language = Language(lang)

@@ -13,12 +13,13 @@ from ..flags import (
     GivenSettings,
     Json,
     MergeLabels,
+    Overwrite,
     Report,
     output_option,
     with_flags,
 )
 from ..writing.output import note, table_suffix
-from ..writing.overwriting import check_outputs
+from ..writing.overwriting import check_outputs, protect
 
 
 @with_flags
@@ -63,6 +64,7 @@ def train(
         bool, typer.Option("--dashboard", help="Serve the local cluster's dashboard.")
     ] = False,
     merge_labels: MergeLabels = True,
+    overwrite: Overwrite = False,
     *,
     given: GivenSettings,
     file: FileOptions,
@@ -84,20 +86,23 @@ def train(
         )
     check_outputs([data, test], [output, report, checkpoint, suspects])
     table_suffix(suspects)  # it refuses a format that is not text
+    protect(overwrite, model=output, model_=checkpoint, page=report, predictions=suspects)
     # Of the outputs, only the new model may replace the old one.
     check_outputs([from_model], [report, checkpoint, suspects])
     if test and test != "-":
         os.stat(test)  # a slip in its name should not cost the training
 
+    from ..._tables.saving.destination import Destination
     from ..._tables.saving.model_file import read_model
     from ..tasks import task_for
     from ..tasks.base import Training
 
+    destination = Destination(output) if output else None
     earlier = read_model(from_model) if from_model else None
     request = Training(
         data=data,
         file=file,
-        output=output,
+        output=destination,
         algorithm=algorithm,
         earlier=earlier,
         settings=given,

@@ -8,6 +8,7 @@ from ..._base.errors import InputError
 from ..._base.options import FeatureOptions, FileOptions
 from ..._base.settings import changed_values
 from ..._base.text import flag
+from ..._tables.saving.destination import Destination
 from ..._tables.saving.saved import Saved
 from ..flags import GivenSettings
 from ..writing.overwriting import writes_folder
@@ -33,7 +34,7 @@ RequestT = TypeVar("RequestT", bound=CommandRequest)
 class Training(CommandRequest):
     """The flags of `train`."""
 
-    output: str | None
+    output: Destination | None
     algorithm: str | None
     earlier: Saved | None  # the model in --from-model
     settings: GivenSettings

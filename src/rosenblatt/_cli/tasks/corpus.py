@@ -19,8 +19,8 @@ from ..._base import threads
 from ..._base.errors import InputError
 from ..._base.text import counted, flag, options_as_flags
 from ..._core.training.monitor import Monitor
-from ..._io.files.atomic import remove_drafts, replacing
-from ..._io.files.folders import parts_of
+from ..._io.files.atomic import remove_drafts, replacing, stamp_of
+from ..._io.files.folders import files_in, parts_of
 from ..._io.formats.registry import COMPRESSED, format_by_suffix
 from ..._tables.saving.model_file import checksum_for
 from ..._tables.saving.saved import Saved
@@ -29,6 +29,7 @@ from .base import Predicting
 from .table_answers import Answering, check_request
 
 RECORD = "_rosenblatt.json"  # in the output folder: the model and the flags that it was made with
+SOURCES = "_rosenblatt.sources"  # there too: a line for each output, with what it was made from
 MAY_CHANGE = ("output", "workers", "scheduler", "resume")  # when a run is resumed
 NOTE_EVERY = 3.0  # seconds
 SMALL = 2**22  # bytes: less input than this is done sooner than other processes could start
@@ -64,7 +65,8 @@ def predict_parts(saved: Saved, request: Predicting) -> None:
     check_request(saved, request)
     parts = _parts_for(request, folder)
     _begin(folder, saved, request)
-    left = [part for part in parts if not _is_done(part)]
+    sources = _Sources(folder, parts)
+    left = sources.left
     if len(left) < len(parts):
         note(f"Skipping {counted(len(parts) - len(left), 'part')} that an earlier run finished.")
     progress = _Progress(len(left), is_filter=request.only is not None)
@@ -72,6 +74,8 @@ def predict_parts(saved: Saved, request: Predicting) -> None:
     with contextlib.closing(answer_parts((saved, request), left)) as outcomes:
         for outcome in outcomes:
             progress.add(outcome)
+            if not outcome.error:
+                sources.finish(outcome.part)
     remove_drafts(folder)  # a worker that was lost may have left some
     note(progress.summary())
     if progress.failed:
@@ -88,6 +92,8 @@ def _parts_for(request: Predicting, folder: Path) -> list[Part]:
         target = folder / Path(source).relative_to(request.data)
         if request.only is None:
             target = target.with_name(_name_of_answers(target.name, request))
+        elif target.suffix.lower() == ".zip":  # which is not written
+            target = target.with_suffix("")
         if by_target.setdefault(target, source) != source:
             raise InputError(f"{source} and {by_target[target]} would both be written to {target}.")
     return [Part(source, str(target)) for target, source in by_target.items()]
@@ -139,12 +145,36 @@ def _begin(folder: Path, saved: Saved, request: Predicting) -> None:
         json.dump(record, file)
 
 
-def _is_done(part: Part) -> bool:
-    """Whether the part's answers have been written, and it has not been changed since."""
-    if not os.path.exists(part.target):
-        return False
-    changed = min(os.path.getmtime(part.source), time.time())  # its date may be in the future
-    return os.path.getmtime(part.target) >= changed
+class _Sources:
+    """The record of which file each output was made from. It deletes the outputs that are stale."""
+
+    def __init__(self, folder: Path, parts: list[Part]) -> None:
+        self.folder = folder
+        self.stamps = {self._name(part): str(stamp_of(part.source)) for part in parts}
+        earlier: dict[str, str | None] = {}
+        if (folder / SOURCES).exists():
+            for line in (folder / SOURCES).read_text("ascii", "replace").splitlines():
+                with contextlib.suppress(ValueError, TypeError):  # a kill may cut the last line
+                    earlier.update([json.loads(line)])
+        done = {
+            name
+            for name, stamp in self.stamps.items()
+            if earlier.get(name) == stamp and (folder / name).exists()
+        }
+        written = {os.path.relpath(file, folder) for file in files_in(str(folder))}
+        for name in written & (earlier.keys() | self.stamps.keys()) - done:
+            (folder / name).unlink()
+        self.left = [part for part in parts if self._name(part) not in done]
+        with replacing(folder / SOURCES, text=True) as file:
+            for name, stamp in self.stamps.items():
+                print(json.dumps([name, stamp if name in done else None]), file=file)
+
+    def _name(self, part: Part) -> str:
+        return os.path.relpath(part.target, self.folder)
+
+    def finish(self, part: Part) -> None:
+        with open(self.folder / SOURCES, "a", encoding="ascii") as file:
+            print(json.dumps([self._name(part), self.stamps[self._name(part)]]), file=file)
 
 
 def answer_part(job: CorpusJob, part: Part) -> PartOutcome:

@@ -31,6 +31,7 @@ from ..._tables.online.order import LabelOrder
 from ..._tables.online.stream import Stream
 from ..._tables.online.text_labels import TextLabels, hits_among, record_labels
 from ..._tables.recipe import Recipe
+from ..._tables.saving.destination import Destination
 from ..loading import TERMINAL
 from ..writing.output import note
 from ..writing.writers import Writer
@@ -55,7 +56,7 @@ class LearnJob:
     ) -> None:
         self.owner = owner
         self.recipe = recipe
-        self.path = path
+        self.destination = Destination(path)
         self.save_every = save_every
         self.writer = writer
         self.keep = keep
@@ -119,6 +120,8 @@ class LearnJob:
         self._save(always=True)
         if self.writer:
             self.writer.finish([*self.kept_names, "prediction"])
+        if conflict := self.destination.conflict:
+            raise InputError(conflict)
 
     def _open_pipe(self, path: str, encoding: str) -> Pipe:
         pipe = Pipe(path, encoding, self._skip)
@@ -209,7 +212,9 @@ class LearnJob:
     def _learn_early_rows(self, stream: Stream, records: list[dict[str, str]]) -> None:
         """Learn and answer rows of a table whose kinds of column may still change."""
         label = str(stream.reader.schema.label)
-        labels = Labels.of(record_labels(stream.reader, record[label]) for record in records)
+        blank = stream.reader.missing.labels  # in a table of text, these ask for a prediction
+        cells = ("" if record[label].strip() in blank else record[label] for record in records)
+        labels = Labels.of(record_labels(stream.reader, cell) for cell in cells)
         kept = [[record[name].strip() for record in records] for name in self.kept_names]
         guesses = self._learn_and_tally(stream, stream.learn, records, labels)
         self._answer(stream, guesses, kept)
@@ -298,16 +303,23 @@ class LearnJob:
     def _save_if_due(self) -> None:
         may_be_refused = self.order.may_be_sorted and not self.is_live
         if time.monotonic() >= self.next_save and not may_be_refused:
-            self._save()
+            try:
+                self._save()
+            except OSError as error:  # the rows cannot be read again, so it goes on
+                self.next_save = time.monotonic() + self.save_every
+                note(f"Warning: the model could not be saved, and it will try again. {error}")
 
     def _save(self, always: bool = False) -> None:
         """Save the model if it has learnt anything since it was last saved, or if `always`."""
         if self.rows > self.saved_rows or always:
             with _signals_held():
-                self.owner.save(self.path)
+                conflict = self.destination.save(self.owner.saved)
                 self.saved_rows = self.rows
                 self.next_save = time.monotonic() + self.save_every
-                note(f"{self._summary()} Saved the model to {self.path}.")
+                note(
+                    f"{self._summary()} "
+                    f"{conflict or f'Saved the model to {self.destination.path}.'}"
+                )
 
     def figures(self) -> dict[str, Any]:
         """What `learn --json` prints."""

@@ -43,7 +43,7 @@ class TableTask(Task):
             chosen_flags = None if run.choice is None else flags_of(run.choice)
             _note_outcome(saved, chosen_flags)
             if request.output:
-                owner.save(request.output)
+                request.output.save_last(saved)
             shows_auc = bool(request.report or not request.as_json) and not request.test
             results = run.results(sample_size, shows_auc)
             if request.test:

@@ -116,6 +116,10 @@ class Answering:
             raise InputError(
                 f"--only copies rows of text files and Parquet, and not of {in_format}."
             )
+        if str(output).lower().endswith(".zip"):
+            raise InputError(
+                f"{output}: .zip files are not written. Name it .gz, or leave .zip off."
+            )
         out_format = format_by_suffix(output or "")
         if in_format and out_format and out_format != in_format:
             raise InputError(

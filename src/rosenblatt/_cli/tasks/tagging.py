@@ -15,7 +15,6 @@ from ..._core.training.start import seed_of
 from ..._io.files.pipe import Pipe, is_pipe
 from ..._io.files.text_file import TextFile
 from ..._runtime.tagging.lexicon import kind_of
-from ..._tables.saving.model_file import write_model
 from ..._tables.saving.saved import Saved
 from ..._tagging.evaluation import TagEvaluation, Tagged, in_batches
 from ..._tagging.files.reading import open_sentences
@@ -72,7 +71,7 @@ class TaggingTask(Task):
         if columns := source.columns:
             model.column, model.width = columns.label, columns.width
         if request.output:
-            write_model(saved, request.output)
+            request.output.save_last(saved)
 
         results = {name: TagEvaluation(model, in_batches(split)) for name, split in splits.items()}
         if request.test:

@@ -4,8 +4,11 @@ import contextlib
 import os
 import stat
 from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
 
 from ..._base.errors import InputError
+from ..._io.files.atomic import descriptor_of
+from ..._io.files.kinds import require_kind
 from .output import table_suffix
 
 STDIN, STDOUT = 0, 1
@@ -33,7 +36,7 @@ def check_outputs(
             "This output needs a file name, and - is not one. Write ./- if you mean it."
         )
     for path in [*files, table]:
-        if not path or path == "-":
+        if not path or path == "-" or path.upper() == os.devnull.upper():
             continue
         real = os.path.realpath(path)
         if os.path.isdir(real) or not os.path.isdir(os.path.dirname(real)):
@@ -48,13 +51,24 @@ def check_outputs(
             uses[identity] = "another output"
 
 
+def protect(overwrite: bool, **outputs: str | None) -> None:
+    """Refuse an output that would replace a file of another kind than the one it is named by.
+
+    A table of `data` may also replace predictions, as it has no mark of its own.
+    """
+    for kind, path in outputs.items():
+        kinds: Any = ("data", "predictions") if kind == "data" else (kind.rstrip("_"),)
+        if path and path != "-" and not (overwrite or descriptor_of(path) is not None):
+            require_kind(path, kinds, "Choose another name, or add --overwrite.")
+
+
 def _inputs_in(path: str) -> Iterator[tuple[Hashable, str]]:
     """Yield the identity of each file that is read for `path`, and its name in a message."""
     files: Sequence[str | int] = [STDIN if path == "-" else path]
     if os.path.isdir(path):
-        from ..._io.files.folders import parts_of
+        from ..._io.files.folders import files_in
 
-        files = parts_of(path)
+        files = list(map(str, files_in(path)))
     for file in files:
         if identity := _identity(file):
             yield identity, "standard input" if file == STDIN else f"the input {file}"

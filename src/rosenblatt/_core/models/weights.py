@@ -114,6 +114,11 @@ class Weights:
     def with_arrays(self, arrays: dict[str, Any]) -> Self:
         return replace(self, **arrays)
 
+    def used_features(self) -> np.ndarray:
+        """Whether each feature has a weight, or a sum for its mean, that is not zero."""
+        is_used = np.asarray(self.w.any(axis=0))
+        return is_used if self.w_sums is None else is_used | self.w_sums.any(axis=0)
+
     def columns(self, chosen: Index) -> Self:
         """The weights of only the chosen features. They may share memory with these."""
         arrays = self.arrays(PER_FEATURE)

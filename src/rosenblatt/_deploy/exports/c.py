@@ -35,7 +35,7 @@ _TEXT_LIMITS = """
 A text is UTF-8, composed or not. It can have RB_MAX_TEXT bytes, both as given and when it is
 normalised, and 31 marks on one character. Past that, the answer is RB_TEXT_TOO_LONG.
 The limit is 8000 on a 64-bit machine and else 1000, unless you define it, up to 28000.
-Scoring takes 10 bytes of stack for each of those.
+Scoring takes 11 bytes of stack for each of those.
 """
 # C99 promises only strings of 4,095 bytes. These compilers take any.
 _LONG_STRINGS = "#ifdef __GNUC__\n#pragma GCC diagnostic {}\n#endif"
@@ -198,10 +198,15 @@ def _add_bags(constants: Constants, model: Portable) -> list[int]:
         rows = "NULL"
         if bag.rows is not None:
             rows = constants.array(f"{constants.prefix}_count", [bag.rows[term] for term in order])
+        recurring = "NULL"
+        if bag.recurring is not None:
+            recurring = "&" + constants.record("dictionary", constants.dictionary(bag.recurring)[0])
         lengths = bag.shortest, bag.longest
-        bags.append([bag.column, bag.place, bag.characters, *lengths, terms, bag.texts, rows])
+        bags.append(
+            [bag.column, bag.place, bag.characters, *lengths, terms, bag.texts, rows, recurring]
+        )
     if bags:
-        constants.records("bag", bags, width=8)
+        constants.records("bag", bags, width=9)
         missing, _ = constants.dictionary(model.missing_words)
         constants.record("dictionary", missing, "missing_words")
     return features

@@ -10,7 +10,6 @@ from ..._core.models.base import Model
 from ..._core.models.kernel import KernelModel
 from ..._core.models.matrices import dense
 from ..._runtime.calibration import MOST_FALL, SMALLEST_ROOM
-from ..._runtime.spelling import MISSING
 from ..._tables.saving.saved import Saved
 from .onnx_graph import Graph, Places
 from .onnx_operations import features_of
@@ -92,7 +91,7 @@ def _feature_blocks(graph: Graph, saved: Saved) -> list[Block]:
     if not encoding:
         X = graph.input("X", model.weights.w.dtype, model.n_features)
         return [(graph.double(X), slice(None))]
-    graph.missing = MISSING if encoding.schema.missing is None else encoding.schema.missing
+    graph.missing = sorted(encoding.reader.missing.words)
     graph.missing_numbers = sorted(encoding.reader.missing.values)
     return [
         (features_of(graph, operation), encoding.place_of(operation))

@@ -24,6 +24,7 @@ from ..._runtime.operations.numbers import Numbers, RawNumbers
 from ..._runtime.operations.ramps import Ramps
 from ..._runtime.operations.terms import Characters, Words
 from ..._runtime.tensors import as_whole_numbers
+from ..._tables.saving.idle_terms import without_idle_terms
 from ..._tables.saving.saved import Saved
 
 CellKind = Literal["number", "category", "text"]
@@ -118,6 +119,7 @@ class Bag:
     texts: int  # how many there were in training
     rows: list[int] | None  # with TF-IDF, the training texts that had each term
     place: int
+    recurring: list[str] | None  # as in `Words`
 
 
 @dataclass
@@ -173,6 +175,7 @@ class Portable:
 
 def portable_of(saved: Saved) -> Portable:
     """Reduce a saved model of a table to plain data."""
+    saved = without_idle_terms(saved)
     model = saved.model
     encoding = saved.table_encoding()
     head = model.head()
@@ -309,6 +312,7 @@ def _terms(portable: Portable, operation: Words, place: int) -> None:
             texts=operation.texts,
             rows=vocabulary.rows.tolist() if options.tfidf else None,
             place=place + vocabulary.first,
+            recurring=None if operation.recurring is None else sorted(operation.recurring),
         )
         portable.bags.append(bag)
 

@@ -1,6 +1,7 @@
 """Choosing a target by the file's suffix, and refusing what it cannot do."""
 
 import os
+from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,7 @@ TARGETS = {
     ".h": Target("c", "C", _TABLES | _TEXT),
     ".sql": Target("sql", "SQL", _TABLES),
 }
+_USUAL = {".js": ".mjs", ".ts": ".mjs", ".c": ".h", ".cc": ".h", ".cpp": ".h", ".hpp": ".h"}
 _NO_TARGET = "No target can take this model; `load_predictor` runs it in Python."
 
 
@@ -42,7 +44,11 @@ def export_model(
 ) -> Exported:
     """Write the model to the path, for the target that has this suffix."""
     if suffix not in TARGETS:
-        raise InputError(f"The name of an export must end in one of {', '.join(TARGETS)}.")
+        nearest = _USUAL.get(suffix) or next(iter(get_close_matches(suffix, TARGETS, 1)), None)
+        hint = (
+            f" For {TARGETS[nearest].title}, name it {Path(path).stem}{nearest}." if nearest else ""
+        )
+        raise InputError(f"The name of an export must end in one of {', '.join(TARGETS)}.{hint}")
     if dialect not in DIALECTS:
         raise InputError(
             f"{Option('dialect')} must be one of {', '.join(DIALECTS)}, not {quoted(dialect)}.",

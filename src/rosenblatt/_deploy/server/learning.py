@@ -1,11 +1,13 @@
 """A server that learns from labelled records, and saves what it has learnt."""
 
 import functools
+import math
 import os
 import threading
 import time
 from collections.abc import Sequence
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import filelock
@@ -16,6 +18,7 @@ from ..._base.errors import InputError
 from ..._base.text import counted, listed, quoted
 from ..._core.models.base import Model
 from ..._io.columns.labels import Labels, RowLabels
+from ..._io.files.atomic import replacing
 from ..._runtime.answers import NO_EXTRAS, Answer, AnswerColumns, Extras
 from ..._runtime.model_file import checksum_in
 from ..._runtime.operations.base import Row
@@ -24,7 +27,7 @@ from ..._tables.model import TableClassifier
 from ..._tables.online.learner import LARGEST
 from ..._tables.online.text_labels import TextLabels, record_labels
 from ..._tables.recipe import Recipe
-from ..._tables.saving.model_file import write_model
+from ..._tables.saving.destination import Destination
 from ..._tables.saving.saved import Saved
 from . import description
 from .metrics import Metrics
@@ -167,6 +170,19 @@ def _within(answers: list[Answer], familiar: list[bool]) -> list[Answer]:
     return answers
 
 
+def _require_replaceable(path: str) -> None:
+    """Replace the file by a copy of itself, to learn now whether a save will work."""
+    try:
+        content = Path(path).read_bytes()
+        with replacing(path) as file:
+            file.write(content)
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be replaced ({error.strerror}), so nothing that is learnt could be "
+            "saved. In a container, mount the model's folder and not the file alone."
+        ) from None
+
+
 class Saver(Keeper):
     """Writes a learning model back to its file, which no other server may then learn into."""
 
@@ -183,6 +199,8 @@ class Saver(Keeper):
         except filelock.Timeout:
             raise InputError(f"Another server is learning into {path}.") from None
         try:
+            _require_replaceable(path)
+            self.destination = Destination(path)
             self.service = LearningService(TableClassifier.load(path), metrics)
         except BaseException:
             self.file_lock.release()
@@ -200,12 +218,13 @@ class Saver(Keeper):
         with self.service.lock:
             if self.closed.is_set() or os.getpid() != self.process:
                 raise HTTPException(503, "This process is no longer the one that learns.")
-            if self.problem:
+            if self.problem or self.destination.path != self.path:
                 raise HTTPException(503, "The model cannot be saved, so it learns nothing now.")
             answers = self.service.learn(records, new_class)
+            rows = self.metrics.rows_learnt
         if not self.every:
-            self.tend()
-            if self.problem:
+            self.tend(rows)
+            if self.rows_saved < rows:
                 raise HTTPException(503, "The records were learnt, but could not be saved.")
         return answers
 
@@ -214,24 +233,29 @@ class Saver(Keeper):
         seconds = max(self.every - 2 * self.seconds_to_save, self.every / 10)
         return seconds or 1.0  # if each request saves, the thread only retries a failed save
 
-    def tend(self) -> None:
+    def tend(self, needed: float = math.inf) -> None:
         try:
-            self._save()
+            self._save(needed)
         except (OSError, InputError) as error:
             self.report(f"The model could not be saved. {error}")
 
-    def _save(self) -> None:
-        """Write the model, if it has learnt anything since it was last written."""
+    def _save(self, needed: float = math.inf) -> None:
+        """Write the model, unless the file already has all its rows, or the first `needed` ones.
+
+        So the requests that wait for one save all share the next.
+        """
         with self.saving:
             started = time.monotonic()
+            if conflict := self.destination.conflict:
+                self.report(f"{conflict} Restart the server to serve the new one.")
+            if self.rows_saved >= min(needed, self.metrics.rows_learnt):
+                return
             with self.service.lock:
                 rows = self.metrics.rows_learnt
-                if rows == self.rows_saved:
-                    return
                 saved = self.service.owner.saved
-            write_model(saved, self.path)
-            self.checksum = checksum_in(self.path)
-            self.problem = None
+            if not self.destination.save(saved):
+                self.problem = None
+            self.checksum = checksum_in(self.destination.path)
             self.rows_saved = rows
             self.seconds_to_save = time.monotonic() - started
 
@@ -241,6 +265,8 @@ class Saver(Keeper):
         super().close()
         try:
             self._save()
-            log.info(f"Learnt {counted(self.rows_saved, 'row')}, which {self.path} now has.")
+            log.info(
+                f"Learnt {counted(self.rows_saved, 'row')}, which {self.destination.path} now has."
+            )
         finally:
             self.file_lock.release()

@@ -20,7 +20,7 @@ def asgi_app(
     *,
     learn: bool = False,
     token: str | None = None,
-    save_every: float = 10.0,
+    save_every: float = 0.0,
 ) -> "Application":
     """The application that `rosenblatt serve` runs, for an ASGI server of your own.
 
@@ -33,7 +33,8 @@ def asgi_app(
     token : str, optional
         The bearer token that clients must send. The default is the variable ROSENBLATT_TOKEN.
     save_every : float
-        The seconds within which a learnt row is saved. With 0, it is saved before the answer.
+        By default a row is saved before it is acknowledged. For more speed, give the seconds
+        within which it is saved.
 
     Returns
     -------

@@ -12,6 +12,7 @@ from ..._base.options import KINDS
 from ..._base.text import NESTED, Option, quoted
 from ..._runtime.schema import Schema
 from ..._runtime.spelling import Memo, Missing, is_number, plain_number
+from ..._runtime.unicode import normalised
 from ..table import Block, Table
 from . import arrow
 from . import compute as pc
@@ -41,7 +42,11 @@ class Converter:
         self.table, self.schema, self.places = table, schema, places
         self.kept, self.keep_digits, self.unlabelled = kept, keep_digits, unlabelled
         self.number_names = schema.read_as("numbers")
-        self.missing = Missing(missing)
+        self.missing = Missing(missing, schema.na_is_a_word)
+        # A source with types has nulls, so none of its strings is a missing label.
+        self.missing_labels = self.missing.labels
+        if missing is None:
+            self.missing_labels = {""} if table.types else self.missing_labels - {*schema.classes}
         self.missing_array = arrow.from_strings(sorted(self.missing.words))
         self.cleaned, self.trimmed = Memo(self._clean), Memo(_trim)
         self.plain = Memo(self._plain)
@@ -57,8 +62,8 @@ class Converter:
             self.wanted[places[schema.label]] = "labels"
 
     def _clean(self, cell: str) -> str:
-        """Return the cell trimmed, or "" if it is missing."""
-        if cell.strip() in self.missing.words or self.missing.has_value(cell, self.table.decimal):
+        """Return a label trimmed, or "" if it is missing."""
+        if cell.strip() in self.missing_labels or self.missing.has_value(cell, self.table.decimal):
             return ""
         return _trim(cell)
 
@@ -79,6 +84,7 @@ class Converter:
         answers_all = self.table.has_blank_rows and (self.unlabelled or schema.label not in columns)
         keeps_blank_rows = self.table.unit == "row" or answers_all
         is_used = np.ones(len(block.lines), bool) if keeps_blank_rows else _filled(block)
+        self.table.passed_over.extend(block.lines[~is_used].tolist())
         labels = None
         if schema.label in columns:
             labels = self._labels(block, columns[schema.label])
@@ -222,7 +228,7 @@ class Converter:
 
 
 def _trim(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell.strip())
+    return normalised("NFC", cell.strip())
 
 
 def _encoded(column: arrow.Array) -> arrow.Array:

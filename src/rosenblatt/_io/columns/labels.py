@@ -16,7 +16,7 @@ H = TypeVar("H", bound=Hashable)
 RowLabels = tuple[str, ...] | None  # None is a row that nobody has labelled
 LabelCell = str | tuple[str, ...]  # as a source gives it: text, or the items of a typed list
 
-_AS_PYTHON_WRITES_IT = re.compile(r"""\[\s*((('[^']*'|"[^"]*"|-?\d+)[,\s]*)*)\]""")
+_AS_PYTHON_WRITES_IT = re.compile(r"""\[\s*((('[^']*'|"[^"]*"|-?\d++)[,\s]*+)*+)\]""")
 _ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|(-?\d+)""")
 
 
@@ -91,6 +91,10 @@ class LabelReader(NamedTuple):
     def fault(self, cell: LabelCell) -> str | None:
         """What is wrong with the cell, if anything."""
         is_list = isinstance(cell, tuple)
+        if cell != NESTED and any(
+            "\0" in label for label in (cell if is_list else [cell]) if label != NESTED
+        ):
+            return "its label holds a NUL character. Remove it."
         if self.sep is None and (is_list or cell == NESTED):
             return (
                 "it has a list of labels, where one label was expected. To train on several, use "

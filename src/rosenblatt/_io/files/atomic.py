@@ -1,12 +1,16 @@
 """Write a file whole or not at all."""
 
 import contextlib
+import functools
 import os
 import re
 import shutil
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
+
+IS_WINDOWS = os.name == "nt"
 
 
 @contextlib.contextmanager
@@ -15,22 +19,24 @@ def replacing(path: str | os.PathLike[str], text: bool = False) -> Iterator[IO[A
     options: dict[str, Any] = (
         {"mode": "w", "encoding": "utf-8", "newline": ""} if text else {"mode": "wb"}
     )
-    descriptor = _descriptor_of(path)
+    descriptor = descriptor_of(path)
     if descriptor is not None or (os.path.exists(path) and not os.path.isfile(path)):
         # A pipe, a device or a redirection is written where it stands: >> must go on appending.
         with open(path if descriptor is None else os.dup(descriptor), **options) as file:
             yield file
         return
     target = Path(path).resolve()
-    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
+    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
     try:
-        with open(draft, **options) as file:
+        # The draft is never more open than the file that it replaces.
+        mode = 0o600 if target.exists() else 0o666
+        with open(draft, opener=functools.partial(os.open, mode=mode), **options) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, draft)
-        os.replace(draft, target)
+        _replace(draft, target)
     except OSError as error:
         # The error should name the user's file, and not the draft.
         if error.filename in (None, str(draft)) and error.errno:
@@ -41,7 +47,30 @@ def replacing(path: str | os.PathLike[str], text: bool = False) -> Iterator[IO[A
             draft.unlink()
 
 
-def _descriptor_of(path: str | os.PathLike[str]) -> int | None:
+def _replace(draft: Path, target: Path) -> None:
+    """Rename the draft. Windows refuses while another process has the target open, so it waits."""
+    for pause in (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8) if IS_WINDOWS else ():
+        with contextlib.suppress(PermissionError):
+            return os.replace(draft, target)
+        time.sleep(pause)
+    try:
+        os.replace(draft, target)
+    except PermissionError as error:
+        if IS_WINDOWS:
+            error.strerror = "Another program, such as Excel, has it open. Close it there"
+        raise
+
+
+def stamp_of(path: str | os.PathLike[str]) -> tuple[int, ...] | None:
+    """A value that changes whenever the file does. None if the file is not there."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def descriptor_of(path: str | os.PathLike[str]) -> int | None:
     """The number of the open file that a name such as /dev/stdout or /dev/fd/3 stands for."""
     named = re.fullmatch(r"/(?:dev|proc/\w+)/fd/(\d{1,9})", os.path.abspath(path))
     candidates = [int(named[1])] if named else [1, 2]  # standard output and standard error

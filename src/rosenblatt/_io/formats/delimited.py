@@ -21,7 +21,7 @@ from ..._base.options import FileOptions
 from ..._base.text import Option, counted, quoted
 from ..._runtime.spelling import choose_decimal, is_number, unclear_decimal
 from ..files.text_file import TextFile, TextTable, count_lines
-from ..limits import MAX_LINE
+from ..limits import MAX_COLUMNS, MAX_LINE, require_few_columns
 from ..table import SAMPLE_CELLS, SAMPLE_ROWS, Block, ReadRequest, Wanted, block_of
 from . import scanner
 from .header import MOST_TITLES, NumberedRow, find_layout, names_all, number_columns, usual_width
@@ -33,12 +33,23 @@ _DOTTED = re.compile(r"(?<![\d.])[1-9]\d{0,2}\.\d{3}(?![\d.eE])")
 csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
 
 
-def parse_rows(lines: Iterable[str], first: int, sep: str, quotes: bool) -> Iterator[NumberedRow]:
-    """Yield the rows that are not blank, each with the number of its first line."""
+def parse_rows(
+    lines: Iterable[str], first: int, sep: str, quotes: bool, blanks: list[int] | None = None
+) -> Iterator[NumberedRow]:
+    """Yield the rows, each with the number of its first line. Blank ones only add that to `blanks`.
+
+    A line of just two quotes is a row of one empty cell.
+    """
     if sep == WHITESPACE:
         lines = (" ".join(line.split()) + "\n" for line in lines)
+    latest = [""]
+
+    def remembered(line: str) -> str:
+        latest[0] = line
+        return line
+
     reader = csv.reader(
-        lines,
+        map(remembered, lines),
         delimiter=sep,
         skipinitialspace=True,
         quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
@@ -46,8 +57,10 @@ def parse_rows(lines: Iterable[str], first: int, sep: str, quotes: bool) -> Iter
     lines_done = 0
     for cells in reader:
         cells = [cell.strip() for cell in cells]
-        if any(cells):
+        if any(cells) or (len(cells) == 1 and '"' in latest[0]):
             yield first + lines_done, cells
+        elif blanks is not None:
+            blanks.append(first + lines_done)
         lines_done = reader.line_num
 
 
@@ -151,7 +164,14 @@ class Delimited(TextTable):
         # The separator is judged by 5 to 200 lines: the longer they are, the fewer.
         longest = max(map(len, lines[:200]), default=0)
         judged_lines = max(5, min(200, 2**18 // (1 + longest)))
-        self.sep = sep or choose_separator(lines[:judged_lines], self.quotes, expected)
+        if longest > MAX_COLUMNS and '"' not in lines[0]:  # before they are cut into so many cells
+            require_few_columns(
+                1 + max(min(line.count(mark) for line in lines[:2]) for mark in sep or ",;|\t")
+            )
+        judged = [line for line in lines[:judged_lines] if len(line) < MAX_LINE // 16]
+        self.sep = sep or choose_separator(
+            judged if judged[1:] else lines[:2], self.quotes, expected
+        )
         self.whole_rows = _whole_rows(self.sep)
         if file.is_whole and not file.is_live and len(lines) < SAMPLE_ROWS - 1:
             self._check_quotes(skip + 1, "".join(lines))  # an open quote would hide the rows
@@ -160,6 +180,7 @@ class Delimited(TextTable):
         self.names, self.has_header, self.first_line, self.sample, layout_decisions = layout
         if file.is_live:  # the header may be all that has arrived
             self.first_line = min(self.first_line, skip + len(lines) + 1)
+        self.has_blank_rows = len(self.names) == 1  # the parser has left out the blank lines
         self.numbers = number_columns(self.sample)
         numbers = (cell for j in self.numbers for cell in self.sample[j][:300])
         self.decimal = options.decimal or choose_decimal(numbers, self.sep)
@@ -255,7 +276,8 @@ class Delimited(TextTable):
         has_padded_quote = has_quotes and re.search(
             rf'"(?<= ")(?<![^\n {re.escape(self.sep)}] ")', text
         )
-        if not (has_padded_quote or has_comments):
+        has_blank_line = len(self.names) == 1 and re.search(r"(?m)^[ \t]+$", text)
+        if not (has_padded_quote or has_comments or has_blank_line):
             width, decimal = len(self.names), self.decimal or "."
             if block := parse_plain(line, text, width, wanted, self.sep, self.quotes, decimal):
                 return block
@@ -265,7 +287,12 @@ class Delimited(TextTable):
         self, first_line: int, text: str, has_quotes: bool, has_comments: bool
     ) -> Block:
         """Parse a piece with the `csv` module, and name any row of the wrong width."""
-        rows = list(parse_rows(io.StringIO(text), first_line, self.sep, self.quotes))
+        blanks: list[int] = []
+        rows = list(parse_rows(io.StringIO(text), first_line, self.sep, self.quotes, blanks))
+        if len(self.names) > 1:
+            blanks += [line for line, cells in rows if not any(cells)]
+            rows = [(line, cells) for line, cells in rows if any(cells)]
+        self.passed_over += [line for line in blanks if rows and line < rows[-1][0]]
         if has_quotes:
             self._check_long_cells(first_line, text.split("\n"), [line for line, _ in rows])
         width = len(self.names)

@@ -85,6 +85,12 @@ class Workbook(Table):
         layout = find_layout(texts, options, request.expected)
         self.names, self.has_header, self.sample = layout.names, layout.has_header, layout.sample
         self.rows = [(line, row) for line, row in rows if line >= layout.first_line]
+        filled = {line for line, _ in self.rows}
+        self.passed_over = [
+            line
+            for line in range(min(filled, default=0), max(filled, default=0))
+            if line not in filled
+        ]
         return layout.decisions
 
     def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:

@@ -13,6 +13,7 @@ from ..._base.state import State, Tree
 from ..._base.text import Option
 from ..dates import DAY, moment_of
 from ..schema import Schema
+from ..spelling import MISSING
 from .base import Features, Operation, Row
 
 MOST_COLUMNS = 20
@@ -51,7 +52,7 @@ class Dates(Operation):
 
     def moment(self, name: str, cell: str) -> tuple[float, float]:
         """The cell's local and universal seconds since 1970, which are NaN if it is missing."""
-        return moment_of(name, cell, self.day_first) if cell else (np.nan, np.nan)
+        return moment_of(name, cell, self.day_first) if cell not in MISSING else (np.nan, np.nan)
 
     def encode_rows(self, moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Places and values of shape (rows, entries), from moments of shape (columns, rows, 2)."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..._base.errors import require_known
 from ..._base.state import State, Tree
+from ..masking import masked
 from ..schema import Schema
 from ..tokens import LATEST, TOKENIZERS
 from ..vocabulary import NOWHERE
@@ -29,6 +30,8 @@ class Words(WordOperation):
     longest_word = 100
     texts = 0  # the number of training texts
     tokenizer = LATEST  # its version
+    # The long numbers and addresses that are read as they are. With None, all of them are.
+    recurring: frozenset[str] | None = frozenset()
 
     @property
     def has_unit_length(self) -> bool:  # type: ignore[override]
@@ -52,7 +55,8 @@ class Words(WordOperation):
         all_places: list[int] = []
         all_values: list[float] = []
         for name, vocabulary in zip(self.columns, self.vocabularies, strict=False):
-            terms = self.terms(row[name])
+            text = row[name]
+            terms = self.terms(text if self.recurring is None else masked(text, self.recurring))
             counts = Counter(terms) if self.options.tfidf else dict.fromkeys(terms, 1)
             places = self.look_up(vocabulary, counts, add)
             known = [place for place in places if place != NOWHERE] if NOWHERE in places else places
@@ -92,12 +96,14 @@ class Words(WordOperation):
             "by_column": self.describe_words("words"),
             "texts": self.texts,
             "tokenizer": self.tokenizer,
+            "recurring": None if self.recurring is None else sorted(self.recurring),
         }
 
     def restore(self, state: State) -> None:
         self.texts = state.count("texts")
         self.tokenizer = state.count("tokenizer")
         require_known([str(self.tokenizer)], list(map(str, TOKENIZERS)), "tokeniser version")
+        self.recurring = frozenset(state.strings("recurring")) if state.has("recurring") else None
         self.restore_words(state, "words")
 
 

@@ -1,6 +1,5 @@
 """From sentences to the keys of their tokens' features."""
 
-import unicodedata
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, repeat
@@ -11,6 +10,7 @@ import numpy as np
 
 from ..._base.errors import InputError
 from ..._base.text import quoted
+from ..unicode import normalised
 from .templates import REACH, TEMPLATES
 
 Kind = Literal["words", "characters", "features"]
@@ -97,7 +97,7 @@ class Lexicon:
         return lexicon, join_keys(templates, *np.searchsorted(used, [firsts, seconds]))
 
     def knows(self, word: str) -> bool:
-        return word in self.words or unicodedata.normalize("NFC", word) in self.words
+        return word in self.words or normalised("NFC", word) in self.words
 
     def keys(
         self, sentences: Sequence[Any], sizes: np.ndarray, grow: bool, make: Callable[..., None]
@@ -132,7 +132,7 @@ class Lexicon:
             tokens = list(chain.from_iterable(sentences))
             rows = np.fromiter(map(self.words.get, tokens, repeat(ABSENT)), np.int32, len(tokens))
             unknown = list(map(tokens.__getitem__, np.flatnonzero(rows < 0).tolist()))
-            composed = {word: unicodedata.normalize("NFC", word) for word in dict.fromkeys(unknown)}
+            composed = {word: normalised("NFC", word) for word in dict.fromkeys(unknown)}
         except TypeError:
             raise self._refusal(sentences) from None
         if self.kind == "characters" and any(len(word) != 1 for word in composed):

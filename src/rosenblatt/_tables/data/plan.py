@@ -14,6 +14,7 @@ from ..._base.threads import in_order
 from ..._core.models.labels import joined_classes
 from ..._io.columns.cells import Cells
 from ..._io.reader import Reader
+from ..._io.table import Source
 from ..._runtime.schema import Schema
 from ..features.encoding import Encoding, Rows
 from ..features.kinds import check_options, file_schema, roles_in
@@ -76,7 +77,11 @@ class Plan:
         self, path: str, file: FileOptions, notify: Notify, keep_digits: bool = False
     ) -> Reader:
         """Open a file with the earlier model's columns, or else decide them from the file."""
-        choose = functools.partial(file_schema, file=file, options=self.features, notify=notify)
+
+        def choose(table: Source) -> Schema:
+            schema = file_schema(table, file, self.features, notify)
+            return self.encoding_for(schema).schema if self.as_stored else schema
+
         schema = self.earlier_schema or choose
         return Reader(path, schema, file, notify=notify, keep_digits=keep_digits)
 

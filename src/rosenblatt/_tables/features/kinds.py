@@ -16,7 +16,7 @@ from ..._io.columns.labels import likely_separator
 from ..._io.schema import names_of
 from ..._io.table import Source, Table
 from ..._runtime.schema import INDEXED, Schema, find_column, find_columns
-from ..._runtime.spelling import DATE, MISSING_NUMBER, PLAIN, Lookup, is_number
+from ..._runtime.spelling import DATE, MISSING, MISSING_NUMBER, PLAIN, Lookup, is_number
 from ..._runtime.tagging.tags import parts
 from ..._runtime.tokens import LATEST, TOKENIZERS, UNSPACED
 
@@ -26,6 +26,11 @@ _ID_NAME = re.compile(
 )
 _INDEX_NAME = re.compile(r"(?i:row[_. ]?names?|unnamed: 0|__index_level_\d+__|__null_dask_index__)")
 _CODE = re.compile(r"(?![lIOoS][\d.,]*$)[^\W\d].*\d.*")  # but not l5 or O.3, which are slips
+# A phone number starts with + or 0, or has brackets or hyphens. Other digits may be an amount.
+_PERSONAL = re.compile(
+    r"([^<>@]{0,80}<)?[^\s@]{1,64}@[^\s@]{1,200}\.\w{2,20}>?"
+    r"|(?=[+0(]|\d+-\d+-|\d{3}[-. ]\d{3}[-. ]\d{4}$|\d{3}-\d{4}$)(?![+(]?\d*\.\d*\)?$)\+?([ ()./-]{0,3}\d){7,15}"
+)
 _BY_TYPE = {"category": "categorical", "text": "text", "date": "dates", "vector": "vector"}
 LISTS = "lists or records"
 FEW_ROWS = 20  # in fewer, a measurement may well go 1, 2, 3, …
@@ -69,11 +74,25 @@ def file_schema(
             "tagger, save a token and its tag on each line, with a blank line after each sentence."
         )
     missing = table.missing if file.missing is None else file.missing
+    if missing is None and not table.types:
+        _refuse_missing_like(labels)
     schema = choose_schema(table, label, options, notify, missing)
     schema.label_sep = label_sep_of(table, label, options, file.label_sep)
     if not schema.multi_label:
         note_label_lists(labels, notify)
     return schema
+
+
+def _refuse_missing_like(labels: Counter[str]) -> None:
+    """Refuse a label that is spelt like a missing cell, and is about as common as a class."""
+    for word in filter(labels.get, MISSING[1:]):
+        if labels[word] > 1 and labels[word] >= labels.total() * min(0.1, 0.5 / len(labels)):
+            raise InputError(
+                f"the label {quoted(word)} is common, and may be a class or a missing label. For "
+                f"a class, use {Option('missing', '')}. To skip those rows, use "
+                f"{Option('missing', word)}.",
+                "missing",
+            )
 
 
 def _check_default_label(table: Table, label: int, real: list[int], names: list[str]) -> None:
@@ -320,6 +339,8 @@ def _guess(column: _Column, missing: list[str] | None, notify: Notify) -> str:
     counts = Counter(cell for cell in table.sample[j] if cell not in absent)
     if NESTED in counts:
         return LISTS
+    if _are_personal(counts):
+        return "personal data"
     if _holds_ids(column):
         return "row ids"
     if declared == "number":
@@ -383,6 +404,13 @@ def _holds_codes(counts: Counter[str]) -> bool:
     rows_with_letters = sum(counts[cell] for cell in letters)
     has_letters = len(others) == len(letters) > 1 and 10 * rows_with_letters >= counts.total()
     return has_letters or codes >= max(2, 0.05 * len(counts), 0.8 * len(others))
+
+
+def _are_personal(counts: Counter[str]) -> bool:
+    """Whether most of the different cells are e-mail addresses or phone numbers."""
+    return 2 * sum(
+        bool(_PERSONAL.fullmatch(cell)) and not DATE.fullmatch(cell) for cell in counts
+    ) > len(counts)
 
 
 def _are_dates(counts: Counter[str]) -> bool:

@@ -14,12 +14,13 @@ from ..._runtime.model_file import FORMAT, checksum_of, read_with
 from ..._runtime.stored import Stored
 from ..._runtime.tensors import pack
 from . import description
+from .idle_terms import without_idle_terms
 from .saved import Saved
 
 
 def write_model(saved: Saved, path: str | os.PathLike[str]) -> None:
     """Save a model. The file is replaced whole, and only by one that will load."""
-    described = description.describe(saved)
+    described = description.describe(without_idle_terms(saved))
     try:
         description.restore(Stored.of(State(pack(described, "", None))))
     except InputError as error:

@@ -51,3 +51,14 @@ export const SPACE = /[\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\
  * @param {string} text
  */
 export const piecesOf = (text) => text.split(SPACE).filter(Boolean);
+
+/**
+ * The text in a normal form. Sorting very many marks on one character would take too long.
+ * @param {string} text
+ * @param {string} form
+ */
+export function normalised(text, form) {
+  if (text.length > 256 && /[\p{M}\uff9e\uff9f]{256}/u.test(text))
+    throw new RangeError("A text has hundreds of accents or other marks on one character.");
+  return text.normalize(form);
+}

@@ -1,4 +1,4 @@
-import { piecesOf, SPACE } from "./common.mjs";
+import { normalised, piecesOf, SPACE } from "./common.mjs";
 
 const PLAIN = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d{1,4}))?$/;
 const MOMENT = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d:\d\d)(\.\d+)?(Z|[+-][\d:]+)?)?$/;
@@ -41,12 +41,12 @@ export function plainNumber(cell, mark = ".") {
  * @param {string} cell
  */
 function keyOf(cell) {
-  const word = piecesOf(cell.normalize("NFKC")).join(" ");
+  const word = piecesOf(normalised(cell, "NFKC")).join(" ");
   const moment = MOMENT.exec(word);
   if (moment) {
     const [, day, time = "00:00:00", fraction = "", zone = ""] = moment;
     const offset = zone.replace("Z", "+0000").replaceAll(":", "");
-    return `${day} ${time}${fraction.replace(/\.?0*$/, "")}${offset}`;
+    return `${day} ${time}${fraction.replace(/(?<!0)0+$/, "").replace(/\.$/, "")}${offset}`;
   }
   const number = plainNumber(word) ?? (word.includes(".") ? null : plainNumber(word, ","));
   const parts = word.includes("%") ? null : PLAIN.exec(number ?? "");

@@ -1,6 +1,6 @@
-import { argmax, countBelow, SparseRows } from "./common.mjs";
+import { normalised, argmax, countBelow, SparseRows } from "./common.mjs";
 import { finder, isNear, plainNumber, stripped } from "./spelling.mjs";
-import { Tokenizer } from "./tokens.mjs";
+import { masked, Tokenizer } from "./tokens.mjs";
 
 /**
  * @typedef {string | number | bigint | boolean | null | undefined} Cell
@@ -17,6 +17,7 @@ import { Tokenizer } from "./tokens.mjs";
  * @property {number} texts
  * @property {number[] | null} rows with TF-IDF, the training texts that had each term
  * @property {number} place
+ * @property {string[] | null} recurring the long numbers and addresses that are not masked
  *
  * @typedef {object} Model
  * @property {Label[]} classes
@@ -129,7 +130,7 @@ export function load(model) {
     if (typeof cell === "object")
       throw new TypeError(`column ${JSON.stringify(name)} holds an object.`);
     const word = stripped(String(cell));
-    return model.missing_words.includes(word) ? "" : word.normalize("NFC");
+    return model.missing_words.includes(word) ? "" : normalised(word, "NFC");
   }
 
   /**
@@ -227,6 +228,7 @@ export function load(model) {
 
   /** @param {Features} features @param {Bag} bag @param {Map<string, number>} places @param {string} text */
   function addTerms(features, bag, places, text) {
+    if (bag.recurring) text = masked(text, bag.recurring);
     const terms = bag.characters
       ? tokenizer?.characterRuns(text, bag.shortest, bag.longest)
       : tokenizer?.terms(text, bag.longest);

@@ -1,7 +1,6 @@
 """What a table's export in Python runs. `portable.Portable` describes its model."""
 
 import math
-import unicodedata
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from numbers import Number
 from typing import Any
 
 from ...._runtime.calibration import MOST_FALL, SMALLEST_ROOM, is_within
+from ...._runtime.masking import masked
 from ...._runtime.spelling import (
     Lookup,
     category_by_key,
@@ -17,6 +17,7 @@ from ...._runtime.spelling import (
     plain_number,
 )
 from ...._runtime.tokens import TOKENIZERS
+from ...._runtime.unicode import normalised
 from .rows import SparseRows
 
 
@@ -162,7 +163,7 @@ class Table:
         elif hasattr(cell, "__len__") and not isinstance(cell, str):
             raise ValueError(f"the column {name!r} holds lists or records.")
         word = str(cell).strip()
-        return "" if word in self.model["missing_words"] else unicodedata.normalize("NFC", word)
+        return "" if word in self.model["missing_words"] else normalised("NFC", word)
 
     def _row(self, record: Any) -> list[Any]:
         """The record's clean cells, in the order of the columns."""
@@ -208,6 +209,8 @@ class Table:
     def _terms(self, bag: dict[str, Any], text: str) -> Iterator[tuple[int, float]]:
         """The place and the value of each of the text's known terms."""
         tokenizer = TOKENIZERS[self.model["tokenizer"]]
+        if bag["recurring"] is not None:
+            text = masked(text, bag["recurring"])
         counts = Counter(
             tokenizer.character_runs(text, bag["shortest"], bag["longest"])
             if bag["characters"]

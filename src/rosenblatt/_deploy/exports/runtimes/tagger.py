@@ -1,6 +1,5 @@
 """What a tagger's export in Python runs. `portable_tagger.PortableTagger` describes its model."""
 
-import unicodedata
 from array import array
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
@@ -9,6 +8,7 @@ from typing import Any
 
 from ...._runtime.tagging.tags import spans
 from ...._runtime.tagging.templates import ATTRIBUTES
+from ...._runtime.unicode import normalised
 from .rows import SparseRows
 
 
@@ -65,7 +65,7 @@ class Tagger:
             raise ValueError("A sentence is a list of words, not one string.")
         if self.model["kind"] == "characters" and any(len(token) != 1 for token in tokens):
             raise ValueError("This model tags single characters.")
-        composed = [unicodedata.normalize("NFC", token) for token in tokens]
+        composed = [normalised("NFC", token) for token in tokens]
         columns = ATTRIBUTES[self.model["kind"]](composed).values()
         return [list(map(self.numbers.get, strings)) for strings in columns]
 

@@ -125,6 +125,53 @@ static inline int rb_cut_pieces(const char *text, const char *end, rb_folded *fo
     return 0;
 }
 
+static inline int rb_is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/* Whether it is an ASCII letter or digit, or one of the `others`. */
+static inline int rb_is_among(char c, const char *others) {
+    return rb_is_digit(c) || ((c | 32) >= 'a' && (c | 32) <= 'z') || (c && strchr(others, c));
+}
+
+/* The length of the address or the long number at text[at], or 0. An address has no `digits`. */
+static inline size_t rb_personal(const char *text, size_t at, size_t size, int *digits) {
+    size_t end = at, domain;
+    *digits = 0;
+    if (!at || !rb_is_among(text[at - 1], "_.%+-")) {
+        while (end < size && end - at < 64 && rb_is_among(text[end], "_.%+-")) end++;
+        if (end > at && end + 1 < size && text[end] == '@' && rb_is_among(text[end + 1], "")) {
+            for (domain = ++end; end < size && end - domain < 255 && rb_is_among(text[end], ".-");) end++;
+            return end - at;
+        }
+    }
+    for (end = at; end < size && *digits < 40; ++*digits) {
+        size_t gap = end > at && end + 1 < size && (text[end] == ' ' || text[end] == '-');
+        if (!rb_is_digit(text[end + gap])) break;
+        end += gap + 1;
+    }
+    return *digits >= 7 ? end - at : 0;
+}
+
+/* Copy the text, with a word such as 11_digits for each of those that is not `recurring`.
+ * Returns the copy's size, which is over RB_MAX_TEXT if it had no room. */
+static inline size_t rb_mask(const rb_dictionary *recurring, const char *text, size_t size, char *out) {
+    size_t written = 0;
+    for (size_t at = 0; at < size && written <= RB_MAX_TEXT;) {
+        int digits;
+        size_t length = rb_personal(text, at, size, &digits);
+        if (!length || rb_find(recurring, text + at, length) >= 0) {
+            for (size_t end = at + (length ? length : 1); at < end;) out[written++] = text[at++];
+            continue;
+        }
+        out[written++] = ' ';
+        if (digits > 9) out[written++] = (char)('0' + digits / 10);
+        if (digits) out[written++] = (char)('0' + digits % 10);
+        for (const char *shape = digits ? "_digits " : "e_mail "; *shape;) out[written++] = *shape++;
+        at += length;
+    }
+    out[written] = 0;
+    return written;
+}
+
 /* Add a text's terms to the sums. Returns 0, or an error. */
 static inline int rb_add_bag(const rb_bag *bag, const char *cell, double *sums, int *known) {
     const char *text;
@@ -135,6 +182,11 @@ static inline int rb_add_bag(const rb_bag *bag, const char *cell, double *sums, 
     if (rb_trim(cell, &text, &size)) return RB_NOT_UTF8;
     if (size > RB_MAX_TEXT) return RB_TEXT_TOO_LONG;
     if (rb_find(&rb_missing_words, text, size) >= 0) return 0;
+    char masked[RB_MAX_TEXT + 328]; /* with room for one more address */
+    if (bag->recurring && strpbrk(text, "@0123456789")) {
+        if ((size = rb_mask(bag->recurring, text, size, masked)) > RB_MAX_TEXT) return RB_TEXT_TOO_LONG;
+        text = masked;
+    }
     if (bag->characters) {
         if (rb_cut_pieces(text, text + size, &folded, &units)) return RB_TEXT_TOO_LONG;
     } else {

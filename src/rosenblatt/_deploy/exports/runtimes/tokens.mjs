@@ -1,10 +1,24 @@
-import { valueOf } from "./common.mjs";
+import { normalised, valueOf } from "./common.mjs";
 
 /**
  * Each code point's folded form and class. The classes are: " " a gap, l a letter, s a symbol,
  * u a letter of a script without spaces, m a mark, and f half of a flag.
  * @typedef {{folds: [string, string][], classes: import("./common.mjs").Ranges}} Tables
  */
+
+const PERSONAL = /(?<![\w.%+-])[\w.%+-]{1,64}@[A-Za-z0-9][A-Za-z0-9.-]{0,254}|\d(?:[ -]?\d){6,39}/g;
+
+/**
+ * The text with a word such as 11_digits for each long number or address that is not `recurring`.
+ * @param {string} text
+ * @param {string[]} recurring
+ */
+export function masked(text, recurring) {
+  return text.replace(PERSONAL, (found) => {
+    if (recurring.includes(found)) return found;
+    return found.includes("@") ? " e_mail " : ` ${found.replace(/\D/g, "").length}_digits `;
+  });
+}
 
 /** Cuts a text into terms. */
 export class Tokenizer {
@@ -20,7 +34,7 @@ export class Tokenizer {
    */
   folded(text) {
     if (/^[\0-\x7f]*$/.test(text)) return [...text.toLowerCase()];
-    return [...[...text.normalize("NFKC")].map((one) => this.folds.get(one) ?? one).join("")];
+    return [...[...normalised(text, "NFKC")].map((one) => this.folds.get(one) ?? one).join("")];
   }
 
   /**

@@ -79,6 +79,7 @@ typedef struct {
     const rb_dictionary *terms;
     double texts;
     const rb_count *rows; /* with TF-IDF, the training texts that had each term */
+    const rb_dictionary *recurring; /* the long numbers and addresses that are not masked */
 } rb_bag;
 
 /* Each value holds from its code point in `firsts` up to the next. */

@@ -10,6 +10,7 @@ import numpy as np
 from ...._io.columns import arrow
 from ...._runtime import tokens
 from ...._runtime.tokens import Tokenizer
+from ...._runtime.unicode import normalised
 from ..scanner import folding
 from ..scanner.folding import BLOCK_BITS, BREAK, IN_TOKEN, LONGEST_FORM, Folded
 
@@ -103,7 +104,7 @@ def _composed(text: str) -> str:
     """The text in NFKC. A space that this makes must not part two pieces, so it is unbreakable."""
     if unicodedata.is_normalized("NFKC", text):
         return text
-    return unicodedata.normalize("NFKC", _ASCII_SPACE.sub("\n", text)).replace(" ", "\xa0")
+    return normalised("NFKC", _ASCII_SPACE.sub("\n", text)).replace(" ", "\xa0")
 
 
 folder_for = functools.cache(Folder)

@@ -8,24 +8,30 @@ import functools
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
+from ...._base.errors import InputError
 from ...._base.text import Notify, quoted
 from ...._core.models.matrices import Csr, csr, csr_of, interleaved, stack
 from ...._io.columns import arrow
-from ...._io.columns.cells import Cells, Texts
+from ...._io.columns.cells import Cells
+from ...._io.limits import MAX_TEXT_TERMS
+from ...._runtime.masking import PERSONAL
 from ...._runtime.operations.terms import Characters, Words
 from ...._runtime.tokens import TOKENIZERS
 from ..scanner.folding import Folded
 from ..scanner.scanner import Bags, Wanted
 from .base import Block, Encoder, Unmatched
 from .folding import folder_for
+from .masking import doubtful_rows, masked_texts
 from .scanning import TermCounter, TermIndex
 from .vocabulary import WordCounts, with_counted
 
 MAX_WORDS = 2**18  # of a column
+RECURRING = 10  # rows, from which a long number or an address is a code, and nobody's own
 BYTES_PER_WORD = 5
 # Python finds about a million terms a second. Past so many in a process, the scanner pays; and it
 # pays sooner in training, which then needs Numba anyway.
@@ -35,7 +41,22 @@ terms_in_python = 0
 _indexing = threading.Lock()
 
 
-class TextEncoder(Encoder[list[Texts]]):
+class TextColumn(NamedTuple):
+    """A batch of texts, and the rows among them that need masking."""
+
+    array: arrow.Array
+    doubtful: np.ndarray
+
+    @property
+    def nbytes(self) -> int:
+        return self.array.nbytes
+
+    def __reduce__(self) -> tuple[type, tuple[arrow.Array, np.ndarray]]:
+        # Copy the array, as a pickled slice would bring all of its parent.
+        return TextColumn, (pa.concat_arrays([self.array]), self.doubtful)
+
+
+class TextEncoder(Encoder[list[TextColumn]]):
     """Trains and applies `Words` and `Characters`."""
 
     def __init__(self, operation: Words, seed: int = 0) -> None:
@@ -44,6 +65,7 @@ class TextEncoder(Encoder[list[Texts]]):
         if isinstance(operation, Characters):
             self.wanted = Wanted(True, *map(int, self.options.char_ngrams))
         self.seen = [WordCounts() for _ in self.columns]
+        self.personal = [Counter[str]() for _ in self.columns]  # the rows of each masked string
         self.texts = 0  # the rows that it has observed
         self.counters: dict[int, TermCounter] = {}  # by column: what `seen` has yet to be told
         self.indexes: dict[int, TermIndex] = {}
@@ -72,12 +94,34 @@ class TextEncoder(Encoder[list[Texts]]):
     def entries(self, cells: Cells) -> int:
         return sum(self._count_terms(cells.texts[name].array) for name in self.columns)
 
-    def prepare(self, cells: Cells) -> list[Texts]:
-        return [cells.texts[name] for name in self.columns]
+    def prepare(self, cells: Cells) -> list[TextColumn]:
+        arrays = [cells.texts[name].array for name in self.columns]
+        characters, shortest, longest = self.wanted
+        most = MAX_TEXT_TERMS * (1 if characters else 2) // (longest - shortest + 1)
+        for name, texts in zip(self.columns, arrays, strict=True):
+            if (is_long := arrow.lengths(texts) > most).any():
+                raise InputError(
+                    f"The text in column {quoted(name)} of row {cells.lines[is_long.argmax()]} is "
+                    f"over {most:,} bytes, which is the limit with these features. Cut it into "
+                    "shorter texts."
+                )
+        masks = self.operation.recurring is not None
+        return [
+            TextColumn(texts, doubtful_rows(texts) if masks else np.empty(0, int))
+            for texts in arrays
+        ]
 
-    def observe(self, prepared: list[Texts]) -> None:
+    def _masked(self, prepared: list[TextColumn]) -> Iterator[arrow.Array]:
+        return (masked_texts(*column, self.operation.recurring) for column in prepared)
+
+    def observe(self, prepared: list[TextColumn]) -> None:
         self.texts += len(prepared[0].array)
-        for j, (texts,) in enumerate(prepared):
+        for counts, (texts, doubtful) in zip(self.personal, prepared, strict=True):
+            for text in arrow.to_strings(arrow.take(texts, doubtful)):
+                counts.update(set(PERSONAL.findall(text)))
+            if len(counts) > MAX_WORDS:  # forget those that have come only once
+                counts -= Counter(counts.keys())
+        for j, texts in enumerate(self._masked(prepared)):
             if self._stays_in_python(texts, TRAINING_PATIENCE):
                 bags, words = self._bags_in_python(texts)
                 is_short = arrow.lengths(words) <= Words.longest_word
@@ -112,9 +156,11 @@ class TextEncoder(Encoder[list[Texts]]):
         other._hand_over()
         for j, theirs in enumerate(other.seen):
             self._add(j, *theirs.added_up())
+            self.personal[j].update(other.personal[j])
 
     def finish(self, notify: Notify) -> Words:
         self._hand_over()
+        recurring = self._add_recurring()
         by_column = []
         for name, old, seen in zip(
             self.columns, self.operation.vocabularies, self.seen, strict=True
@@ -122,8 +168,23 @@ class TextEncoder(Encoder[list[Texts]]):
             if len(seen) >= MAX_WORDS:
                 notify(f"The column {quoted(name)} keeps its {MAX_WORDS:,} commonest words.")
             seen.keep_commonest(MAX_WORDS)
-            by_column.append(with_counted(old, *seen.added_up(), MAX_WORDS))
-        return self.operation.with_words(by_column).changed(texts=self.operation.texts + self.texts)
+            words, rows = seen.added_up()
+            rows = np.where(rows >= self.options.min_count, rows, 0)
+            by_column.append(with_counted(old, words, rows, MAX_WORDS))
+        return self.operation.with_words(by_column).changed(
+            texts=self.operation.texts + self.texts, recurring=recurring
+        )
+
+    def _add_recurring(self) -> frozenset[str] | None:
+        """Count the terms of the masked strings that many rows have, and return them all."""
+        recurring = self.operation.recurring
+        for j, counts in enumerate(self.personal):
+            for string, rows in counts.items():
+                if rows >= RECURRING and string not in recurring:
+                    recurring |= {string}
+                    terms = sorted(set(self.operation.terms(string)))
+                    self._add(j, arrow.from_strings(terms), np.full(len(terms), rows))
+        return recurring
 
     def _bags_in_python(self, texts: arrow.Array) -> tuple[Bags, arrow.Array]:
         """The texts' terms as codes, and the term that each code stands for."""
@@ -154,8 +215,8 @@ class TextEncoder(Encoder[list[Texts]]):
             if first < len(texts):
                 counter.make_room(folded, most_kept=0)
 
-    def words_in(self, prepared: list[Texts]) -> Iterable[list[str]]:
-        for (texts,) in prepared:
+    def words_in(self, prepared: list[TextColumn]) -> Iterable[list[str]]:
+        for texts in self._masked(prepared):
             terms = set[str]()
             for bags, words in self._spelt_bags(texts, self._prefers_python(texts)):
                 terms.update(arrow.to_strings(arrow.take(words, np.unique(bags.codes))))
@@ -165,8 +226,10 @@ class TextEncoder(Encoder[list[Texts]]):
         """Whether to spare the scanner. A few terms are not worth it, even once it is loaded."""
         return self._count_terms(texts) < FEW_TERMS or self._stays_in_python(texts, PATIENCE)
 
-    def transform(self, prepared: list[Texts], unmatched: Unmatched) -> Block:
-        columns = (list(self._placed_bags(j, texts)) for j, (texts,) in enumerate(prepared))
+    def transform(self, prepared: list[TextColumn], unmatched: Unmatched) -> Block:
+        columns = (
+            list(self._placed_bags(j, texts)) for j, texts in enumerate(self._masked(prepared))
+        )
         return interleaved([csr(stack(list(map(self._features, pieces)))) for pieces in columns])
 
     def _placed_bags(self, j: int, texts: arrow.Array) -> Iterator[Bags]:
