@@ -260,7 +260,7 @@ def test_long_repetitive_cells_do_not_stall(unit):
 def test_a_text_past_the_limit_is_refused():
     Path("b.csv").write_text("t,y\n" + "a b,x\nc d,y\n" * 9 + "abc " * 300_000 + ",y\n")
     with pytest.raises(InputError, match="row 20 is over"):
-        run("train b.csv --text t --char-ngrams 1-10")
+        run("train b.csv --header --text t --char-ngrams 1-10")
 
 
 def test_odd_labels_numbers_and_names():

@@ -32,14 +32,15 @@ FORMATS = (
     "xls",
     "ods",
     "parquet",
+    "arrow",
     "npy",
 )
 
-SENTENCE_FORMATS = ("conllu", "conll", "segmented", "text")
+SENTENCE_FORMATS = ("conllu", "conll", "pairs", "tokens", "segmented", "text")
 
 # A model cannot start online with these options.
 NEED_ALL_ROWS = (
-    *("bins", "conjunctions", "cross", "tfidf", "min_count"),
+    *("bins", "levels", "conjunctions", "cross", "tfidf", "min_count"),
     *("auto", "probability", "threshold", "abstain", "max_size"),
     *("vector", "weight", "increasing", "decreasing"),
 )
@@ -76,7 +77,7 @@ class FileOptions:
     missing: list[str] | None = _option("A spelling of a missing cell, in place of the usual ones.")
     sheet: str | None = _option("A workbook's sheet, by name or from 1.")
     label: str | None = _option("The label's column, by name or from 1. By default, the last.")
-    label_sep: str | None = _option("What parts several labels in a cell. By default, a comma.")
+    label_sep: str | None = _option("What parts several labels in a cell; or none, for one label.")
 
 
 def _are_columns(value: Any) -> bool:
@@ -194,6 +195,9 @@ class FeatureOptions(DecisionOptions, ColumnOptions):
     bins: Annotated[
         int, Setting("Ramps that give each numeric column a curve, such as 32.", _up_to(0, 1000))
     ] = 0
+    levels: Annotated[
+        Columns, Setting("Numeric columns whose values are also categories.", COLUMNS)
+    ] = ()
     conjunctions: Annotated[
         int, Setting("Random units that each test several numbers, such as 200.", _up_to(0, 10_000))
     ] = 0

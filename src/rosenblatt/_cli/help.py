@@ -23,7 +23,7 @@ COMMANDS = {
 # names is among the common ones.
 COMMON = "Common options"
 FLAGS = {
-    COMMON: ("output", "label", "auto", "holdout", "test", "report", "as_json"),
+    COMMON: ("output", "label", "auto", "holdout", "test", "report", "dry_run", "as_json"),
     "Measuring the model": ("cv", "group", "time", "suspects"),
     "Probabilities and decisions": ("probability", "threshold", "positive", "abstain"),
     "Labels": ("multi_label", "label_sep", "merge_labels", "weight", "class_weight"),
@@ -32,6 +32,7 @@ FLAGS = {
         *(
             "scale",
             "bins",
+            "levels",
             "conjunctions",
             "cross",
             "word_ngrams",

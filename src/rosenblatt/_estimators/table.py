@@ -16,14 +16,17 @@ from .._base.settings import check_settings, settings_of, values_of, with_plain_
 from .._base.text import warn
 from .._core.models.base import Model
 from .._core.models.matrices import Matrix, canonical, is_sparse, stack
-from .._io.frames import SparseMatrix
+from .._io.frames import Frame, SparseMatrix
 from .._io.reader import Reader
+from .._io.schema import names_of
 from .._runtime.calibration import Calibration
 from .._runtime.records import Record, is_record, is_record_but_for, records_in
+from .._runtime.schema import find_column
 from .._runtime.targets import LabelSets, labels_of
 from .._tables.console import PYTHON
 from .._tables.data.frames import labelled_reader
 from .._tables.data.sources import Data, FrameData
+from .._tables.features.kinds import label_sep_of
 from .._tables.model import TableClassifier
 from .._tables.recipe import Recipe
 from .._tables.results.explain import Explainer
@@ -102,6 +105,8 @@ class TableModel(ClassifierMixin, TransformerMixin, BaseEstimator, _Arguments):
         Standardise the numeric columns. A sparse matrix is never scaled.
     bins : int, default=0
         Ramps for each numeric column, which give it a piecewise linear curve.
+    levels : list of columns, default=()
+        Numeric columns whose recurring values each also get a feature, as categories do.
     conjunctions : int, default=0
         Random units that each test several numeric columns at once.
     cross : "all" or list of pairs of columns, default=()
@@ -258,7 +263,10 @@ class TableModel(ClassifierMixin, TransformerMixin, BaseEstimator, _Arguments):
     def _data(self, X: Any, y: Any, sample_weight: Any = None) -> FrameData:
         """The checked rows and labels, for a new model."""
         source, missing = as_source(X, self), missing_spellings(self.missing)
-        label_sep = "," if self.multi_label else None
+        label = None
+        if isinstance(y, str) and isinstance(source, Frame):
+            label = find_column(y, names_of(source), "label")
+        label_sep = label_sep_of(source, label, self)
         classes, targets = table_labels(source, y, self, label_sep, missing)
         weights = row_weights(sample_weight, source, self)
         return FrameData(source, y, classes, targets, weights, missing)

@@ -13,7 +13,7 @@ from .._base.options import FeatureOptions
 from .._base.text import NESTED, quoted
 from .._core.models.matrices import dense, require_finite
 from .._io.columns.columnar import as_text
-from .._io.columns.labels import labels_in_text
+from .._io.columns.lists import are_indicators, indicated, items_in, items_of
 from .._io.columns.vectors import is_list
 from .._io.frames import Frame, SparseMatrix, open_array, open_frame
 from .._io.schema import names_of
@@ -75,9 +75,17 @@ def table_labels(
         return classes, targets
     if isinstance(source, SparseMatrix):
         raise InputError("y cannot name a column of a sparse matrix. Pass the labels themselves.")
-    column = source.columns[find_column(y, names_of(source), "label")].combine_chunks()
-    if is_list(column.type) or label_sep:
-        return _label_sets(column.to_pylist(), label_sep or ",", is_list(column.type), missing)
+    place = find_column(y, names_of(source), "label")
+    column = source.columns[place].combine_chunks()
+    is_typed = is_list(column.type) or pa.types.is_struct(column.type)
+    if is_typed or label_sep:
+        cells = [
+            list(items_of(cell)) if isinstance(cell, dict) else cell for cell in column.to_pylist()
+        ]
+        if are_indicators(source.lists_in(place)):
+            marks = (items_in(cell, ",") if isinstance(cell, str) else cell for cell in cells)
+            cells = [row and list(map(int, indicated(items_of(row)))) for row in marks]
+        return _label_sets(cells, label_sep or ",", is_typed, missing)
     return _single_labels(column, y, Missing(missing or []))
 
 
@@ -127,7 +135,7 @@ def split_cell(cell: Any, sep: str, missing: list[str] | None) -> list[Any]:
     if not isinstance(cell, str):
         return as_list(cell)
     absent = missing or []
-    return sorted({label.strip() for label in labels_in_text(cell, sep)}.difference(absent, [""]))
+    return sorted({label.strip() for label in items_in(cell, sep)}.difference(absent, [""]))
 
 
 def _label_sets(

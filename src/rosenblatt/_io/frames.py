@@ -15,6 +15,7 @@ from .._core.models.matrices import Csr, Matrix, csr, slices
 from .._runtime.records import is_scalar, records_in, refuse_path, spelling_of, whole_characters
 from .._runtime.spelling import Lookup
 from .columns import arrow
+from .columns import compute as pc
 from .columns.cells import Cells
 from .columns.columnar import BLOCK_CELLS, Columnar, declared_type
 from .columns.vectors import from_matrix
@@ -80,6 +81,8 @@ def open_frame(X: Any, optional: Sequence[str] = ()) -> Frame | None:
     A key that a record lacks is a missing cell; so are `optional` keys that all records lack.
     """
     refuse_path(X)
+    if hasattr(X, "collect_schema") and hasattr(X, "collect"):  # Polars' LazyFrame
+        X = X.collect()
     if hasattr(X, "tocsr"):  # SciPy's DOK format is also a dict
         return None
     if (records := records_in(X)) is not None:
@@ -136,6 +139,8 @@ def _typed(name: Any, cells: Any) -> tuple[arrow.Array, DeclaredType | None]:
         return pa.chunked_array([spelt]), "date" if is_date else "category"
     if str(dtype).endswith("Int128"):  # Polars', which Arrow lacks
         cells = [cell if cell is None else Decimal(cell) for cell in cells.to_list()]
+    if isinstance(cells, pa.Array | pa.ChunkedArray):
+        cells = _in_plain_layout(pa.chunked_array(getattr(cells, "chunks", [cells]), cells.type))
     if isinstance(next(iter(cells), None), frozenset):  # Arrow takes sets, but not these
         cells = [list(cell) if isinstance(cell, frozenset) else cell for cell in cells]
     try:
@@ -152,3 +157,15 @@ def _typed(name: Any, cells: Any) -> tuple[arrow.Array, DeclaredType | None]:
     if not isinstance(array, pa.ChunkedArray):
         array = pa.chunked_array([array])
     return array, declared_type(array.type)
+
+
+def _in_plain_layout(column: arrow.Array) -> arrow.Array:
+    """A chunked array of runs, of list views or of tensors, as plain values or lists."""
+    kind = column.type
+    if pa.types.is_run_end_encoded(kind):
+        return pc.run_end_decode(column)
+    if pa.types.is_list_view(kind) or pa.types.is_large_list_view(kind):
+        return pa.chunked_array([pa.array(column.to_pylist(), pa.list_(kind.value_type))])
+    if isinstance(kind, pa.FixedShapeTensorType):
+        return pa.chunked_array([chunk.storage for chunk in column.chunks], kind.storage_type)
+    return column

@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import functools
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -16,17 +17,21 @@ from .._base.text import Notify, Option, counted, listed, printable, silent
 from .._base.threads import in_order
 from .._runtime.records import RecordReader
 from .._runtime.schema import INDEXED, Schema, find_columns
+from .columns import arrow
 from .columns.cells import Cells
 from .columns.convert import Converter
 from .columns.labels import LabelReader, Labels
-from .files.folders import Partitioned, parts_of
-from .files.text_file import TextFile
+from .derived import Indicated, Partitioned
+from .files.folders import parts_of, texts_by_class
+from .files.text_file import TextFile, TextTable
 from .formats.registry import open_file
+from .frames import Frame
 from .schema import match_schema, names_of
-from .table import NoRows, ReadRequest, Source, SparseRows, Table
+from .table import SAMPLE_ROWS, NoRows, ReadRequest, Source, SparseRows, Table
 
 # A job returns some cells, and counts the rows dropped for having no label, by what they had.
 Job = Callable[[], tuple[Cells, Counter[str]]]
+CENSUS_PARTS = 16  # the most files of a folder that decide its columns
 
 
 class Reader:
@@ -64,6 +69,18 @@ class Reader:
         self.keep, self.keep_digits = keep, keep_digits
         self.unlabelled = unlabelled
         self.open_text = open_text
+        if (
+            isinstance(source, str)
+            and not parts
+            and (texts := texts_by_class(source, self.options.encoding))
+        ):
+            names = [*schema.features[:1], schema.label] if isinstance(schema, Schema) else [*texts]
+            self.source = frame = Frame(names, list(map(arrow.from_strings, texts.values())))
+            frame.types, frame.decisions = (
+                ["text", "category"],
+                ["a folder of texts for each class"],
+            )
+            parts = [source]
         self.parts = parts or (parts_of(source) if isinstance(source, str) else ["X"])
         self.part = self.parts[0]  # the one that is being read
         self.kept_names: list[str] = []
@@ -130,9 +147,28 @@ class Reader:
                 self.source = self._open()
 
     def _open(self) -> Source:
-        """Open the part that is being read."""
+        """Open the part that is being read. One that decides the columns may be read again."""
         if isinstance(self.source, Source):
             return self.source
+        source = self._open_part(self.part)
+        if (
+            isinstance(source, Table)
+            and not isinstance(self._schema, Schema)
+            and os.path.isfile(self.part)
+        ):
+            file = source.file if isinstance(source, TextTable) else None
+            is_sampled = file and not (
+                file.is_whole
+                and file.head.count("\n") <= min(SAMPLE_ROWS, len(source.sample[0]) + 1)
+            )
+            if is_sampled or self.parts[1:] or isinstance(source, Indicated):
+                parts = self.parts[:: 1 + len(self.parts) // CENSUS_PARTS]
+                source.again = lambda: map(self._open_part, parts)
+                source.size = sum(map(os.path.getsize, parts))
+        return source
+
+    def _open_part(self, part: str) -> Source:
+        assert isinstance(self.source, str)
         options, schema = self.options, self._schema
         expected: list[str] = []
         is_sparse = False
@@ -142,7 +178,9 @@ class Reader:
             if not (schema.has_header or schema.read_as("numbers")) and options.header is None:
                 options = replace(options, header=False)  # among words, a few rows cannot show it
         request = ReadRequest(options, expected, self.keep_digits, may_lack_keys=is_sparse)
-        has_all_keys = "=" not in self.part.removeprefix(self.source)  # or a folder supplies some
+        if isinstance(schema, Schema):
+            request = request._replace(decimal=schema.decimal)
+        has_all_keys = "=" not in part.removeprefix(self.source)  # or a folder supplies some
         if (
             isinstance(schema, Schema)
             and schema.has_header
@@ -150,9 +188,10 @@ class Reader:
             and has_all_keys
         ):
             request = request._replace(records=RecordReader(schema))
-        source = open_file(self.part, request, self.open_text)
+        source = open_file(part, request, self.open_text)
         if isinstance(source, Table):
-            return Partitioned.around(source, self.source, self.part)
+            label = options.label or (schema.label if isinstance(schema, Schema) else None)
+            return Indicated.around(Partitioned.around(source, self.source, part), label)
         return source
 
     def _announce(self, source: Source) -> None:
@@ -204,7 +243,7 @@ class Reader:
         self.kept_names = [names[j] for j in kept]
         missing = self.schema.missing if options.missing is None else options.missing
         schema = self.schema
-        if schema.multi_label and options.label_sep:
+        if schema.multi_label and options.label_sep not in (None, "none"):
             schema = replace(schema, label_sep=options.label_sep)
         convert = Converter(table, schema, places, missing, kept, self.keep_digits, self.unlabelled)
         return (

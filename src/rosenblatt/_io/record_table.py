@@ -10,6 +10,7 @@ import numpy as np
 
 from .._base.text import NESTED
 from .._runtime.records import JsonNumber, Record, is_scalar, spelling_of
+from .columns.lists import items_of
 from .table import DeclaredType, Table
 
 
@@ -18,10 +19,14 @@ class RecordTable(Table):
 
     def __init__(self, names: list[str], records: Sequence[Record]) -> None:
         columns = [[record.get(name) for record in records] for name in names]
-        self.names = names
+        self.names, self.records = names, records
         self.types = list(map(type_of, columns))
         self.absent = absent_counts(names, records)
         self.sample = [list(map(_as_text, cells)) for cells in columns]
+
+    def typed_lists(self, column: int) -> list[tuple[str, ...]]:
+        cells: Any = (record.get(self.names[column]) for record in self.records[:200])
+        return [items_of(cell) for cell in cells if not is_scalar(cell)]
 
 
 def _as_text(cell: Any) -> str:

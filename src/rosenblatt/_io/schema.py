@@ -7,19 +7,26 @@ from .._base.errors import InputError
 from .._base.text import Notify, Option, listed, quoted
 from .._runtime.schema import Schema, find_column
 from .._runtime.spelling import Lookup, Missing
-from .columns.labels import labels_in_text
+from .columns.lists import items_in
 from .table import Table
 
 PLAINLY = 0.9  # the share of a column's cells that must be known labels
 
 
 def names_of(table: Table) -> list[str]:
-    """Return the columns' names. One that has none is called x1, x2, … by its place."""
-    taken = set(table.names)
-    return [
-        name or (f"x{j}" if f"x{j}" not in taken else f"column {j}")
-        for j, name in enumerate(table.names, 1)
-    ]
+    """Return the columns' names.
+
+    One that has none is called x1, x2, … by its place, and a second "a" is called "a (2)".
+    """
+    taken, uses, names = set(table.names), Counter[str](), []
+    for j, name in enumerate(table.names, 1):
+        uses[name] += 1
+        if not name:
+            name = f"x{j}" if f"x{j}" not in taken else f"column {j}"
+        elif uses[name] > 1:
+            name = f"{name} ({uses[name]})"
+        names.append(name)
+    return names
 
 
 def match_schema(
@@ -63,7 +70,7 @@ def match_schema(
             notify(f"The label is {quoted(names[spare[-1]])} ({Option('label')}).")
     if not needs_label:
         del places[schema.label]
-    _require_one_column_each(places, names, schema.label)
+    _require_one_column_each(places, names, schema.label, {*schema.names, *table.names})
     return places
 
 
@@ -71,9 +78,7 @@ def _require_label_at(place: int, schema: Schema, table: Table) -> None:
     """Refuse a table with a column to spare, unless that holds the model's labels or nothing."""
     cells = [cell for cell in table.sample[place] if cell not in Missing(schema.missing).labels]
     if schema.label_sep:
-        cells = [
-            label.strip() for cell in cells for label in labels_in_text(cell, schema.label_sep)
-        ]
+        cells = [label.strip() for cell in cells for label in items_in(cell, schema.label_sep)]
     find = Lookup(schema.classes)
     if schema.classes and sum(find(cell) >= 0 for cell in cells) < PLAINLY * len(cells):
         raise InputError(
@@ -107,7 +112,9 @@ def _names_by_place(schema: Schema, table: Table, needed: Container[str]) -> lis
     )
 
 
-def _require_one_column_each(places: dict[str, int], names: list[str], label: str) -> None:
+def _require_one_column_each(
+    places: dict[str, int], names: list[str], label: str, known: Container[str]
+) -> None:
     """Refuse a table that lacks a needed column, or has several of its name."""
     if absent := [name for name, place in places.items() if place < 0]:
         if absent == [""]:
@@ -115,6 +122,8 @@ def _require_one_column_each(places: dict[str, int], names: list[str], label: st
         absent = [name for name in absent if name]
         hint = f" Name the label's column with {Option('label')}." if absent == [label] else ""
         raise InputError(f"it has no column {listed(absent)}. It has {listed(names, 20)}.{hint}")
-    repeats = Counter(names)
-    if twice := [name for name, place in places.items() if repeats[names[place]] > 1]:
+    twins = {
+        name.removesuffix(" (2)") for name in names if name.endswith(" (2)") and name not in known
+    }
+    if twice := [name for name, place in places.items() if names[place] in twins]:
         raise InputError(f"more than one column is named {listed(twice)}. Rename them.")

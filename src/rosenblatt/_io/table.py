@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from .._runtime.records import RecordReader
 from .columns import arrow
 from .columns.cells import Cells
 from .columns.labels import LabelCell
+from .columns.lists import bracketed
 
 SAMPLE_ROWS, SAMPLE_CELLS = 2000, 200_000  # what decisions are based on
 
@@ -35,6 +37,7 @@ class ReadRequest(NamedTuple):
     expected: Sequence[str]  # the names that a model needs, which help to find the header
     keep_digits: bool
     may_lack_keys: bool = False  # whether records need not have the expected names
+    decimal: str | None = None  # a model's decimal mark, for a file that does not show its own
     records: RecordReader | None = None  # of a model, which says what keys a record must have
 
 
@@ -91,6 +94,10 @@ class Table(Source):
     keys: Sequence[int] = ()  # columns that index or partition the rows
 
     missing: list[str] | None = None  # the spellings of a missing cell, if the format fixes them
+    stated_label: str | None = None  # the label's columns, if the file names them
+    elsewhere = ""  # a sentence on the other tables in its file
+    again: Callable[[], Iterator[Source]] | None = None  # opens it anew, and other parts
+    size = 0  # in bytes, roughly, with those parts
     has_blank_rows = False  # whether a blank line is a row to answer
 
     @functools.cached_property
@@ -100,6 +107,24 @@ class Table(Source):
 
     def has_label_lists(self, column: int | None) -> bool:
         return column is not None and NESTED in self.sample[column]
+
+    def typed_lists(self, column: int) -> list[tuple[str, ...]]:
+        """The items of the typed lists in the sample of this column."""
+        return []
+
+    def lists_in(self, column: int) -> list[Sequence[str]]:
+        """The items of each of the column's first cells, if those are all lists."""
+        cells = list(filter(None, self.sample[column]))
+        if NESTED in cells:
+            return [*self.typed_lists(column)]
+        lists = list(takewhile(lambda items: items is not None, map(bracketed, cells[:200])))
+        return [items or () for items in lists] if len(lists) == len(cells[:200]) else []
+
+    def look_ahead(self) -> None:
+        """Take on the columns that only later rows have."""
+
+    def take_columns_of(self, other: "Table") -> None:
+        """Have the columns of another part, as far as the format leaves them open."""
 
     def default_label(self, candidates: list[int]) -> int:
         """The last of these columns that is not a key."""

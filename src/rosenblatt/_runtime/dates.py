@@ -10,6 +10,14 @@ from .._base.text import Option, quoted
 
 DAY = 86_400  # seconds
 EPOCH = datetime(1970, 1, 1)
+SERIAL_EPOCH = 25_569  # the number that a spreadsheet gives that day
+# Time zones by their usual names. CST is taken to be America's, and IST India's.
+ZONES = {
+    **{"EST": "-05:00", "EDT": "-04:00", "CST": "-06:00", "CDT": "-05:00"},
+    **{"MST": "-07:00", "MDT": "-06:00", "PST": "-08:00", "PDT": "-07:00"},
+    **{"BST": "+01:00", "CET": "+01:00", "CEST": "+02:00", "EET": "+02:00", "EEST": "+03:00"},
+    **{"IST": "+05:30", "JST": "+09:00", "KST": "+09:00", "AEST": "+10:00", "AEDT": "+11:00"},
+}
 _MONTHS = "january february march april may june july august september october november december"
 # Its groups are a date's three fields, in any order, and then the seven that `_moment` unpacks.
 _DATE = re.compile(
@@ -29,6 +37,12 @@ class Moment(NamedTuple):
 
 def readings_of(cell: str) -> tuple[Moment | None, Moment | None]:
     """The cell with its day first, and with its month first. Most dates read alike both ways."""
+    if re.fullmatch(r"[0-9]{5}(\.[0-9]+)?", cell):  # a spreadsheet's count of days
+        seconds = round((float(cell) - SERIAL_EPOCH) * DAY)
+        return Moment(seconds, seconds), Moment(seconds, seconds)
+    start, _, zone = cell.rpartition(" ")
+    if zone in ZONES:
+        cell = start + ZONES[zone]
     with contextlib.suppress(ValueError):
         written = datetime.fromisoformat(cell)
         local = (written.replace(tzinfo=None) - EPOCH).total_seconds()

@@ -16,7 +16,7 @@ from .._base.errors import InputError
 from .._base.text import listed, quoted
 from .operations.base import Features, Row
 from .schema import Schema
-from .spelling import Lookup, Memo, Missing, fault_in_keys, plain_number
+from .spelling import Lookup, Memo, Missing, fault_in_keys, plain_amount
 from .unicode import normalised
 
 Record = Mapping[Any, Any]  # a row as the user gave it, by column
@@ -99,7 +99,7 @@ class RecordReader:
         if self.texts or self.vectors:
             self.require_keys(record)
         for name in self.texts:
-            cells.append(self.word(name, record.get(name)))
+            cells.append(self.word(name, as_text(record.get(name))))
         for name in self.vectors:
             cells.append(self.vector(name, record.get(name)))
         return dict(zip(self._order, cells, strict=False))
@@ -126,7 +126,7 @@ class RecordReader:
             word = self.word(key, cell)
             if word in self.missing.among_numbers:
                 return math.nan
-            plain = plain_number(word, self.decimal)
+            plain = plain_amount(word, self.decimal, self.schema.units.get(key, ""))
             if plain is None:
                 raise InputError(f"column {quoted(key)}: {quoted(word)} is not a number.")
             number = float(plain)
@@ -184,6 +184,13 @@ def spelling_of(cell: Any) -> str:
     return "" if cell is None or type(cell).__name__ in ("NaTType", "NAType") else str(cell)
 
 
+def as_text(cell: Any) -> Any:
+    """A list of values as a text, in which each is a word. Any other cell stays as it is."""
+    if is_scalar(cell) or hasattr(cell, "keys") or not all(map(is_scalar, cell)):
+        return cell
+    return " ".join(map(spelling_of, cell))
+
+
 def whole_characters(text: str) -> str:
     """Return the text, or refuse it if it holds half of a surrogate pair."""
     try:
@@ -208,9 +215,9 @@ def is_record(value: Any) -> bool:
     return is_mapping and all(map(is_scalar, value.values()))
 
 
-def is_record_but_for(value: dict[Any, Any], label: str | None) -> bool:
-    """Whether it is one row, whose only list is its labels."""
-    others = {key: cell for key, cell in value.items() if key != label}
+def is_record_but_for(value: dict[Any, Any], *keys: str | None) -> bool:
+    """Whether it is one row, which has lists only under these keys."""
+    others = {key: cell for key, cell in value.items() if key not in keys}
     return bool(others) and is_record(others)
 
 
@@ -232,8 +239,8 @@ def records_in(X: Any, schema: Schema | None = None) -> Sequence[Record] | None:
     """X as a list of records, if it is one record or several."""
     if is_record(X) or (schema and _is_record_with_vectors(X, schema)):
         return [X]
-    if schema and type(X) is dict and is_record_but_for(X, schema.label):
-        return [X]
+    if schema and type(X) is dict and is_record_but_for(X, schema.label, *schema.columns("text")):
+        return [X]  # its texts are lists of values
     is_list = isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.ndim == 1)
     if not (is_list and len(X) and isinstance(X[0], Mapping)):
         return None
@@ -288,6 +295,7 @@ def _cells_of(column: Any) -> list[Any]:
 def records_of(X: Any, schema: Schema) -> Iterator[Record]:
     """The rows of any table, under the model's names. An array's columns match by place."""
     refuse_path(X)
+    X = X.collect() if hasattr(X, "collect") else X  # Polars' LazyFrame
     names = [name for name in schema.names if name != schema.label]
     columns = texts_in(X, schema) or columns_in(X)
     if columns is None:

@@ -20,7 +20,8 @@ class Schema:
     label: str | None  # "" if its name is not known
     kinds: dict[str, str]  # of the columns that give features
     missing: list[str] | None = None  # the spellings of a missing cell, if not the usual ones
-    decimal: str | None = None  # the mark in a stream of records; it is not saved
+    # The decimal mark, if the training data showed that it matters.
+    decimal: str | None = field(default=None, compare=False)
     # In training: the column of each of `ROLES` that has one. The options save them.
     roles: dict[str, str] = field(default_factory=dict, compare=False)
     # If a row may have several labels, what parts them in a cell of text.
@@ -28,6 +29,10 @@ class Schema:
     # The columns that no training row lacked. With None, as after a start online, any keys do.
     required: list[str] | None = field(default=None, compare=False)
     na_is_a_word: bool = field(default=True, compare=False)  # or a missing cell, among categories
+    # By numeric column that is not written plainly: its unit, such as $ or kg, or else "".
+    units: dict[str, str] = field(default_factory=dict, compare=False)
+    levels: list[str] = field(default_factory=list, compare=False)  # numbers that may be codes
+    indicators: bool = field(default=False, compare=False)  # whether labels are lists of 0 and 1
     classes: Sequence[str] = field(default=(), compare=False)  # a trained model's; it is not saved
 
     @property
@@ -70,6 +75,10 @@ class Schema:
             "missing": self.missing and list(dict.fromkeys(self.missing)),
             "label_sep": self.label_sep,
             "required": self.required,
+            "decimal": self.decimal,
+            "units": [[*pair] for pair in self.units.items()] or None,
+            "levels": self.levels or None,
+            "indicators": self.indicators or None,
             "na_is_a_word": self.na_is_a_word,
         }
 
@@ -85,6 +94,10 @@ class Schema:
         schema = Schema(names, state.get("has_header", bool), label, kinds, missing)
         schema.label_sep = state.optional("label_sep", str) or None
         schema.na_is_a_word = bool(state.optional("na_is_a_word", bool))
+        schema.decimal = state.choice("decimal", (".", ",")) if state.has("decimal") else None
+        schema.units = {str(name): str(unit) for name, unit in state.optional("units", list) or ()}
+        schema.levels = state.strings("levels") if state.has("levels") else []
+        schema.indicators = bool(state.optional("indicators", bool))
         schema.required = state.strings("required") if state.has("required") else None
         if schema != INDEXED and (label in kinds or not {*kinds, label} <= set(names)):
             state.refuse("names", "a list of the features and the label")

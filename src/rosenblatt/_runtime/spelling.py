@@ -19,6 +19,7 @@ MISSING_NUMBER = (
     *MISSING,
     *("-", "--", "—", "–", ".", "na", "Na", "N.A.", "n.a.", "NAN", "Null", "#NULL!"),
     *("-nan", "None", "none", "NONE", "missing", "Missing", "MISSING"),
+    *("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"),  # a spreadsheet's errors
 )
 
 PLAIN = re.compile(r"[+-]?([0-9]+(?:\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,4})?")
@@ -31,6 +32,7 @@ DATE = re.compile(
 )
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d:\d\d)(\.\d+)?(Z|[+-][\d:]+)?)?")
 _PROSE = re.compile(r"[^\W\d]")  # starts with a letter
+CURRENCIES = "$€£¥₹"
 _CURRENCY = re.compile(r"^([+-]?)[$€£¥₹] ?| ?[$€£¥₹]$")
 # By decimal mark: a number with separators between its thousands. Group 1 starts with one.
 _GROUPED = {
@@ -67,6 +69,15 @@ def plain_number(cell: str, decimal: str | None) -> str | None:
 _TYPOGRAPHY = str.maketrans("０１２３４５６７８９．－＋％−\xa0\u202f\u2009", "0123456789.-+%-   ")
 
 
+def plain_amount(cell: str, decimal: str | None, unit: str) -> str | None:
+    """As `plain_number`, in a column with this unit. A cell may leave it out, but have no other."""
+    if unit and any(sign in cell for sign in CURRENCIES if sign != unit):
+        return None
+    if unit not in (*CURRENCIES, "%", ""):
+        cell = cell.removesuffix(unit).rstrip()
+    return plain_number(cell, decimal)
+
+
 def is_number(cell: str) -> bool:
     """Whether the cell is a number under either decimal mark."""
     return plain_number(cell, ".") is not None or plain_number(cell, ",") is not None
@@ -96,8 +107,8 @@ class Missing:
         return plain is not None and float(plain) in self.values
 
 
-def choose_decimal(cells: Iterable[str], separator: str) -> str | None:
-    """The mark that the number-like cells show, if they show one. 1,234 alone shows nothing."""
+def choose_decimal(cells: Iterable[str], separator: str, known: str | None = None) -> str | None:
+    """The mark that the number-like cells show, or else the `known` one. 1,234 shows nothing."""
     cells = list(cells)
     votes = {".": 0, ",": 0}
     unclear = None  # a cell that is a different number under each mark
@@ -113,9 +124,9 @@ def choose_decimal(cells: Iterable[str], separator: str) -> str | None:
             unclear = cell
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
-    if unclear:
+    if unclear and not known:
         raise InputError(unclear_decimal(unclear))
-    return None
+    return known
 
 
 def unclear_decimal(cell: str) -> str:

@@ -1,11 +1,13 @@
 """Finding the scheme that some taggings follow, mending their slips, and counting spans."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from .._base.errors import InputError
+from .._base.text import quoted
 from .._runtime.tagging.tags import Scheme, allowed, parts, spans, with_role
 
 
@@ -22,9 +24,35 @@ def _faults(
     return faults
 
 
+def stray_tag(counts: Mapping[Any, int]) -> Any:
+    """A tag that marks no span, among so many that do that it must be a slip; or else None."""
+    odd = [tag for tag, tokens in counts.items() if tokens and not parts(tag)[0]]
+    has_spans = any(role in ("B", "I") and kind for role, kind in map(parts, counts))
+    is_rare = sum(map(counts.__getitem__, odd)) <= 0.02 * sum(counts.values()) + 1
+    return odd[0] if odd and has_spans and is_rare and len(counts) > len(odd) + 1 else None
+
+
+def not_a_span_tag(tag: Any) -> str:
+    return (
+        f"has the tag {quoted(str(tag))}, while the others mark spans, as B-PER and O do. Correct "
+        "it."
+    )
+
+
 def scheme_of(tags: Sequence[Any], codes: np.ndarray, starts: np.ndarray) -> Scheme | None:
     """The scheme that these taggings follow, but for a few slips."""
+    if (
+        stray := stray_tag(
+            dict(zip(tags, np.bincount(codes, minlength=len(tags)).tolist(), strict=True))
+        )
+    ) is not None:
+        token = int(np.argmax(codes == list(tags).index(stray)))
+        raise InputError(
+            f"Sentence {np.searchsorted(starts, token, 'right')} {not_a_span_tag(stray)}"
+        )
     roles = {parts(tag)[0] for tag in tags}
+    if "E" in roles and roles <= {"I", "E", "O"}:
+        return "ioe"
     if "" in roles or not roles & {"B", "I"}:
         return None
     if roles & {"E", "S"}:

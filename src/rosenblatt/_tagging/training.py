@@ -131,7 +131,7 @@ def _encode(
 
 def _fits(scheme: Scheme | None, tags: list[Any]) -> bool:
     """Whether there is a scheme, and it has the role of every tag."""
-    roles = "BIESO" if scheme == "bmes" else "BIO"
+    roles = {"bmes": "BIESO", "ioe": "IEO"}.get(str(scheme), "BIO")
     return scheme is not None and {parts(tag)[0] for tag in tags} <= set(roles)
 
 

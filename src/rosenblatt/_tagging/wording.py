@@ -10,7 +10,7 @@ from .._tables.saving.saved import Saved
 from .evaluation import TagEvaluation
 from .tagger import Tagger
 
-_SCHEMES = {"iob2": "IOB2", "iob1": "IOB1", "bmes": "BMES"}
+_SCHEMES = {"ioe": "IOE", "iob2": "IOB2", "iob1": "IOB1", "bmes": "BMES"}
 
 
 def evaluation_summary(result: TagEvaluation) -> Summary:

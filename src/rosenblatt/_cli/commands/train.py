@@ -64,6 +64,9 @@ def train(
         bool, typer.Option("--dashboard", help="Serve the local cluster's dashboard.")
     ] = False,
     merge_labels: MergeLabels = True,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show how each column is read, and stop.")
+    ] = False,
     overwrite: Overwrite = False,
     *,
     given: GivenSettings,
@@ -79,6 +82,11 @@ def train(
         raise InputError("--resume needs --checkpoint FILE.")
     if data == test == "-":
         raise InputError("Standard input can be read only once: give --test a file.")
+    if dry_run:
+        from ..tasks.dry_run import describe_columns
+
+        describe_columns(data, file, features, as_json)
+        return
     on_cluster = workers or scheduler
     if (workers and scheduler) or (on_cluster and (stream or data == "-")):
         raise InputError(

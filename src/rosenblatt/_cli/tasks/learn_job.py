@@ -17,6 +17,7 @@ from ..._base.text import Notify, counted, listed, quoted
 from ..._io.columns.cells import Cells
 from ..._io.columns.convert import Converter
 from ..._io.columns.labels import Labels
+from ..._io.columns.lists import are_indicators
 from ..._io.files.pipe import Pipe, is_pipe
 from ..._io.formats.json_lines import JsonLines, cell_of, parse_records
 from ..._io.reader import Reader, name_of, naming
@@ -87,7 +88,7 @@ class LearnJob:
         schema: Schema | Callable[[Source], Schema]
         if self.stream:
             schema = self.stream.reader.schema
-            schema.decimal = self.stream.reader.decimal = file.decimal
+            schema.decimal = self.stream.reader.decimal = file.decimal or schema.decimal
         else:
             schema = functools.partial(self._first_schema, file=file)
         reader = Reader(data, schema, file, notify=note, keep=self.keep, unlabelled=True)
@@ -236,6 +237,7 @@ class LearnJob:
         place = Lookup(source.names)(label)
         column = place if place >= 0 else None
         schema.label_sep = label_sep_of(source, column, self.recipe.options, file.label_sep)
+        schema.indicators = column is not None and are_indicators(source.lists_in(column))
         stream = self._started_stream(schema)
         self.kept_names = [source.names[j] for j in find_columns(self.keep, source.names, "keep")]
         unseen = set(stream.reader.schema.kinds)  # the model's columns that no record has had

@@ -133,6 +133,10 @@ class Answering:
                 kept = KeptLines(out, file.encoding)
                 reader.open_text = kept.open
             for rows, X in self._batches(monitor):
+                if reader.unit != "line" and in_format != "parquet":
+                    raise InputError(
+                        "--only copies lines, and these rows are not on lines of their own."
+                    )
                 is_kept = has_class(self.saved.model.classify(X), wanted)
                 kept.add(rows.lines, is_kept)
                 self.kept_rows += int(is_kept.sum())

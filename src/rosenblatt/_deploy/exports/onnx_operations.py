@@ -12,6 +12,7 @@ from ..._runtime.operations.categories import Categories
 from ..._runtime.operations.conjunctions import Conjunctions
 from ..._runtime.operations.crosses import Crosses
 from ..._runtime.operations.indices import Indices
+from ..._runtime.operations.levels import Levels
 from ..._runtime.operations.numbers import Numbers
 from ..._runtime.operations.ramps import Ramps
 from ..._runtime.operations.vectors import Vectors
@@ -82,6 +83,17 @@ def _crosses(graph: Graph, crosses: Crosses) -> Places:
     return Places(graph.op("Concat", *blocks, axis=1))
 
 
+def _levels(graph: Graph, levels: Levels) -> Places:
+    blocks = []
+    for name, edges, first in levels.layout():
+        x = graph.numbers([name])
+        above = graph.op(
+            "ReduceSum", graph.whole(graph.op("Greater", x, np.append(edges, np.inf))), [1]
+        )
+        blocks.append(graph.op("Where", graph.op("IsNaN", x), -1, graph.op("Add", above, first)))
+    return Places(graph.op("Concat", *blocks, axis=1))
+
+
 def _conjunctions(graph: Graph, units: Conjunctions) -> Places:
     numbers = graph.op("Gather", graph.numbers(units.columns), units.sources.T, axis=1)
     passed = graph.double(graph.op("Greater", numbers, units.thresholds.T))
@@ -117,6 +129,7 @@ WRITERS: dict[str, Callable[[Graph, Any], str | Places]] = {
     "sparse": _sparse,
     "vector": _vectors,
     "ramps": _ramps,
+    "levels": _levels,
     "crosses": _crosses,
     "conjunctions": _conjunctions,
     "indices": _indices,

@@ -20,6 +20,7 @@ from ..._runtime.operations.categories import Categories
 from ..._runtime.operations.conjunctions import Conjunctions
 from ..._runtime.operations.crosses import Crosses
 from ..._runtime.operations.indices import Indices
+from ..._runtime.operations.levels import Levels
 from ..._runtime.operations.numbers import Numbers, RawNumbers
 from ..._runtime.operations.ramps import Ramps
 from ..._runtime.operations.terms import Characters, Words
@@ -53,6 +54,7 @@ class Column:
 
     name: str
     kind: CellKind
+    unit: str | None = None  # as in `Schema.units`
 
 
 @dataclass
@@ -137,6 +139,7 @@ class Portable:
     names: list[str]  # of all the columns in training
     expected: list[str]  # the columns whose absence from a record is looked into
     required: list[str]  # those that a record must have
+    decimal: str | None
     missing_words: list[str]
     missing_numbers: list[str]  # the spellings of a missing cell among numbers
     missing_values: list[float]  # numbers that stand for a missing one, such as -999
@@ -198,6 +201,7 @@ def portable_of(saved: Saved) -> Portable:
         names=schema.names,
         expected=[name for name in schema.kinds if name in encoding.reader.expected],
         required=schema.required or [],
+        decimal=schema.decimal,
         missing_words=sorted(missing.words),
         missing_numbers=sorted(missing.among_numbers),
         missing_values=sorted(missing.values),
@@ -205,7 +209,9 @@ def portable_of(saved: Saved) -> Portable:
     kinds: dict[str, CellKind] = dict.fromkeys(schema.read_as("numbers"), "number")
     for name in schema.read_as("words"):
         kinds[name] = "category"
-    portable.columns = [Column(name, kinds.get(name, "text")) for name in schema.kinds]
+    portable.columns = [
+        Column(name, kinds.get(name, "text"), schema.units.get(name)) for name in schema.kinds
+    ]
     for operation, place in zip(encoding.operations, encoding.starts, strict=False):
         REDUCERS[operation.name](portable, operation, place)
     if portable.calibration:
@@ -285,6 +291,12 @@ def _crosses(portable: Portable, crosses: Crosses, place: int) -> None:
         )
 
 
+def _levels(portable: Portable, levels: Levels, place: int) -> None:
+    for name, edges, first in levels.layout():
+        factor = _add_factor(portable, Factor(portable.column_numbers([name])[0], [], edges))
+        portable.one_hots.append(OneHot([factor], [1], place + first))
+
+
 def _conjunctions(portable: Portable, units: Conjunctions, place: int) -> None:
     columns = np.array(portable.column_numbers(units.columns))[units.sources.T].tolist()
     for tested, thresholds, first in zip(
@@ -329,6 +341,7 @@ REDUCERS: dict[str, Callable[[Portable, Any, int], None]] = {
     "text": _terms,
     "characters": _terms,
     "ramps": _ramps,
+    "levels": _levels,
     "crosses": _crosses,
     "conjunctions": _conjunctions,
     "indices": _indices,

@@ -21,14 +21,26 @@ class Target(NamedTuple):
     covers: set[str]  # the names of operations, and "kernel", "tagger" and "abstain"
 
 
-_TABLES = {"numeric", "categorical", "sparse", "ramps", "crosses", "conjunctions", "abstain"}
+_TABLES = {
+    "numeric",
+    "categorical",
+    "sparse",
+    "ramps",
+    "levels",
+    "crosses",
+    "conjunctions",
+    "abstain",
+}
 _TEXT = {"text", "characters"}
-_SCRIPTS = _TABLES | _TEXT | {"indices", "kernel", "tagger"}
+_WRITTEN = {"decimal comma", "units"}  # ONNX takes floats, and C refuses a row with a unit
+_SCRIPTS = _TABLES | _TEXT | _WRITTEN | {"indices", "kernel", "tagger"}
 TARGETS = {
-    ".onnx": Target("onnx", "ONNX", (_TABLES - {"abstain"}) | {"indices", "kernel", "vector"}),
+    ".onnx": Target(
+        "onnx", "ONNX", (_TABLES - {"abstain"}) | _WRITTEN | {"indices", "kernel", "vector"}
+    ),
     ".py": Target("python", "Python", _SCRIPTS),
     ".mjs": Target("javascript", "JavaScript", _SCRIPTS),
-    ".h": Target("c", "C", _TABLES | _TEXT),
+    ".h": Target("c", "C", _TABLES | _TEXT | {"units"}),
     ".sql": Target("sql", "SQL", _TABLES),
 }
 _USUAL = {".js": ".mjs", ".ts": ".mjs", ".c": ".h", ".cc": ".h", ".cpp": ".h", ".hpp": ".h"}
@@ -90,6 +102,11 @@ def _needs_of(saved: Saved) -> dict[str, str]:
     needs = {} if saved.model.hyperplanes() else {"kernel": "A kernel model"}
     if saved.model.calibration and saved.model.calibration.cut is not None:
         needs["abstain"] = "A model that abstains"
+    if schema := saved.encoding and saved.encoding.schema:
+        if schema.decimal == ",":
+            needs["decimal comma"] = "A model of numbers with a decimal comma"
+        if schema.units:
+            needs["units"] = f"The units or separators in {listed(schema.units)}"
     for operation in saved.encoding.operations if saved.encoding else ():
         columns = f"in {listed(operation.columns)}" if operation.columns else "of sparse rows"
         needs[operation.name] = f"The {operation.name} {columns}"

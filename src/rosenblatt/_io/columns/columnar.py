@@ -8,10 +8,13 @@ import pyarrow as pa
 
 from ..._base.options import CellType
 from ..._base.text import NESTED
+from ..._runtime.records import is_scalar
 from ..limits import require_few_columns
-from ..table import SAMPLE_CELLS, SAMPLE_ROWS, Block, DeclaredType, Table, Wanted
+from ..table import SAMPLE_CELLS, SAMPLE_ROWS, Block, DeclaredType, Source, Table, Wanted
 from . import arrow
-from .labels import LabelCell, items_of
+from . import compute as pc
+from .labels import LabelCell
+from .lists import items_of
 from .vectors import holds_vectors, is_list
 
 BLOCK_CELLS = 2**19
@@ -28,6 +31,7 @@ class Columnar(Table):
         require_few_columns(len(names))
         self.names, self.count, self.batches = names, count, batches
         self.done = 0  # the rows given so far
+        self.size = 8 * count * len(names)
 
     @functools.cached_property
     def sample(self) -> list[list[str]]:  # type: ignore[override]
@@ -39,6 +43,14 @@ class Columnar(Table):
             if len(sample[0]) >= wanted:
                 break
         return [cells[:wanted] for cells in sample]
+
+    def again(self) -> Iterator[Source]:  # type: ignore[override]
+        if self.count > len(self.sample[0]):
+            yield Columnar(self.names, self.count, self.batches)
+
+    def typed_lists(self, column: int) -> list[tuple[str, ...]]:
+        cells = next(self.batches(200))[column].to_pylist()
+        return [items_of(cell) for cell in cells if not is_scalar(cell)]
 
     def find_vectors(self, kinds: Sequence[pa.DataType]) -> None:
         """Declare a column of lists to be of vectors, if its first rows are."""
@@ -62,7 +74,7 @@ class Columnar(Table):
 def _block(columns: Sequence[arrow.Array], first: int, wanted: Wanted) -> Block:
     label_cells: list[LabelCell] | None = None
     for j, column in enumerate(columns):
-        if wanted.get(j) == "labels" and is_list(column.type):
+        if wanted.get(j) == "labels" and (is_list(column.type) or pa.types.is_struct(column.type)):
             label_cells = ["" if cell is None else items_of(cell) for cell in column.to_pylist()]
     columns = [_as_wanted(column, wanted.get(j)) for j, column in enumerate(columns)]
     return Block(columns, first + 1 + np.arange(len(columns[0])), label_cells)
@@ -71,6 +83,8 @@ def _block(columns: Sequence[arrow.Array], first: int, wanted: Wanted) -> Block:
 def _as_wanted(column: arrow.Array, wanted: CellType | None) -> arrow.Array:
     if wanted == "numbers" and _is_number(column.type):
         return column.cast(pa.float64(), safe=False)
+    if wanted == "text" and is_list(column.type) and not pa.types.is_nested(column.type.value_type):
+        return pc.binary_join(column.cast(pa.list_(pa.string())), arrow.from_strings([" "])[0])
     return column if wanted == "vectors" and is_list(column.type) else as_text(column)
 
 

@@ -1,5 +1,6 @@
 """From a block of text to cells, strictly: what is not a number is an error, never a guess."""
 
+import functools
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from ..._base.errors import InputError
 from ..._base.options import KINDS
 from ..._base.text import NESTED, Option, quoted
 from ..._runtime.schema import Schema
-from ..._runtime.spelling import Memo, Missing, is_number, plain_number
+from ..._runtime.spelling import CURRENCIES, Memo, Missing, is_number, plain_amount
 from ..._runtime.unicode import normalised
 from ..table import Block, Table
 from . import arrow
@@ -48,15 +49,20 @@ class Converter:
         if missing is None:
             self.missing_labels = {""} if table.types else self.missing_labels - {*schema.classes}
         self.missing_array = arrow.from_strings(sorted(self.missing.words))
+        self._plain_by = functools.cache(lambda *how: Memo(functools.partial(self._plain, *how)))
         self.cleaned, self.trimmed = Memo(self._clean), Memo(_trim)
-        self.plain = Memo(self._plain)
+        self.plain: dict[str, Memo[str | None]] = {}  # by column
+        for name in [*self.number_names, *schema.roles.values()]:
+            holds_strings = name in places and table.types and table.types[places[name]] == "string"
+            decimal = table.decimal or (schema.decimal if holds_strings else None)
+            self.plain[name] = self._plain_by(decimal, schema.units.get(name, ""))
         # The parser may read numbers itself, unless their spelling matters.
         as_text = keep_digits or missing is not None
         types = {places[name]: KINDS[kind].cells for name, kind in schema.kinds.items()}
         self.wanted = {
             j: cells
             for j, cells in types.items()
-            if j not in kept and (cells == "vectors" or not as_text)
+            if j not in kept and (cells in ("vectors", "text") or not as_text)
         }
         if schema.multi_label and schema.label in places:
             self.wanted[places[schema.label]] = "labels"
@@ -67,11 +73,11 @@ class Converter:
             return ""
         return _trim(cell)
 
-    def _plain(self, cell: str) -> str | None:
+    def _plain(self, decimal: str | None, unit: str, cell: str) -> str | None:
         """A number as Python writes it; "" if it is missing, and None if it is no number."""
         if cell.strip() in self.missing.among_numbers:
             return ""
-        plain = plain_number(_trim(cell), self.table.decimal)
+        plain = plain_amount(_trim(cell), decimal, unit)
         values = self.missing.values
         return "" if values and plain and float(plain) in values else plain
 
@@ -129,7 +135,9 @@ class Converter:
         # Where labels are lists, an empty one says "none", and a null says "not known".
         is_typed = NESTED in self.table.sample[self.places[self.schema.label or ""]]
         clean = self.cleaned.__getitem__
-        read = LabelReader(self.schema.label_sep, clean, self.unlabelled or is_typed)
+        read = LabelReader(
+            self.schema.label_sep, clean, self.unlabelled or is_typed, self.schema.indicators
+        )
         return read.column(codes, cells, block.lines, self.table.unit)
 
     def _read_role(
@@ -196,7 +204,7 @@ class Converter:
                 numbers = np.where(np.isin(numbers, list(self.missing.values)), np.nan, numbers)
         else:
             cells = _words(column).take(rows)
-            plain = list(map(self.plain.__getitem__, cells.words))
+            plain = list(map(self.plain[name].__getitem__, cells.words))
             unread = np.array([word is None for word in plain], bool)[cells.codes]
             if unread.any():
                 row = unread.argmax()
@@ -212,6 +220,12 @@ class Converter:
     def _not_a_number(self, name: str, line: int, cell: str) -> InputError:
         if cell == NESTED:
             return self._error(name, line, "it holds a list or a record, not a number.")
+        if (
+            (unit := self.schema.units.get(name))
+            and is_number(cell)
+            and any(sign in cell for sign in CURRENCIES if sign != unit)
+        ):
+            return self._error(name, line, f"{quoted(cell)} is not in {unit}, as the others are.")
         if not self.table.decisions:  # a frame, to which the options of a file do not apply
             mend = f"Mend it, or see {Option('categorical')} and {Option('ignore')}."
         elif is_number(cell):

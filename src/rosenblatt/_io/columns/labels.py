@@ -1,23 +1,19 @@
 """The labels of some rows, as they are spelt. A row may have one, several or none."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ..._base.errors import InputError
 from ..._base.text import NESTED, Option
-from ..._runtime.records import is_scalar, spelling_of
 from . import arrow
+from .lists import indicated, items_in
 
 H = TypeVar("H", bound=Hashable)
 RowLabels = tuple[str, ...] | None  # None is a row that nobody has labelled
 LabelCell = str | tuple[str, ...]  # as a source gives it: text, or the items of a typed list
-
-_AS_PYTHON_WRITES_IT = re.compile(r"""\[\s*((('[^']*'|"[^"]*"|-?\d++)[,\s]*+)*+)\]""")
-_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|(-?\d+)""")
 
 
 class Labels(NamedTuple):
@@ -66,27 +62,13 @@ def numbered(values: Iterable[H]) -> tuple[np.ndarray, list[H]]:
     return codes, list(places)
 
 
-def items_of(labels: Iterable[Any]) -> tuple[str, ...]:
-    """Spell the items of a typed list. One that is itself a list is `NESTED`."""
-    items = tuple(labels)
-    if all(type(item) is str for item in items):  # the usual case, and much faster
-        return items
-    return tuple(spelling_of(item) if is_scalar(item) else NESTED for item in items)
-
-
-def labels_in_text(cell: str, sep: str) -> list[str]:
-    """The labels in a cell of text, which is split at `sep`, or read as ['a', 'b']."""
-    if written := _AS_PYTHON_WRITES_IT.fullmatch(cell.strip()):  # as pandas saves a list
-        return list(map("".join, _ITEM.findall(written[1])))
-    return cell.split(sep)
-
-
 class LabelReader(NamedTuple):
     """Reads a label's cell. `clean` trims a label, and gives "" for one that is missing."""
 
     sep: str | None  # what parts several labels in text. None if a row has only one.
     clean: Callable[[str], str]
     empty_is_unknown: bool = True  # else an empty cell is a row that has none of several labels
+    indicators: bool = False  # whether a list has a 0 or a 1 for each label
 
     def fault(self, cell: LabelCell) -> str | None:
         """What is wrong with the cell, if anything."""
@@ -109,7 +91,8 @@ class LabelReader(NamedTuple):
                 return None
             if self.sep is None:
                 return (cell,)
-        items = labels_in_text(cell, self.sep or ",") if isinstance(cell, str) else cell
+        items = items_in(cell, self.sep or ",") if isinstance(cell, str) else cell
+        items = indicated(items) if self.indicators else items
         return tuple(sorted(set(map(self.clean, items)) - {""}))
 
     def column(
@@ -121,17 +104,3 @@ class LabelReader(NamedTuple):
             row = is_bad.argmax()
             raise InputError(f"{unit} {lines[row]}: {faults[codes[row]]}")
         return Labels(codes, list(map(self.labels, cells)))
-
-
-def likely_separator(cells: Iterable[str]) -> str | None:
-    """Return the character that seems to join labels into lists, if any.
-
-    One does if it splits some cell into labels that are each in another cell too.
-    """
-    different = set(cells)
-    for sep in ",;|":
-        lists = [{label.strip(" []'\"") for label in cell.split(sep)} for cell in different]
-        uses = Counter(label for labels in lists for label in labels)
-        if any(len(labels) > 1 and min(map(uses.__getitem__, labels)) > 1 for labels in lists):
-            return sep
-    return None

@@ -1,17 +1,13 @@
-"""A folder of files as one table. Folders named `column=value` supply that column."""
+"""The files of a folder that make one table."""
 
-import functools
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import unquote
 
 from ..._base.errors import InputError
-from ..._base.text import listed
-from ..columns import arrow
+from ..._base.text import Option, listed
 from ..formats.registry import COMPRESSED, format_by_name
-from ..table import Block, Table, Wanted
 
 # The names of files that hold rows in some format: plain text, and the parts of Hadoop and Hive.
 _DATA = re.compile(
@@ -76,56 +72,37 @@ def _with_padded_numbers(path: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path)
 
 
-class Partitioned(Table):
-    """A file's table, with a constant column for each `column=value` folder above it."""
+def texts_by_class(folder: str, encoding: str) -> dict[str, list[str]] | None:
+    """The texts and their classes, if the folder has a folder of text files for each class."""
+    files = sorted(files_in(folder)) if os.path.isdir(folder) else []
+    classes = [file.relative_to(folder).parts[0] for file in files]
+    are_texts = all(
+        file.suffix.lower() in (".txt", ".eml", "") and file.parent != Path(folder)
+        for file in files
+    )
+    if (
+        len(set(classes)) < 2
+        or not are_texts
+        or any("=" in name for name in classes)
+        or files[0].name.startswith("part-")
+    ):
+        return None
 
-    def __init__(self, table: Table, constants: dict[str, str]) -> None:
-        self.table = table
-        self.constants = list(constants.values())
-        self.names = [*table.names, *constants]
-        self.sample = [*table.sample, *([value] * len(table.sample[0]) for value in self.constants)]
-        self.has_header, self.decimal = table.has_header, table.decimal
-        self.unit, self.decisions = table.unit, table.decisions
-        self.passed_over = table.passed_over
-        self.absent = table.absent and [*table.absent, *[0] * len(constants)]
-        self.missing, self.has_blank_rows = table.missing, table.has_blank_rows
-        self.types = table.types and [*table.types, *[None] * len(constants)]
+    def text_of(file: Path) -> str:
+        try:
+            return file.read_text("utf-8-sig" if encoding == "utf-8" else encoding)
+        except (UnicodeError, LookupError):
+            raise InputError(
+                f"{file} is not {encoding} text. Name its encoding with {Option('encoding')}."
+            ) from None
 
-    @staticmethod
-    def around(table: Table, folder: str, path: str) -> Table:
-        """Add the columns that the folders between `folder` and `path` supply, if any do."""
-        folders = Path(path).relative_to(folder).parts[:-1]
-        pairs = (map(unquote, name.split("=", 1)) for name in folders if "=" in name)
-        constants = {
-            name: "" if value == "__HIVE_DEFAULT_PARTITION__" else value
-            for name, value in pairs
-            if name not in table.names
-        }
-        return Partitioned(table, constants) if constants else table
-
-    def has_label_lists(self, column: int | None) -> bool:
-        is_constant = column is not None and column >= len(self.table.names)
-        return not is_constant and self.table.has_label_lists(column)
-
-    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
-        for parse in self.table.blocks(wanted):
-            yield functools.partial(self._widen, parse)
-
-    def _widen(self, parse: Callable[[], Block]) -> Block:
-        columns, lines, label_cells = parse()
-        constants = [arrow.from_strings([value] * len(lines)) for value in self.constants]
-        return Block([*columns, *constants], lines, label_cells)
-
-    @property
-    def progress(self) -> float | None:
-        return self.table.progress
-
-    def default_label(self, candidates: list[int]) -> int:
-        """Choose as the file's table does, so that the label is never a partition key."""
-        return self.table.default_label([j for j in candidates if j < len(self.table.names)])
-
-    def remarks(self) -> list[str]:
-        return self.table.remarks()
-
-    def close(self) -> None:
-        self.table.close()
+    # The parts of a table share a header, or hold few letters.
+    firsts = [text_of(file)[:2000] for file in (files[0], files[-1])]
+    has_header = len({text.partition("\n")[0] for text in firsts}) == 1
+    if (
+        has_header
+        or 2 * sum(map(str.isalpha, firsts[0])) < len(firsts[0])
+        or "__label__" in firsts[0]
+    ):
+        return None
+    return {"text": list(map(text_of, files)), "label": classes}

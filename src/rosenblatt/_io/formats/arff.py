@@ -56,6 +56,12 @@ class Arff(TextTable):
         data_line = self._read_attributes(lines)
         require_few_columns(len(self.names))
         self.first_line = data_line + 1
+        # MEKA's relation says how many of the first attributes, or of the last, are labels.
+        if meka := re.search(
+            r"(?im)^@relation.*\s-C (-?[1-9]\d{0,5})\b", "".join(lines[:data_line])
+        ):
+            count = int(meka[1])
+            self.stated_label = ",".join(self.names[:count] if count > 0 else self.names[count:])
         if any(values.intersection(MISSING[1:]) for values in self.declared.values()):
             self.missing = [""]  # a declared NA is a value, and a bare ? has become ""
         sample_rows = min(SAMPLE_ROWS, 100 + SAMPLE_CELLS // len(self.names))

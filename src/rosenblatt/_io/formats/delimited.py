@@ -173,6 +173,13 @@ class Delimited(TextTable):
             judged if judged[1:] else lines[:2], self.quotes, expected
         )
         self.whole_rows = _whole_rows(self.sep)
+        if (
+            self.sep == "\t"
+            and self.quotes
+            and len({line.count("\t") for line in lines if line.strip()}) == 1
+        ):
+            # Every line is a row, so a quote that its line does not close is only a character.
+            self.quotes = "\t" not in lines[0] or all(self._cut(line) for line in lines)
         if file.is_whole and not file.is_live and len(lines) < SAMPLE_ROWS - 1:
             self._check_quotes(skip + 1, "".join(lines))  # an open quote would hide the rows
 
@@ -183,7 +190,7 @@ class Delimited(TextTable):
         self.has_blank_rows = len(self.names) == 1  # the parser has left out the blank lines
         self.numbers = number_columns(self.sample)
         numbers = (cell for j in self.numbers for cell in self.sample[j][:300])
-        self.decimal = options.decimal or choose_decimal(numbers, self.sep)
+        self.decimal = options.decimal or choose_decimal(numbers, self.sep, request.decimal)
         sep_name = NAMES.get(self.sep, quoted(self.sep))
         self.decisions = [f"{sep_name}-separated ({Option('sep')})", *layout_decisions]
         if self.decimal == ",":

@@ -15,7 +15,7 @@ from ..files.text_file import TextFile, TextTable
 from ..table import SAMPLE_ROWS, Block, ReadRequest, Wanted, block_of
 
 PREFIX = "__label__"
-_LABEL = re.compile(rf"{PREFIX}(?<!\S{PREFIX})(\S*)", re.ASCII)
+_LABEL = re.compile(rf"{PREFIX}(?<!\S{PREFIX})(\S*?),?(?!\S)", re.ASCII)
 
 
 def _parse(lines: list[str], first: int) -> Block:
@@ -40,7 +40,7 @@ def _parse_plain(text: str, first: int) -> Block | None:
         return None
     halves = pc.ascii_split_whitespace(lines, max_splits=1).flatten()  # label, text, label, …
     labels, texts = (arrow.take(halves, slice(start, None, 2)) for start in (0, 1))
-    labels = pc.utf8_slice_codeunits(labels, len(PREFIX))
+    labels = pc.utf8_rtrim(pc.utf8_slice_codeunits(labels, len(PREFIX)), ",")
     return Block([texts, labels], first + np.arange(len(lines)))
 
 

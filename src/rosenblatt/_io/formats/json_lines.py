@@ -4,10 +4,12 @@ Arrow parses a piece whose values have the types of the first rows'. Any other p
 the `json` module, which is slower but knows each row's line.
 """
 
+import contextlib
 import functools
 import json
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -18,14 +20,19 @@ import pyarrow.json
 from ..._base.errors import InputError
 from ..._base.text import NESTED, Option, listed
 from ..._runtime.json_records import decode_json, has_half_a_character
-from ..._runtime.records import JsonNumber, RecordReader
+from ..._runtime.records import JsonNumber, RecordReader, as_text
 from ..._runtime.spelling import Lookup
-from ..columns.labels import LabelCell, items_of
+from ..census import spread
+from ..columns.labels import LabelCell
+from ..columns.lists import items_of
 from ..columns.vectors import is_list
 from ..files.text_file import TextFile, TextTable, count_lines
 from ..limits import require_few_columns
 from ..record_table import RecordTable
-from ..table import SAMPLE_ROWS, Block, NoRows, ReadRequest, Wanted, block_of
+from ..table import SAMPLE_ROWS, Block, NoRows, ReadRequest, Table, Wanted, block_of
+
+EXAMPLES = 20  # records of a key that comes late, which show its type
+_ESCAPE = re.compile(r"(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.")
 
 
 def parse_records(lines: Iterable[str], first: int) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -45,10 +52,13 @@ def parse_records(lines: Iterable[str], first: int) -> Iterator[tuple[int, dict[
                 'object on each line, as pandas writes with orient="records", lines=True.'
             )
         if has_half_a_character(line, record):
-            raise InputError(
-                f"line {line_number} holds half of a surrogate pair, which is no character."
-            )
+            record = decode_json(_whole_characters(line))
         yield line_number, record
+
+
+def _whole_characters(text: str) -> str:
+    """The JSON with � for each half of a surrogate pair, as a text that was cut short may have."""
+    return _ESCAPE.sub(lambda escape: r"\ufffd" if escape[1] else escape[0], text)
 
 
 def cell_of(value: Any, decimal: str | None = None) -> str:
@@ -72,7 +82,65 @@ def _vector_text(value: Any, decimal: str | None) -> str:
 
 
 def _label_cell(value: Any) -> LabelCell:
-    return items_of(value) if isinstance(value, list) else cell_of(value)
+    return items_of(value) if isinstance(value, list | dict) else cell_of(value)
+
+
+def _block_of(
+    names: list[str],
+    wanted: Wanted,
+    decimal: str | None,
+    records: Sequence[tuple[int, dict[str, Any]]],
+) -> Block:
+    """Turn some records, each with its number, into a block of columns."""
+    by_type = {"vectors": _vector_text, "text": lambda value, _: cell_of(as_text(value))}
+    spellers: list[Any] = [by_type.get(wanted.get(j, ""), cell_of) for j in range(len(names))]
+    rows = [
+        [spell(record.get(name), decimal) for spell, name in zip(spellers, names, strict=True)]
+        for _, record in records
+    ]
+    block = block_of(rows, [number for number, _ in records], len(names))
+    for label in (names[j] for j in wanted if wanted[j] == "labels"):
+        block = block._replace(
+            label_cells=[_label_cell(record.get(label)) for _, record in records]
+        )
+    return block
+
+
+def open_json(file: TextFile, request: ReadRequest) -> Table:
+    is_array = re.match(r"\s*\[\s*[{\]]", file.head) and not file.is_live
+    return JsonArray(file, request) if is_array else JsonLines(file, request)
+
+
+class JsonArray(RecordTable):
+    """A file that is one JSON array of records. It is loaded whole."""
+
+    unit = "row"
+
+    def __init__(self, file: TextFile, request: ReadRequest) -> None:
+        with contextlib.closing(file):
+            text = "".join(piece for _, piece in file.pieces())
+        try:
+            records = decode_json(_whole_characters(text))
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"it is not one JSON array ({error}).") from None
+        if not all(isinstance(record, dict) for record in records):
+            raise InputError("its array must hold only objects, one for each row.")
+        if not any(records):
+            raise NoRows
+        names = list(dict.fromkeys(chain.from_iterable(records)))
+        if request.records:
+            _require_keys(request.records, enumerate(records, 1))
+            names += [name for name in request.expected if Lookup(names)(name) < 0]
+        require_few_columns(len(names))
+        super().__init__(names, records)
+        self.decimal = request.options.decimal or request.decimal
+        self.decisions = [f"a JSON array ({Option('format')})"]
+
+    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
+        numbered: list[Any] = list(enumerate(self.records, 1))
+        for start in range(0, len(numbered), SAMPLE_ROWS):
+            some = numbered[start : start + SAMPLE_ROWS]
+            yield functools.partial(_block_of, self.names, wanted, self.decimal, some)
 
 
 class JsonLines(TextTable):
@@ -84,7 +152,7 @@ class JsonLines(TextTable):
         skip = request.options.skip_rows or 0
         self.file = file
         self.first_line = skip + 1
-        self.decimal = request.options.decimal
+        self.decimal = request.options.decimal or request.decimal
         self.records: list[dict[str, Any]] = []
         for line, text in enumerate(file.head_lines(skip + SAMPLE_ROWS)[skip:], self.first_line):
             try:
@@ -105,11 +173,57 @@ class JsonLines(TextTable):
         self.decisions = [f"JSON Lines ({Option('format')})"]
         self.late_keys: set[str] = set()  # keys that the first records lack
 
+    def typed_lists(self, column: int) -> list[tuple[str, ...]]:
+        return RecordTable([self.names[column]], self.records[:200]).typed_lists(0)
+
+    def take_columns_of(self, other: Table) -> None:
+        if isinstance(other, JsonLines):
+            self.names, self.records, self.types = other.names, other.records, other.types
+
+    def look_ahead(self) -> None:
+        """Take on the keys of later records, and count the records that lack each key."""
+        present, rows = Counter[str](), 0
+        schema: Any = self._arrow_schema(dict.fromkeys(range(len(self.names)), "numbers"))
+        late: list[dict[str, Any]] = []
+        with contextlib.suppress(InputError, UnicodeError):  # the real reading will report it
+            for part in self.again() if self.again else ():
+                with contextlib.closing(part):
+                    pieces = (
+                        part.file.pieces(part.first_line)
+                        if isinstance(part, JsonLines)
+                        else iter(())
+                    )
+                    for line, text in spread(pieces, self.size):
+                        block = schema and _by_arrow(line, text.encode(), schema)
+                        if block and not any(column.null_count for column in block.columns):
+                            rows += len(block.lines)
+                            present.update(dict.fromkeys(schema.names, len(block.lines)))
+                            continue
+                        for _, record in parse_records(text.split("\n"), line):
+                            rows += 1
+                            present.update(record.keys())
+                            if any(present[key] <= EXAMPLES for key in record):
+                                late.append(record)
+        if rows:
+            self.records += late[: 10 * SAMPLE_ROWS] if present.keys() - {*self.names} else []
+            self.names = list(dict.fromkeys([*self.names, *present]))
+            require_few_columns(len(self.names))
+            table = RecordTable(self.names, self.records)
+            self.sample, self.types = table.sample, table.types
+            # They are scaled to the sample, beside whose filled cells they are weighed.
+            pairs = zip(self.names, self.sample, strict=True)
+            self.absent = [
+                round(sum(map(bool, cells)) * (rows / (present[name] or rows) - 1))
+                for name, cells in pairs
+            ]
+
     def default_label(self, candidates: list[int]) -> int:
         """The key that ends most records."""
-        last_keys = Counter(next(reversed(record)) for record in self.records if record)
+        last_keys = Counter(
+            next(reversed(record)) for record in self.records[:SAMPLE_ROWS] if record
+        )
         [(key, count)] = last_keys.most_common(1)
-        if 2 * count <= len(self.records):
+        if 2 * count <= len(self.records[:SAMPLE_ROWS]):
             raise InputError(
                 f"its records end in different keys. Name the label with {Option('label')}."
             )
@@ -174,21 +288,7 @@ class JsonLines(TextTable):
         if len(self.late_keys) < 100:
             keys = set(chain.from_iterable(record for _, record in numbered_records))
             self.late_keys |= keys.difference(self.names)
-        spellers = [
-            _vector_text if wanted.get(j) == "vectors" else cell_of for j in range(len(self.names))
-        ]
-        rows = [
-            [
-                spell(record.get(name), self.decimal)
-                for spell, name in zip(spellers, self.names, strict=True)
-            ]
-            for _, record in numbered_records
-        ]
-        block = block_of(rows, [number for number, _ in numbered_records], len(self.names))
-        for label in (self.names[j] for j in wanted if wanted[j] == "labels"):
-            cells = [_label_cell(record.get(label)) for _, record in numbered_records]
-            block = block._replace(label_cells=cells)
-        return block
+        return _block_of(self.names, wanted, self.decimal, numbered_records)
 
 
 def _require_keys(model: RecordReader, records: Iterable[tuple[int, dict[str, Any]]]) -> None:

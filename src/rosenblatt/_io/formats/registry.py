@@ -34,13 +34,15 @@ def _is_arff(lines: list[str]) -> bool:
 
 
 def _is_fasttext(lines: list[str]) -> bool:
-    labelled = sum(bool(re.search(r"(^|\s)__label__[^\s,;]+(\s|$)", line)) for line in lines)
+    labelled = sum(bool(re.search(r"(^|\s)__label__[^\s,;]+,?(\s|$)", line)) for line in lines)
     return 2 * labelled > len(lines)
 
 
 # `FORMATS` in `_base/options.py` lists the same names, for `--help`.
 FORMATS = {
-    "jsonl": Format("json_lines.JsonLines", ".jsonl .ndjson .json", matches=_starts(r'\{\s*"')),
+    "jsonl": Format(
+        "json_lines.open_json", ".jsonl .ndjson .json", matches=_starts(r'\{\s*"|\[\s*(\{|$)')
+    ),
     "arff": Format("arff.Arff", ".arff", matches=_is_arff),
     "fasttext": Format("fasttext.FastText", ".ft", matches=_is_fasttext),
     "svmlight": Format("svmlight.Svmlight", ".svm .svmlight .libsvm", matches=looks_like_svmlight),
@@ -50,6 +52,7 @@ FORMATS = {
     "xls": Format("workbook.Workbook", ".xls", binary=True, magic=b"\xd0\xcf\x11\xe0"),
     "ods": Format("workbook.Workbook", ".ods", binary=True),
     "parquet": Format("parquet.open_parquet", ".parquet .pq", binary=True, magic=b"PAR1\x15"),
+    "arrow": Format("feather.open_feather", ".arrow .feather .ipc", binary=True, magic=b"ARROW1"),
     "npy": Format("numpy_files.open_numpy", ".npy .npz", binary=True, magic=b"\x93NUMPY"),
 }
 COMPRESSED = r"\.(gz|gzip|bz2|xz|zst|zstd|zip)"

@@ -24,6 +24,7 @@ SMALL = 2**20  # characters: so few are parsed sooner than Numba starts
 _ENTRY = re.compile(rf"([0-9]{{1,19}}):({PLAIN.pattern})")
 _ROW = re.compile(r"[^\s,;:]+(,\s?\d+)*(\s+qid:\d+)?(\s+\d+\s?:\s*[^\s,;:]+)+")
 _LABELS = re.compile(r"\s*[^\s:#]+,")
+_COUNTS = re.compile(r"\d+ \d+( \d+)?\s*")  # a first line with the rows, features and labels
 _QUERY = re.compile(r"qid:[0-9]+")
 
 
@@ -34,6 +35,7 @@ def looks_like_svmlight(lines: list[str]) -> bool:
     """
     uncommented = (line.partition("#")[0].strip() for line in lines)
     rows = [row for row in uncommented if len(row.split(None, 1)) > 1]
+    rows = rows[1:] if rows and _COUNTS.fullmatch(rows[0]) else rows
     matches = [bool(_ROW.fullmatch(row)) for row in rows[:20]]
     return any(matches[:1]) or (len(matches) > 2 and all(matches[1:]) and ":" in rows[0])
 
@@ -45,6 +47,7 @@ class Svmlight(TextSource, SparseRows):
         self.decisions = [f"svmlight ({Option('format')}), with values as written"]
         self.file = file
         self.skip = request.options.skip_rows or 0
+        self.skip += any(map(_COUNTS.fullmatch, file.head_lines(self.skip + 1)[self.skip :]))
         self.keep_digits = request.keep_digits
 
     def has_label_lists(self, column: int | None) -> bool:

@@ -18,7 +18,7 @@ from ..._core.models.matrices import slices
 from ..._runtime.spelling import choose_decimal
 from ..columns import arrow
 from ..limits import MAX_SHEET_CELLS, MAX_UNPACKED
-from ..table import SAMPLE_CELLS, SAMPLE_ROWS, Block, ReadRequest, Table, Wanted
+from ..table import SAMPLE_CELLS, SAMPLE_ROWS, Block, ReadRequest, Source, Table, Wanted
 from .header import find_layout, names_all, number_columns
 
 FEW_ROWS = 20
@@ -37,9 +37,8 @@ class Workbook(Table):
             if zipfile.is_zipfile(path):  # the older xls cannot hold more than the limit
                 _check_size(path)
             with open(path, "rb") as file:
-                name, sheet = _choose_sheet(
-                    CalamineWorkbook.from_filelike(file), options.sheet, expected
-                )
+                book = CalamineWorkbook.from_filelike(file)
+                name, sheet = _choose_sheet(book, options.sheet, expected)
                 cells = sheet.to_python(skip_empty_area=False)
         except (
             CalamineError,
@@ -62,7 +61,9 @@ class Workbook(Table):
                     row[left : right + 1] = cells[top][left : left + 1] * len(row[left : right + 1])
             decisions = self._find_table(cells, request)
         numbers = (cell for j in number_columns(self.sample) for cell in self.sample[j][:300])
-        self.decimal = options.decimal or choose_decimal(numbers, "")
+        self.decimal = options.decimal or choose_decimal(numbers, "", request.decimal)
+        if others := [other for other in book.sheet_names if other != name]:
+            self.elsewhere = f" The workbook also has {listed(others)}: see {Option('sheet')}."
         self.decisions = [
             f"sheet {quoted(name)} ({Option('sheet')})",
             *(decision.replace("line", "row") for decision in decisions),
@@ -92,6 +93,10 @@ class Workbook(Table):
             if line not in filled
         ]
         return layout.decisions
+
+    def again(self) -> Iterator[Source]:  # type: ignore[override]
+        if len(self.rows) > len(self.sample[0]):
+            yield self
 
     def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
         for span in slices(len(self.rows), 2**19 // len(self.names)):

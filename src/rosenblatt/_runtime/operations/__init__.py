@@ -13,6 +13,7 @@ from .base import Operation
 OPERATIONS = {name: kind.operation for name, kind in KINDS.items()} | {
     "characters": "terms.Characters",
     "ramps": "ramps.Ramps",
+    "levels": "levels.Levels",
     "crosses": "crosses.Crosses",
     "conjunctions": "conjunctions.Conjunctions",
     "indices": "indices.Indices",

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-Scheme = Literal["iob2", "iob1", "bmes"]
-SCHEMES = ("iob2", "iob1", "bmes")  # the last is also known as BIOES and BILOU
+Scheme = Literal["iob2", "iob1", "ioe", "bmes"]
+SCHEMES = ("iob2", "iob1", "ioe", "bmes")  # the last is also known as BIOES and BILOU
 IMPOSSIBLE = -1e30
 _PREFIXED = re.compile(r"(?P<role>[BIESMLUO])(?:[-_](?P<kind>.+))?")  # as B-PER
 _SUFFIXED = re.compile(r"(?P<kind>.+)[-_](?P<role>[BIESMLU])")  # as PER-B
@@ -34,7 +34,7 @@ def allowed(scheme: Scheme | None, tags: Sequence[Any]) -> np.ndarray:
 
     The shape is (K + 2, K).
     """
-    if scheme is None:
+    if scheme in (None, "ioe"):  # one form or the other of IOE allows any sequence
         return np.ones((len(tags) + 2, len(tags)), bool)
     # One more tag, an O, stands for the edge of the sentence. In the tables below, a row is the
     # earlier tag and a column is the later one.

@@ -8,13 +8,15 @@ import numpy as np
 from ..._base.options import FeatureOptions
 from ..._base.text import Notify
 from ..._io.columns.labels import Labels
+from ..._io.columns.lists import are_indicators
 from ..._io.frames import Frame, SparseMatrix
 from ..._io.reader import Reader
 from ..._io.schema import names_of
 from ..._io.table import Table
 from ..._runtime.schema import INDEXED, Schema, find_column
 from ..._runtime.targets import LabelSets, Targets
-from ..features.kinds import choose_schema, label_sep_of, note_label_lists
+from ..features.kinds import choose_schema, label_sep_of
+from ..features.label_checks import note_label_lists
 
 
 def frame_schema(
@@ -33,6 +35,7 @@ def frame_schema(
     label = find_column(y, names_of(source), "label") if isinstance(y, str) else None
     schema = choose_schema(source, label, options, notify, missing)
     schema.label_sep = label_sep_of(source, label, options)
+    schema.indicators = label is not None and are_indicators(source.lists_in(label))
     if label is not None and not schema.multi_label:
         note_label_lists(source.sample[label], notify)
     name = getattr(y, "name", None)  # a series knows it, and `evaluate` can then find it in a file

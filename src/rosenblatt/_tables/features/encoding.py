@@ -36,6 +36,7 @@ from .encoders.conjunctions import ConjunctionEncoder
 from .encoders.crosses import CrossEncoder
 from .encoders.dates import DateEncoder
 from .encoders.indices import IndexEncoder
+from .encoders.levels import LevelEncoder
 from .encoders.numbers import NumberEncoder
 from .encoders.ramps import RampEncoder
 from .encoders.text import TextEncoder
@@ -55,6 +56,7 @@ ENCODERS: dict[str, type[Encoder]] = {
     "vector": VectorEncoder,
     "characters": TextEncoder,
     "ramps": RampEncoder,
+    "levels": LevelEncoder,
     "crosses": CrossEncoder,
     "conjunctions": ConjunctionEncoder,
     "indices": IndexEncoder,

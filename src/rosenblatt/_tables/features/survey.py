@@ -91,6 +91,16 @@ class Survey:
             _note_spellings(words, keys, merged, notify)
         if not old and not self.encoding.schema.multi_label:  # of many tags, most are rare
             self._check_are_classes(keys)
+        elif (
+            not old
+            and self.rows > 10
+            and (everywhere := [word for word, rows in seen.items() if rows == self.rows])
+        ):
+            raise InputError(
+                f"Every row has the label {quoted(everywhere[0])}, so there is nothing to learn "
+                f"about it. If it is not meant as a label, see {Option('label')} and "
+                f"{Option('label_sep')}."
+            )
         are_whole = len(set(keys)) == len(keys) and all(
             isinstance(key, Decimal) and abs(key) < 2**63 and key == int(key) for key in keys
         )
@@ -109,7 +119,11 @@ class Survey:
         count = len(keys)
         has_fractions = any(isinstance(key, Decimal) and key != key.to_integral() for key in keys)
         mostly_new = count > (10 if has_fractions else 50) and 2 * count > self.rows
-        if mostly_new or (has_fractions and count == self.rows > 2):
+        if (
+            mostly_new
+            or count > max(10, 0.9 * self.rows)
+            or (has_fractions and count == self.rows > 2)
+        ):
             raise InputError(
                 f"The label{self._column} has {count:,} different values in "
                 f"{counted(self.rows, 'row')}, so it is an id or a measurement, not a class. "

@@ -73,7 +73,9 @@ class Stream:
         """
         check_options(schema, options)
         if schema.kinds or not schema.names:
-            schema = replace(schema, kinds=without_vectors(schema.kinds, notify), roles={})
+            schema = replace(
+                schema, kinds=without_vectors(schema.kinds, notify), roles={}, levels=[]
+            )
         else:
             choose = functools.partial(_with_keys, schema, options)
         learner = learner_for(algorithm, Encoding.unfitted(schema, options), None, notify)
@@ -235,7 +237,7 @@ class Stream:
                 raise
             self.notify(f"Warning: {error}")
             return old
-        schema = replace(schema, kinds=without_vectors(schema.kinds, silent), roles={})
+        schema = replace(schema, kinds=without_vectors(schema.kinds, silent), roles={}, levels=[])
         if list(schema.kinds.items()) == list(present.kinds.items()) or not schema.kinds:
             return old
         schema = replace(schema, decimal=present.decimal, label_sep=present.label_sep)

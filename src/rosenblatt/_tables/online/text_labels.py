@@ -8,7 +8,8 @@ from typing import Any
 
 from ..._base.errors import InputError
 from ..._base.text import NESTED, quoted
-from ..._io.columns.labels import LabelCell, LabelReader, Labels, RowLabels, items_of
+from ..._io.columns.labels import LabelCell, LabelReader, Labels, RowLabels
+from ..._io.columns.lists import items_of
 from ..._io.limits import MAX_CLASSES
 from ..._runtime.records import RecordReader, is_scalar
 from ..._runtime.spelling import key_of
@@ -109,11 +110,15 @@ class TextLabels:
 def record_labels(reader: RecordReader, value: Any) -> RowLabels:
     """Read a record's label, or its list of them, as a file's reader does."""
     cell: LabelCell
-    if isinstance(value, list):
+    if isinstance(value, list | dict):
         cell = items_of(value)
     else:
         cell = reader.label("", value) if is_scalar(value) else NESTED
-    read = LabelReader(reader.schema.label_sep, functools.partial(reader.label, ""))
+    read = LabelReader(
+        reader.schema.label_sep,
+        functools.partial(reader.label, ""),
+        indicators=reader.schema.indicators,
+    )
     if read.fault(cell):
         wanted = "a plain list" if read.sep else "one word or number, as the model takes one a row"
         raise InputError(f"its label must be {wanted}.")

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from ..._base.errors import InputError
@@ -11,6 +11,7 @@ from ..._base.text import Option, counted, quoted
 from ..._io.files.text_file import TextFile
 from ..._runtime.spelling import is_number
 from ..._runtime.tagging.tags import parts
+from ..schemes import not_a_span_tag, stray_tag
 
 CONLLU = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _UPOS = CONLLU.index("UPOS")
@@ -158,6 +159,11 @@ class Columns:
                 if not tag or (tag == "_" and self.label_name == "UPOS"):
                     raise InputError(f"line {start + i} has no tag in {self.label_name}.")
                 block.tags[-1].append(interned.setdefault(tag, tag))
+        tags = list(chain.from_iterable(block.tags))
+        if (stray := stray_tag(Counter(tags))) is not None:
+            raise InputError(
+                f"line {start + block.places[tags.index(stray)]} {not_a_span_tag(stray)}"
+            )
         return block
 
     def filled(self, block: SentenceBlock, tags: Sequence[str]) -> list[str]:
@@ -224,15 +230,7 @@ def has_tagged_tokens(lines: list[str], only_spans: bool) -> bool:
     is_numbered = rows[0][0] in ("0", "1") and width > 2
     words = [row[1 if is_numbered else 0] for row in rows]
     is_worded = 2 * sum(map(is_number, words)) < len(rows) and len(set(words)) > len(set(tags))
-    return not only_spans and breaks > 1 and is_worded and not any(map(is_number, tags))
-
-
-def refuse_slashed(lines: list[str]) -> None:
-    """Refuse text whose tokens are nearly all word/TAG pairs."""
-    tokens = [token for line in lines for token in line.split()]
-    slashed = [token for token in tokens if re.fullmatch(r".+/[A-Za-z$.,:]{1,8}\]?\w*", token)]
-    if len(slashed) > max(0.9 * len(tokens), len(lines)):
-        raise InputError(
-            f"its lines are of word/TAG pairs, such as {quoted(slashed[0])}, which are not read. "
-            "Put each word and its tag on a line, with a blank line after each sentence."
-        )
+    is_plain = not only_spans or (
+        width == 2 and breaks >= 5 and not any(" " in word for word in words)
+    )
+    return is_plain and breaks > 1 and is_worded and not any(map(is_number, tags))

@@ -8,8 +8,8 @@ from ..._base.errors import InputError
 from ..._base.options import SENTENCE_FORMATS, FileOptions
 from ..._io.files.text_file import TextFile
 from ..._io.formats.registry import COMPRESSED, format_by_name
-from ..._io.reader import naming
-from .conll import has_tagged_tokens, refuse_slashed
+from .conll import has_tagged_tokens
+from .inline import has_pairs, token_columns
 
 _SUFFIXES = {".conllu": "conllu", ".conll": "conll", ".iob": "conll", ".iob2": "conll"}
 _FIRST_WORD = re.compile(r"(1|1-\d+|0\.1)(\t[^\t]+){9}")
@@ -27,6 +27,10 @@ def marked_format(lines: list[str]) -> str | None:
     rows = [line.rstrip() for line in lines if line.strip() and line[0] != "#"]
     if rows and rows[0].startswith("-DOCSTART-"):
         return "conll"
+    if token_columns(lines):
+        return "tokens"
+    if has_pairs(lines):
+        return "pairs"
     return "conllu" if rows and _FIRST_WORD.fullmatch(rows[0]) and "\t_" in rows[0] else None
 
 
@@ -49,11 +53,8 @@ def training_format(path: str, options: FileOptions) -> str | None:
         return None  # the table's reader will say what is wrong
     file.close()
     head = file.head_lines(500)
-    if not table_format:
-        if marked := marked_format(head):
-            return marked
-        with naming(path):
-            refuse_slashed(head)
+    if (marked := marked_format(head)) and (marked == "tokens" or not table_format):
+        return marked
     # A file that is named as a table needs stronger signs: tabs, and tags that mark spans.
     if table_format and "\t" not in file.head[:1000]:
         return None

@@ -13,12 +13,15 @@ from ..._io.files.text_file import TextFile
 from ..evaluation import Tagged
 from ..schemes import bmes
 from ..tagger import Tagger
-from .conll import Columns, SentenceBlock, line_blocks, looks_like_columns, refuse_slashed
+from .conll import Columns, SentenceBlock, line_blocks, looks_like_columns
 from .formats import marked_format, named_format
+from .inline import has_pairs, read_pairs, read_tokens
 
 _TITLES = {
     "conllu": "CoNLL-U",
     "conll": "CoNLL columns",
+    "pairs": "word/TAG pairs",
+    "tokens": "a table with a row for each token",
     "segmented": "segmented text",
     "text": "plain text, a sentence a line",
 }
@@ -48,7 +51,8 @@ class SentenceFile:
         if model and self.format == "segmented" and not model.segments:
             raise InputError("this model was not trained on segmented text.")
         if self.format == "segmented":
-            refuse_slashed(head)
+            _require_spaces(head)
+        self.label = options.label
         self.by_character = model and model.lexicon.kind == "characters"
         self.columns = None
         if self.format.startswith("conll"):
@@ -76,10 +80,18 @@ class SentenceFile:
                         raise InputError(f"the model tags single characters, not {quoted(word)}.")
             yield block
 
+    def _inline(self, needs_tags: bool = True) -> Tagged:
+        if self.format == "pairs":
+            return read_pairs(self.file)
+        return read_tokens(self.file, self.label, needs_tags)
+
     def tagged(self) -> Iterator[Tagged]:
         """Yield batches of sentences, with the tags that the file gives them."""
         if self.columns:
             yield from ((block.words, block.tags) for block in self._blocks(with_tags=True))
+            return
+        if self.format in ("pairs", "tokens"):
+            yield self._inline()
             return
         for lines in line_blocks(self.file):
             sentences = [words for words in map(str.split, lines) if words]
@@ -96,6 +108,9 @@ class SentenceFile:
                 all_tags = list(map(str, chain.from_iterable(taggings)))
                 yield self.columns.filled(block, all_tags), taggings
             return
+        if self.format in ("pairs", "tokens"):
+            yield _one_a_line(model, self._inline(needs_tags=False)[0])
+            return
         for lines in line_blocks(self.file):
             if model.segments:
                 if self.format == "segmented":
@@ -106,11 +121,26 @@ class SentenceFile:
             sentences: list[Sequence[str]] = list(map(str.split, lines))
             if model.lexicon.kind == "characters":
                 sentences = list(map("".join, sentences))
-            taggings = model.tag(sentences)
-            written: list[str] = []
-            for words, tags in zip(sentences, taggings, strict=True):
-                written += [*map("{}\t{}".format, words, tags), ""]
-            yield written, taggings
+            yield _one_a_line(model, sentences)
+
+
+def _one_a_line(model: Tagger, sentences: Sequence[Any]) -> tuple[list[str], list[list[Any]]]:
+    """Tag the sentences. Returns a line for each word with its tag, and the taggings."""
+    taggings = model.tag(sentences)
+    written: list[str] = []
+    for words, tags in zip(sentences, taggings, strict=True):
+        written += [*map("{}\t{}".format, words, tags), ""]
+    return written, taggings
+
+
+def _require_spaces(head: list[str]) -> None:
+    """Refuse segmented text in which something else than spaces parts the words."""
+    text = "".join(head)
+    if has_pairs(head):
+        raise InputError(f"its lines are of word/TAG pairs. Use {Option('format', 'pairs')}.")
+    for mark in "|/_｜":
+        if text.count(mark) > max(len(head), text.count(" ") / 3):
+            raise InputError(f"{mark} seems to part its words. Put a space in place of each.")
 
 
 def _guessed_format(head: list[str], model: Tagger | None, tagged: bool) -> str:

@@ -98,3 +98,17 @@ export function isNear(key, name) {
   const isSwap = a[0] === b[1] && a[1] === b[0] && a.slice(2) === b.slice(2);
   return a.slice(1) === b || a.slice(1) === b.slice(1) || a === b.slice(1) || isSwap;
 }
+
+/**
+ * As `plainNumber`, in a column that has this decimal mark and this unit.
+ * @param {string} cell
+ * @param {string | null} decimal
+ * @param {string} unit
+ */
+export function plainAmount(cell, decimal, unit) {
+  if (unit && [..."$€£¥₹"].some((sign) => sign !== unit && cell.includes(sign))) return null;
+  if (!"$€£¥₹%".includes(unit) && cell.endsWith(unit)) cell = stripped(cell.slice(0, -unit.length));
+  const separator = decimal === "," ? "." : ",";
+  if (!decimal || !cell.includes(separator)) return plainNumber(cell, decimal ?? ".");
+  return plainNumber(cell.replaceAll(separator, "'"), decimal);
+}

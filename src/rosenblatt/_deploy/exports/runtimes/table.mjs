@@ -1,5 +1,5 @@
 import { normalised, argmax, countBelow, SparseRows } from "./common.mjs";
-import { finder, isNear, plainNumber, stripped } from "./spelling.mjs";
+import { finder, isNear, plainAmount, stripped } from "./spelling.mjs";
 import { masked, Tokenizer } from "./tokens.mjs";
 
 /**
@@ -34,7 +34,8 @@ import { masked, Tokenizer } from "./tokens.mjs";
  * @property {string[]} missing_words
  * @property {string[]} missing_numbers
  * @property {number[]} missing_values
- * @property {{name: string, kind: string}[]} columns
+ * @property {{name: string, kind: string, unit: string | null}[]} columns
+ * @property {string | null} decimal
  * @property {{column: number, mean: number | null, offset: number, scale: number, place: number, usual: number[] | null, is_sparse: boolean}[]} numbers
  * @property {{column: number, low: number, high: number, centre: number, scale: number, place: number}[]} ramps
  * @property {{column: number, categories: string[], edges: number[]}[]} factors
@@ -53,6 +54,9 @@ function entriesOf(record) {
   const isList = typeof record === "string" || Array.isArray(record) || ArrayBuffer.isView(record);
   return isList ? null : Object.entries(record);
 }
+
+/** A list of values is a text. @param {any} cell @returns {Cell} */
+const asText = (cell) => (Array.isArray(cell) ? cell.join(" ") : cell);
 
 /**
  * The probabilities, with the largest moved to where the curve puts it.
@@ -142,7 +146,7 @@ export function load(model) {
     if (!["number", "bigint", "boolean"].includes(typeof cell)) {
       const word = readWord(name, cell);
       if (model.missing_numbers.includes(word)) return NaN;
-      cell = plainNumber(word);
+      cell = plainAmount(word, model.decimal, columns.find((one) => one.name === name)?.unit ?? "");
       if (cell === null) {
         throw new RangeError(
           `column ${JSON.stringify(name)}: ${JSON.stringify(word)} is not a number.`,
@@ -162,7 +166,7 @@ export function load(model) {
       kind === "number" ? readNumber(name, cells[j]) : NaN,
     );
     const words = columns.map(({ name, kind }, j) =>
-      kind === "number" ? "" : readWord(name, cells[j]),
+      kind === "number" ? "" : readWord(name, kind === "text" ? asText(cells[j]) : cells[j]),
     );
     const levels = model.factors.map(({ column, edges }, at) => {
       if (columns[column].kind !== "number") return findCategory[at](words[column]);

@@ -14,7 +14,7 @@ from ...._runtime.spelling import (
     category_by_key,
     fault_in_keys,
     places_by_key,
-    plain_number,
+    plain_amount,
 )
 from ...._runtime.tokens import TOKENIZERS
 from ...._runtime.unicode import normalised
@@ -29,6 +29,7 @@ class Table:
         self.weights = SparseRows(model["weights"])
         self.vectors = model["vectors"] and SparseRows(model["vectors"])
         self.columns = [column["name"] for column in model["columns"]]
+        self.units = {column["name"]: column["unit"] or "" for column in model["columns"]}
         self.find_name = Lookup(model["names"])
         self.indices = {str(index): place for place, index in enumerate(model["indices"])}
         for factor in model["factors"]:
@@ -144,7 +145,7 @@ class Table:
             word = self._word(name, cell)
             if word in self.model["missing_numbers"]:
                 return math.nan
-            if (cell := plain_number(word, None)) is None:
+            if (cell := plain_amount(word, self.model["decimal"], self.units[name])) is None:
                 raise ValueError(f"column {name!r}: {word!r} is not a number.")
         if math.isinf(number := float(cell)):
             raise ValueError(f"column {name!r}: the value is infinite.")
@@ -168,7 +169,12 @@ class Table:
     def _row(self, record: Any) -> list[Any]:
         """The record's clean cells, in the order of the columns."""
         return [
-            (self._number if column["kind"] == "number" else self._word)(column["name"], cell)
+            (self._number if column["kind"] == "number" else self._word)(
+                column["name"],
+                " ".join(map(str, cell))
+                if column["kind"] == "text" and isinstance(cell, list)
+                else cell,
+            )
             for column, cell in zip(self.model["columns"], self._cells(record), strict=True)
         ]
 

@@ -23,6 +23,8 @@ class DateOrder:
 
     def observe(self, column: str, cells: Iterable[str]) -> None:
         for cell in cells:
+            if cell[4:5] == "-" and cell[:4].isdigit():  # the year comes first
+                continue
             by_day, by_month = readings_of(cell)
             if by_day == by_month:
                 continue
@@ -77,11 +79,14 @@ class DateEncoder(Encoder[list[Coded]]):
         return self.operation.changed(day_first=day_first)
 
     def transform(self, prepared: list[Coded], unmatched: Unmatched) -> Block:
+        operation, order = self.operation, DateOrder()
+        if operation.day_first is None:  # training did not show the order, so these dates may
+            for name, column in zip(self.columns, prepared, strict=True):
+                order.observe(name, arrow.to_strings(column.words))
+            operation = operation.changed(day_first=order.day_first())
         moments = []
         for name, column in zip(self.columns, prepared, strict=True):
-            distinct = [
-                self.operation.moment(name, cell) for cell in arrow.to_strings(column.words)
-            ]
+            distinct = [operation.moment(name, cell) for cell in arrow.to_strings(column.words)]
             moments.append(np.array(distinct)[column.codes])
         places, values = self.operation.encode_rows(np.array(moments))
         places[values == 0] = -1

@@ -131,7 +131,7 @@ class WordCounts:
 def merge_spellings(counts: dict[str, int], numbers: bool) -> tuple[list[str], dict[str, str]]:
     """The words that stay, and the usual spelling of each that does not.
 
-    Rare spellings go. With `numbers`, so do all but the commonest way to write a number.
+    Rare spellings go. With `numbers`, so do all but the commonest way to write a whole number.
     """
     keys = list(map(key_of, counts))
     sizes = Counter(keys)
@@ -145,6 +145,8 @@ def merge_spellings(counts: dict[str, int], numbers: bool) -> tuple[list[str], d
     for key, words in groups.items():
         usual, *others = sorted(words, key=lambda word: (-counts[word], len(word), word))
         rare = min(counts[usual] / 3, max(2, counts[usual] / 20))
-        if (numbers and isinstance(key, Decimal)) or all(counts[word] <= rare for word in others):
+        if (numbers and isinstance(key, Decimal) and key == key.to_integral()) or all(
+            counts[word] <= rare for word in others
+        ):
             merged |= dict.fromkeys(others, usual)
     return [word for word in counts if word not in merged], merged
