@@ -8,6 +8,7 @@ import importlib
 import inspect
 import io
 import json
+import shutil
 import sys
 import tempfile
 import warnings
@@ -135,6 +136,7 @@ def describe():
             file.write("Ada B-PER\nwrote O\n")
         for command in SET_UP:
             output(command)
+        shutil.copy("homework-keys/001.key.csv", "homework")
         header, *rows = Path("iris.csv").read_text().splitlines(keepends=True)
         Path("iris.csv").write_text("".join([header, *sorted(rows)]))  # and so not by class
         documents = {command: output(f"{command} --json") for command in JSON_COMMANDS}

@@ -71,7 +71,7 @@ def test_200_keys_equal_the_reference(algorithm):
     run(f"exercise --count 200 --updates 4-7 --seed 3 --algorithm {algorithm} --eta0 1/2 -o set")
     problems, lengths = set(), set()
     for number in range(1, 201):
-        points, key = points_of(f"set/{number:03}.csv"), rows_of(f"set/{number:03}.key.csv")
+        points, key = points_of(f"set/{number:03}.csv"), rows_of(f"set-keys/{number:03}.key.csv")
         lines, _ = worked(points, Fraction(1, 2), len(key) if algorithm == "pocket" else None)
         for written, line in zip(key, lines, strict=True):
             assert written.pop("row") == line["row"]
@@ -82,11 +82,11 @@ def test_200_keys_equal_the_reference(algorithm):
 
 
 def test_a_seed_repeats_a_set_and_no_other_is_overwritten():
-    for flags in ("-o a --seed 1", "-o a --seed 1", "-o b --seed 1", "-o c --seed 2"):
+    for flags in ("-o a --seed 1", "-o a --seed 1 --overwrite", "-o b --seed 1", "-o c --seed 2"):
         run(f"exercise --count 3 {flags}")
     a, b, c = ([path.read_bytes() for path in sorted(Path(name).iterdir())] for name in "abc")
     assert a == b != c
-    with pytest.raises(InputError, match="other files"):
+    with pytest.raises(InputError, match="already holds files"):
         run("exercise --count 3 -o c")
 
 
@@ -119,7 +119,7 @@ def test_planted_slips_are_found_and_named(algorithm, columns):
     run(f"exercise --count 40 --algorithm {algorithm} --eta0 1/2 -o set")
     planted = {}
     for number in range(1, 41):
-        points, key = points_of(f"set/{number:03}.csv"), rows_of(f"set/{number:03}.key.csv")
+        points, key = points_of(f"set/{number:03}.csv"), rows_of(f"set-keys/{number:03}.key.csv")
         most = len(key) if algorithm == "pocket" else None
         for cause in [None, *CAUSES]:
             slip = cause and (cause, 1 + (cause != "tie") * (number % 4))
@@ -207,7 +207,7 @@ def test_an_unreadable_table_is_named(text, says):
 def test_one_unreadable_answer_does_not_stop_the_marking():
     run("exercise --count 3 -o set")
     Path("answers/=bob").mkdir(parents=True)
-    Path("answers/=bob/1.csv").write_bytes(Path("set/001.key.csv").read_bytes())
+    Path("answers/=bob/1.csv").write_bytes(Path("set-keys/001.key.csv").read_bytes())
     Path("answers/20240917-002.csv").write_bytes(b"\xff\xfe\x00")
     Path("answers/notes.txt").write_text("hello")
     run("mark set answers -o marks.csv")
@@ -229,9 +229,9 @@ def test_the_sheets_and_the_keys(browser, tmp_path, lang, title):
         assert title in page.inner_text("main")
         assert page.locator(".work").first.locator("tr").nth(2).inner_text().strip() == "1"
         assert page.pdf().count(b"/Type /Page\n") == 2
-    with opened(browser, tmp_path / "set/keys.html", (360, 700)) as page:
+    with opened(browser, tmp_path / "set-keys/keys.html", (360, 700)) as page:
         assert page.locator(".work").first.locator("tr").count() == 2 + len(
-            rows_of("set/001.key.csv")
+            rows_of("set-keys/001.key.csv")
         )
     latex = Path("set/sheets.tex").read_text("utf-8")
     assert title in latex and (lang == "zh" or latex.isascii())

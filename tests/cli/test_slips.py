@@ -49,10 +49,9 @@ def test_a_rate_may_be_a_fraction():
     assert run_json("inspect m")["settings"]["eta0"] == 0.25
 
 
-def test_a_tag_that_breaks_the_spans_is_named():
-    with pytest.warns(UserWarning, match="because of 'o'"):
-        tagger = rb.SequencePerceptron().fit([["Ada", "wrote", "it"]], [["B-PER", "o", "O"]])
-    assert tagger.scheme_ is None
+def test_a_tag_that_breaks_the_spans_is_refused():
+    with pytest.raises(InputError, match="Sentence 1 has the tag 'o'"):
+        rb.SequencePerceptron().fit([["Ada", "wrote", "it"]], [["B-PER", "o", "O"]])
 
 
 @pytest.mark.parametrize("key", ["price", "Price", "cost"])

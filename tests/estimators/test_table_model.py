@@ -120,9 +120,7 @@ def test_a_frames_types_are_not_guessed_again():
         names = TableModel().fit(frame, [0, 0, 1, 1]).get_feature_names_out().tolist()
     assert names == ["rooms", "floor = 1", "floor = 2", "floor = 3", "zip = 01234", "zip = 99"]
     amounts = {"amount": [f"{i % 25}.5" for i in range(50)]}
-    with pytest.warns(UserWarning, match="numbers as strings.*`numeric=`"):
-        TableModel().fit(amounts, [0, 1] * 25)
-    assert TableModel(numeric="amount").fit(amounts, [0, 1] * 25).transform(amounts).shape == (
+    assert TableModel().fit(amounts, [0, 1] * 25).transform(amounts).shape == (
         50,
         1,
     )
@@ -138,7 +136,7 @@ def test_labels_keep_their_type(labels):
 
 def test_rows_without_a_label_in_its_column_are_skipped(shop):
     expected = TableModel().fit(shop[2:], "fate").estimator_.coef_
-    shop.loc[0, "fate"], shop.loc[1, "fate"] = None, "?"
+    shop.loc[0, "fate"], shop.loc[1, "fate"] = None, " "
     assert_array_equal(TableModel().fit(shop, "fate").estimator_.coef_, expected)
 
 

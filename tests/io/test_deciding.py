@@ -117,7 +117,7 @@ def test_all_the_rows_decide(reverse):
     records = [{"n": k % 7, "note": "no comment", "y": generator.choice("ab")} for k in range(2500)]
     for k in range(900):
         label = generator.choice("ab")
-        late = {"late": 10.0 * (label == "a") + generator.random(), "y": label}
+        late = {"late": 10.0 * (label == "a") + 9 + generator.random(), "y": label}
         records.append({"n": k % 7, "note": f"word{k} of {label}"} | late)
     records = records[::-1] if reverse else records
     write("a.jsonl", map(json.dumps, records))

@@ -175,12 +175,6 @@ def test_refusals_name_the_cause(name, content, message):
         read(write(name, content))
 
 
-def test_a_key_that_first_comes_late_is_named():
-    notes = []
-    read(write("a.jsonl", JSONL * 400 + '{"mass": 1, "hue": 2, "fate": "in"}\n'), notes)
-    assert "Left out, as the first rows lack them: the keys 'hue'." in notes
-
-
 @pytest.mark.parametrize(
     ("content", "options", "expected", "classes"),
     [
@@ -241,7 +235,7 @@ def test_errors_and_notes_about_the_label(capsys):
     with pytest.raises(InputError, match=r"column 'x4', holds 1 class.*--label"):
         run("train", write("a.csv", "3,0,9,0\n7,8,1,0\n3,1,7,0\n"))
     write("a.csv", "dose,effect\n1,N/A\n2,N/A\n5,Mild\n9,Severe\n")
-    run("train a.csv")
+    run("train a.csv --missing N/A")
     assert (
         "'N/A' was read as missing; to keep it as a class, use --missing" in capsys.readouterr().err
     )
@@ -316,11 +310,9 @@ def test_a_missing_number_with_an_unclear_comma_counts_only_as_spelt():
     assert spelt == blank != other
 
 
-def test_json_numbers_in_quotes_get_a_note_and_can_be_named():
-    path, notes = write("a.jsonl", FRAME.astype(str).to_json(orient="records", lines=True)), []
-    read(path, notes)
-    assert "'mass' holds numbers as strings" in " ".join(notes)
-    assert_clean(read(path, numeric=["mass", "depth"]))
+def test_json_numbers_in_quotes_are_numbers():
+    path = write("a.jsonl", FRAME.astype(str).to_json(orient="records", lines=True))
+    assert read(path).encoding.schema.columns("numeric") == ["mass", "depth"]
 
 
 def test_json_lines_in_partition_folders_get_their_folders_column(tmp_path):

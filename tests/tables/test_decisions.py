@@ -108,7 +108,7 @@ def test_set_params_takes_effect_on_a_fitted_or_loaded_model():
         assert_array_equal(alerts(rb.load_predictor("changed")), alerts(one))
         assert alerts(one.set_params(threshold=None)).sum() == before
     with pytest.warns(UserWarning, match="only at the next fit.*calibrate"):
-        TableModel().fit(payments(), "y").set_params(threshold=0.2)
+        TableModel().fit(payments(), "y").set_params(threshold="f1")
     with warnings.catch_warnings(action="error"):
         clone(model).set_params(threshold=0.2)
 

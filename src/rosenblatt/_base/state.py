@@ -35,6 +35,13 @@ class Scattered(NamedTuple):
         return array
 
 
+def scattered_form(array: Any) -> Scattered:
+    if isinstance(array, Scattered):
+        return array
+    places = np.flatnonzero(array)
+    return Scattered(array.flat[places], places, array.shape)
+
+
 def filled(array: np.ndarray | Scattered) -> np.ndarray:
     return array.dense() if isinstance(array, Scattered) else array
 

@@ -47,7 +47,15 @@ FLAGS = {
         *("stream", "from_model", "checkpoint", "checkpoint_every", "resume"),
         *("workers", "scheduler", "dashboard", "shuffle_blocks"),
     ),
-    "The algorithm": ("algorithm", "max_iter", "random_state", "margin", "eta0", "shuffle"),
+    "The algorithm": (
+        "algorithm",
+        "max_iter",
+        "random_state",
+        "margin",
+        "rivals",
+        "eta0",
+        "shuffle",
+    ),
     "Finer settings of the algorithm": tuple(
         sorted({name for kind in ALGORITHMS.values() for name in settings_of(kind)})
     ),

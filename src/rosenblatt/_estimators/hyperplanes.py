@@ -62,6 +62,7 @@ class Hyperplanes(Classifier):
 
     def _hyperplanes(self) -> tuple[np.ndarray, np.ndarray]:
         planes = self._fitted.hyperplanes()
+        planes = planes and (dense(planes[0]), planes[1])
         if planes is None:
             raise AttributeError("Only the linear kernel has weights in the features' own space.")
         return planes

@@ -200,6 +200,13 @@ class AveragedPerceptron(LinearClassifier, AveragedSettings):
         The true class against its best rival, or one problem per class.
     half_life : float, default=None
         Let the mean fade: the weights after a row count half as much so many rows later.
+    rivals : int, default=1
+        The most wrong classes that share a joint update, among those inside the margin.
+    relative_margin : float, default=None
+        With `margin="auto"`, the margin in multiples of η times the mean ‖x̂‖². None is 0.5, or 2
+        for several labels on a row.
+    intercept_step : float, default=1.0
+        How far an update moves b, beside a step of η. Rows of length 1 learn better with 0.1.
     eta0, fit_intercept, shuffle, random_state, class_weight, init, n_jobs, verbose
         As in `Perceptron`.
 

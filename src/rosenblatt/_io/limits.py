@@ -3,7 +3,7 @@
 from .._base.errors import InputError
 
 MAX_COLUMNS = 100_000
-MAX_CLASSES = 10_000
+MAX_CLASSES = 100_000
 MAX_CATEGORIES = 200_000  # in one column
 MAX_LINE = 2**25  # characters in a row
 MAX_TEXT_TERMS = 2**23  # that one text could give

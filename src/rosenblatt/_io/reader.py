@@ -150,7 +150,7 @@ class Reader:
         """Open the part that is being read. One that decides the columns may be read again."""
         if isinstance(self.source, Source):
             return self.source
-        source = self._open_part(self.part)
+        source = self._open_part(self.source, self.part)
         if (
             isinstance(source, Table)
             and not isinstance(self._schema, Schema)
@@ -163,12 +163,12 @@ class Reader:
             )
             if is_sampled or self.parts[1:] or isinstance(source, Indicated):
                 parts = self.parts[:: 1 + len(self.parts) // CENSUS_PARTS]
-                source.again = lambda: map(self._open_part, parts)
+                open_part = functools.partial(self._open_part, self.source)
+                source.again = lambda: map(open_part, parts)
                 source.size = sum(map(os.path.getsize, parts))
         return source
 
-    def _open_part(self, part: str) -> Source:
-        assert isinstance(self.source, str)
+    def _open_part(self, folder: str, part: str) -> Source:
         options, schema = self.options, self._schema
         expected: list[str] = []
         is_sparse = False
@@ -180,7 +180,7 @@ class Reader:
         request = ReadRequest(options, expected, self.keep_digits, may_lack_keys=is_sparse)
         if isinstance(schema, Schema):
             request = request._replace(decimal=schema.decimal)
-        has_all_keys = "=" not in part.removeprefix(self.source)  # or a folder supplies some
+        has_all_keys = "=" not in part.removeprefix(folder)  # or a folder supplies some
         if (
             isinstance(schema, Schema)
             and schema.has_header
@@ -191,7 +191,7 @@ class Reader:
         source = open_file(part, request, self.open_text)
         if isinstance(source, Table):
             label = options.label or (schema.label if isinstance(schema, Schema) else None)
-            return Indicated.around(Partitioned.around(source, self.source, part), label)
+            return Indicated.around(Partitioned.around(source, folder, part), label)
         return source
 
     def _announce(self, source: Source) -> None:
@@ -232,6 +232,7 @@ class Reader:
         names, options = names_of(table), self.options
         if not isinstance(self._schema, Schema):
             self._schema = self._schema(table)
+            names = names_of(table)  # it may have found more, in later rows
             places = {name: j for j, name in enumerate(names)}
         elif self._schema == INDEXED:
             raise InputError(

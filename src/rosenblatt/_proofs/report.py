@@ -61,7 +61,7 @@ def _picture(answer: Finding, say: Language) -> Markup | None:
     proof = answer.verdict, answer.widest, MAX_POINTS, say, lines
     axes = axis_names(names, len(names), say=say)
     X, is_positive = question.problem()[:2]
-    if np.abs(X).max(initial=0) > 1e150:  # the axes would overflow
+    if max(X.max(), -X.min()) > 1e150:  # the axes would overflow
         return None
     return svg(_separability.draw, X, is_positive, classes, axes, *proof)
 

@@ -139,7 +139,7 @@ class RowEncoding:
         """A row's best score, as the intercept and what each column or word adds to it."""
         places, values = features
         plane = int(scores.argmax())
-        amounts = head.w[places, plane] * head.unit * values
+        amounts = head.weights_at(places, plane) * head.unit * values
         by_operation: list[dict[int, float]] = [{} for _ in self.operations]
         for place, value, amount in zip(places, values, amounts.tolist(), strict=True):
             if value:

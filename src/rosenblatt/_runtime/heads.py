@@ -5,7 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .stored import StoredKernel, StoredMatrix, StoredModel, StoredUpdates, StoredVotes
+from .._base.state import scattered_form
+from .stored import (
+    StoredKernel,
+    StoredMatrix,
+    StoredModel,
+    StoredUpdates,
+    StoredVotes,
+    StoredWeights,
+    mass_of,
+)
 
 
 class Head:
@@ -29,6 +38,56 @@ class LinearHead(Head):
         chosen = w.take(rows, 0) if w.flags.c_contiguous else w[rows]
         scores = np.fromiter(values, float, len(values)).dot(chosen) + self.b
         return scores if self.unit == 1 else scores * self.unit
+
+    def weights_at(self, places: Sequence[int], plane: int) -> np.ndarray:
+        """One hyperplane's weights for these features, before `unit`."""
+        return self.w[places, plane]
+
+
+class SparseHead(LinearHead):
+    """A linear head in which each feature lists its planes and their weights."""
+
+    def __init__(
+        self, starts: np.ndarray, planes: np.ndarray, values: np.ndarray, b: np.ndarray, unit: float
+    ) -> None:
+        self.starts, self.planes, self.values, self.b, self.unit = starts, planes, values, b, unit
+
+    @staticmethod
+    def of(weights: StoredWeights) -> "SparseHead":
+        """The head of the mean. A plane may be listed twice: for its weight, and for its lag."""
+        w, sums = scattered_form(weights.w), scattered_form(weights.w_sums)
+        places, values, b = w.places, w.values.astype(np.float64), weights.b
+        if mass := mass_of(weights.seen - weights.since, weights.fade):
+            b = b - np.asarray(weights.b_sums) / mass
+            if np.array_equal(places, sums.places):
+                values -= sums.values / mass
+            else:
+                places, values = (
+                    np.append(places, sums.places),
+                    np.append(values, -sums.values / mass),
+                )
+        planes, features = np.unravel_index(places.astype(np.int64), w.shape)
+        order = np.argsort(features, kind="stable")
+        starts = np.append(0, np.bincount(features, minlength=w.shape[1]).cumsum())
+        return SparseHead(
+            starts, planes[order].astype(np.int32), values[order].astype(w.dtype), b, weights.unit
+        )
+
+    def _entries(self, places: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """Where these features' weights are, and how many each has."""
+        features = np.fromiter(places, np.intp, len(places))
+        firsts, sizes = self.starts[features], self.starts[features + 1] - self.starts[features]
+        return np.repeat(firsts - sizes.cumsum() + sizes, sizes) + np.arange(sizes.sum()), sizes
+
+    def scores(self, places: Sequence[int], values: Sequence[float]) -> np.ndarray:
+        entries, sizes = self._entries(places)
+        terms = self.values[entries] * np.repeat(np.array(values, float), sizes)
+        return (np.bincount(self.planes[entries], terms, len(self.b)) + self.b) * self.unit
+
+    def weights_at(self, places: Sequence[int], plane: int) -> np.ndarray:
+        entries, sizes = self._entries(places)
+        own = self.values[entries] * (self.planes[entries] == plane)
+        return np.bincount(np.repeat(np.arange(len(sizes)), sizes), own, len(sizes))
 
 
 class StoredRows:
@@ -148,6 +207,8 @@ def _dense_row(places: Sequence[int], values: Sequence[float], width: int) -> np
 def head_of(model: StoredModel) -> Head:
     if model.votes:
         return VotedHead(model.votes, model.weights.seen, model.n_features)
+    if model.weights.sparse:
+        return SparseHead.of(model.weights)
     w, b = model.weights.mean()
     linear = LinearHead(w.T, b, model.weights.unit)
     return KernelHead(model.kernel, linear, model.n_features).simplest() if model.kernel else linear

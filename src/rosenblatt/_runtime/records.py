@@ -239,8 +239,10 @@ def records_in(X: Any, schema: Schema | None = None) -> Sequence[Record] | None:
     """X as a list of records, if it is one record or several."""
     if is_record(X) or (schema and _is_record_with_vectors(X, schema)):
         return [X]
-    if schema and type(X) is dict and is_record_but_for(X, schema.label, *schema.columns("text")):
-        return [X]  # its texts are lists of values
+    if schema and type(X) is dict:  # its labels may be a list, and so may its texts
+        texts = schema.columns("text")
+        if is_record_but_for(X, schema.label) or is_record_but_for(X, schema.label, *texts):
+            return [X]
     is_list = isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.ndim == 1)
     if not (is_list and len(X) and isinstance(X[0], Mapping)):
         return None

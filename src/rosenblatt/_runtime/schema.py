@@ -74,7 +74,9 @@ class Schema:
             "kinds": list(self.kinds.values()),
             "missing": self.missing and list(dict.fromkeys(self.missing)),
             "label_sep": self.label_sep,
-            "required": self.required,
+            "may_lack": None
+            if self.required is None
+            else sorted(self.kinds.keys() - {*self.required}),
             "decimal": self.decimal,
             "units": [[*pair] for pair in self.units.items()] or None,
             "levels": self.levels or None,
@@ -98,7 +100,9 @@ class Schema:
         schema.units = {str(name): str(unit) for name, unit in state.optional("units", list) or ()}
         schema.levels = state.strings("levels") if state.has("levels") else []
         schema.indicators = bool(state.optional("indicators", bool))
-        schema.required = state.strings("required") if state.has("required") else None
+        if state.has("may_lack"):
+            may_lack = set(state.strings("may_lack"))
+            schema.required = [name for name in kinds if name not in may_lack]
         if schema != INDEXED and (label in kinds or not {*kinds, label} <= set(names)):
             state.refuse("names", "a list of the features and the label")
         return schema

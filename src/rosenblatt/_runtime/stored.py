@@ -55,6 +55,7 @@ class StoredWeights(NamedTuple):
     fade: float = 0.0
     lag: int = 0
     multi_label: bool = False
+    sparse: bool = False  # whether `w` and its sums are to stay so
 
     @staticmethod
     def of_tagger(state: State, shape: tuple[int, int], planes: int) -> "StoredWeights":
@@ -88,10 +89,13 @@ class StoredWeights(NamedTuple):
             fade=state.number("fade"),
             lag=state.count("lag"),
             multi_label=state.get("multi_label", bool),
+            sparse=bool(state.optional("sparse", bool)),
         )
         for key, array in (("w", weights.w), ("w_sums", weights.w_sums)):
             if array is not None and array.dtype.kind != "f":
                 state.refuse(key, "an array of floats")
+        if weights.sparse and (weights.w_sums is None or weights.received is not None):
+            state.refuse("sparse", "for averaged weights")
         if weights.unit <= 0:
             state.refuse("unit", "positive")
         rows = weights.seen - weights.since

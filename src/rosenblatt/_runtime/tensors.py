@@ -1,13 +1,14 @@
 """Moving the arrays and long lists of strings out of a tree of state, so that the rest is JSON."""
 
 import json
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from .._base.errors import InputError
-from .._base.state import Scattered, Tree
+from .._base.state import Scattered, Tree, scattered_form
 
 LONG = 256  # entries, from which a list or a mostly zero array is worth a compact form
 FEW = 32  # entries, up to which even a model of limited size keeps an array as it is
@@ -25,10 +26,13 @@ def pack(
     """
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, Scattered):
+        return value if tensors is None else _pack_scattered(value, name, tensors, is_compact)
     if isinstance(value, dict):
         return {
             key: pack(child, f"{name}.{key}".lstrip("."), tensors, is_compact)
             for key, child in value.items()
+            if not (is_compact and child is None) or name in ("settings", "encoding.options")
         }
     if isinstance(value, list | tuple):
         if len(value) > LONG and set(map(type, value)) == {str}:
@@ -52,7 +56,11 @@ def _pack_array(
     array: np.ndarray, name: str, tensors: dict[str, np.ndarray], is_compact: bool
 ) -> Tree:
     """Store the array as steps, scattered or whole, and return the JSON that points to it."""
-    if is_compact and array.size > FEW and (packed := _as_steps(array, name, tensors)):
+    if (
+        is_compact
+        and array.size > FEW
+        and (packed := _as_steps(scattered_form(array), name, tensors))
+    ):
         return packed
     if array.size > LONG and 2 * np.count_nonzero(array) < array.size:
         places = np.flatnonzero(array != 0)
@@ -66,10 +74,22 @@ def _pack_array(
     return {"$tensor": name}
 
 
-def _as_steps(array: np.ndarray, name: str, tensors: dict[str, np.ndarray]) -> Tree | None:
+def _pack_scattered(
+    array: Scattered, name: str, tensors: dict[str, np.ndarray], is_compact: bool
+) -> Tree:
+    if is_compact:
+        order = np.argsort(array.places)
+        order = order[array.values[order] != 0]
+        array = Scattered(array.values[order], array.places[order].astype(np.int64), array.shape)
+        if packed := _as_steps(array, name, tensors):
+            return packed
+    tensors[name], tensors[f"{name}.places"] = array.values, array.places
+    return {"$scattered": name, "shape": array.shape}
+
+
+def _as_steps(array: Scattered, name: str, tensors: dict[str, np.ndarray]) -> Tree | None:
     """JSON for the array as small integers times a step; or None, if that would change it."""
-    places = np.flatnonzero(array)
-    nonzero = array.flat[places]
+    nonzero, places, size = array.values, array.places, math.prod(array.shape)
     if not (whole := as_whole_numbers(nonzero)):
         return None
     numbers, step = whole
@@ -81,10 +101,10 @@ def _as_steps(array: np.ndarray, name: str, tensors: dict[str, np.ndarray]) -> T
     skips, remainders = np.divmod(np.diff(places, prepend=0), SKIP)
     gaps = np.full(len(places) + skips.sum(), SKIP, np.uint8)
     gaps[np.cumsum(skips + 1) - 1] = remainders
-    if gaps.nbytes + narrow.nbytes < array.size * narrow.itemsize:
+    if gaps.nbytes + narrow.nbytes < size * narrow.itemsize:
         tensors[name], tensors[f"{name}.gaps"] = narrow, gaps
     else:
-        tensors[name] = Scattered(narrow, places, (array.size,)).dense()
+        tensors[name] = Scattered(narrow, places, (size,)).dense()
     return {"$steps": name, "shape": array.shape, "dtype": array.dtype.name, "step": step}
 
 

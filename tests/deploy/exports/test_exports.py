@@ -296,7 +296,7 @@ def test_the_command():
     run("train iris.csv --probability -o m")
     assert run_json("export m -o 2-iris.H")["outputs"][0] == "model_2_iris_predict"
     assert run_json("export m -o m.sql --dialect sqlite --table t")["outputs"][0] == "prediction"
-    assert run_json("export m -o no_suffix")["outputs"] == ["label", "scores", "probabilities"]
+    assert run_json("export m -o m.onnx")["outputs"] == ["label", "scores", "probabilities"]
     assert len(run_json("export m -o m.py")["inputs"]) == 4
     assert runpy.run_path("m.py")["classes"] == ["setosa", "versicolor", "virginica"]
     for flags, message in (("m.py --table t", "only for"), ("m.sql --dialect x", "one of duckdb")):

@@ -126,7 +126,7 @@ def test_records_a_frame_and_files_teach_the_same_model(options):
         frame.to_csv("a.csv", index=False)
         frame.to_json("a.jsonl", orient="records", lines=True)
         for name in ("a.csv", "a.jsonl"):
-            run(f"learn {name} -o m")
+            run(f"learn {name} -o m --overwrite")
             assert_allclose(rb.load("m").decision_function(frame), expected, atol=1e-6)
 
 
@@ -137,9 +137,9 @@ def test_learn_predicts_each_row_before_it_learns_it():
             guesses.append(model.predict(record)[0])
         model.partial_fit(record, "fate")
     frame.to_csv("a.csv", index=False)
-    lines = run("learn a.csv -o m --jsonl").splitlines()
+    lines = run("learn a.csv -o m --overwrite --jsonl").splitlines()
     assert [json.loads(line)["prediction"] for line in lines] == guesses
-    figures = run_json("learn a.csv -o m")
+    figures = run_json("learn a.csv -o m --overwrite")
     assert figures["rows"] == 300
     assert figures["progressive_accuracy"] == (frame["fate"] == guesses).mean()
 
@@ -217,7 +217,7 @@ def test_a_refused_batch_changes_nothing(bad, label):
 def test_learn_reads_svmlight_and_goes_on():
     Path("a.svm").write_text("+1 3:1 9:2\n-1 4:1\n" * 9)
     Path("b.svm").write_text("+1 1:1\n-1 70:1\n+1 3:1 9:2\n-1 4:1\n" * 30)
-    run("learn a.svm -o m")
+    run("learn a.svm -o m --overwrite")
     run("learn b.svm -o m --from-model m")
     assert run_json("evaluate m b.svm")["accuracy"] == 1
 
@@ -309,7 +309,7 @@ def test_a_record_that_changes_after_its_prediction_is_read_again():
 def test_learn_has_no_flag_that_it_could_only_refuse(flag):
     orders().to_csv("a.csv", index=False)
     with pytest.raises(Exception, match="No such option"):
-        run(f"learn a.csv -o m {flag}")
+        run(f"learn a.csv -o m --overwrite {flag}")
     name, listed = flag.split()[0], run("learn --help")
     assert name in run("train --help")
     assert name not in listed
@@ -320,10 +320,10 @@ def test_learn_has_no_flag_that_it_could_only_refuse(flag):
 def test_learn_names_a_file_that_it_cannot_open(content):
     Path("a.csv").write_bytes(content)
     with pytest.raises(InputError, match=r"^a\.csv: (there are no rows|it is not utf-8)"):
-        run("learn a.csv -o m")
+        run("learn a.csv -o m --overwrite")
 
 
 def test_learn_names_the_file_of_a_late_bad_record():
     Path("a.jsonl").write_text('{"a": 1, "y": 0}\n{"a": 2, "y": 1}\n' * 30_000 + "{bad\n")
     with pytest.raises(InputError, match=r"^a\.jsonl: line 60,?001 "):
-        run("learn a.jsonl -o m --json")
+        run("learn a.jsonl -o m --overwrite --json")

@@ -290,7 +290,7 @@ def test_a_label_that_is_also_a_key():
 def test_learn_merges_only_the_rare_spellings_that_train_does():
     rows = [(1, "A"), (5, "a"), (9, "keep")] * 30 + [(9, "KEEP")]
     Path("a.csv").write_text("x,y\n" + "".join(f"{x},{y}\n" for x, y in rows))
-    run("learn a.csv -o m")
+    run("learn a.csv -o m --overwrite")
     assert (
         rb.load("m").classes_.tolist() == run_json("train a.csv")["classes"] == ["A", "a", "keep"]
     )
@@ -318,7 +318,7 @@ def test_a_stray_label_on_adult(data):
     Path("cut.csv").write_text("\n".join(lines)[:-2])
     scores = []
     for name in ("whole", "cut"):
-        run(f"learn {name}.csv -o m --json")
+        run(f"learn {name}.csv -o m --overwrite --json")
         scores.append(run_json("evaluate m", data / "adult_test.csv")["accuracy"])
     assert len(rb.load("m").classes_) == 3
     assert scores[1] > scores[0] - 0.01
@@ -334,7 +334,7 @@ def test_a_jump_in_an_irrelevant_column_costs_few_rows():
     values = np.random.default_rng(0).normal(size=900).round(2)
     rows = [f"{v},{5000 * (k >= 450)},{'up' if v > 0 else 'down'}\n" for k, v in enumerate(values)]
     Path("a.csv").write_text("v,meter,y\n" + "".join(rows))
-    assert run_json("learn a.csv -o m")["progressive_accuracy"] >= 0.95
+    assert run_json("learn a.csv -o m --overwrite")["progressive_accuracy"] >= 0.95
 
 
 def test_a_short_first_text_does_not_fix_its_columns_kind():
@@ -345,13 +345,11 @@ def test_a_short_first_text_does_not_fix_its_columns_kind():
     assert progressive(pairs)[0] > 0.9
 
 
-def test_numbers_as_strings_get_the_warning_that_fit_gives():
+def test_numbers_as_strings_are_numbers():
     values = np.random.default_rng(0).uniform(0, 100, 150).round(2)
     text = "temp,y\n" + "".join(f"{x},{'hot' if x > 50 else 'cold'}\n" for x in values)
     pairs = [(row, row.pop("y")) for row in csv.DictReader(io.StringIO(text))]
-    with pytest.warns(UserWarning, match="numbers as strings.*`numeric=`"):
-        progressive(pairs)
-    assert progressive(pairs, TableModel(numeric="temp"))[0] > 0.85
+    assert progressive(pairs)[0] > 0.85
 
 
 def test_batches_that_are_sorted_by_class_get_a_warning():

@@ -173,8 +173,13 @@ class PythonRun:
         self.subproblems = algorithm.count_subproblems(n_planes, multi_label=False)
         self.scheme: Any = schemes.Binary(class_weights)
         if n_planes > 1:
-            kind = schemes.OneVsRest if self.subproblems > 1 else schemes.Joint
-            self.scheme = kind(class_weights, weights.b.copy(), np.arange(n_planes))
+            fields = class_weights, weights.b.copy(), np.arange(n_planes)
+            rivals = np.zeros(min(algorithm.rivals, n_planes), int)
+            self.scheme = (
+                schemes.OneVsRest(*fields)
+                if self.subproblems > 1
+                else schemes.Joint(*fields, rivals)
+            )
         self.planes = epoch.Planes(
             w=weights.w,
             b=weights.b,

@@ -94,9 +94,9 @@ def train(
         )
     check_outputs([data, test], [output, report, checkpoint, suspects])
     table_suffix(suspects)  # it refuses a format that is not text
-    protect(overwrite, model=output, model_=checkpoint, page=report, predictions=suspects)
     # Of the outputs, only the new model may replace the old one.
     check_outputs([from_model], [report, checkpoint, suspects])
+    protect(overwrite, model=output, model_=checkpoint, page=report, predictions=suspects)
     if test and test != "-":
         os.stat(test)  # a slip in its name should not cost the training
 

@@ -64,6 +64,9 @@ class Algorithm(Settings):
     multi_class: Literal["ovr", "joint"] = "ovr"
     init: Literal["zeros", "random"] = "zeros"
     average: bool = False
+    rivals: int = 1
+    intercept_step: float = 1.0
+    relative_margin: float | None = None
     n_jobs: int | None = None
     max_updates: int | None = None
 

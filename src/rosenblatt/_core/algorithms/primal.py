@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple, Self
 
 from ..._base.capabilities import Ability
 from ..._base.errors import InputError
-from ..._base.settings import COUNT, FRACTION, NOT_NEGATIVE, SHARE, Setting, numbers, settings
+from ..._base.settings import (
+    COUNT,
+    FRACTION,
+    NOT_NEGATIVE,
+    POSITIVE,
+    SHARE,
+    Setting,
+    numbers,
+    settings,
+)
 from ..._base.text import Option
 from .base import Algorithm, Rule, StoppingRule, cannot_change
 from .shared import (
@@ -97,7 +106,7 @@ class WithMargin(Algorithm):
             return lambda count: rule
         share = 0.0
         if is_relative:
-            share = LABELS_MARGIN if weights.multi_label else AUTO_MARGIN
+            share = self.relative_margin or (LABELS_MARGIN if weights.multi_label else AUTO_MARGIN)
 
         def relative_rule(count: int) -> Rule:
             mean_norm = weights.norms / (weights.seen or 1)
@@ -210,6 +219,14 @@ class AveragedSettings(EpochSettings):
     half_life: Annotated[
         float | None, Setting("Rows after which old weights count half as much.", HALF_LIVES)
     ] = None
+    rivals: Annotated[int, Setting("The most wrong classes that share a joint update.", COUNT)] = 1
+    relative_margin: Annotated[
+        float | None,
+        Setting("The automatic margin, in multiples of η times the mean ‖x̂‖².", POSITIVE),
+    ] = None
+    intercept_step: Annotated[
+        float, Setting("How far an update moves b, beside a step of η.", POSITIVE)
+    ] = 1.0
 
 
 class Averaged(AveragedSettings, WithMargin):

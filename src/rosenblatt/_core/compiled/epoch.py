@@ -7,9 +7,18 @@ from numpy import ndarray, uint64
 
 from .compiler import Compiled, compiled, inline, unfused
 from .penalties import Penalty, catch_up, catch_up_row, clip, decay
-from .rows import add, add_to_sums, dot, fetch, fetch_target, plus_product, squared_norm
+from .rows import (
+    add,
+    add_to_sums,
+    fetch,
+    fetch_target,
+    has_room,
+    plus_product,
+    score_all,
+    squared_norm,
+)
 from .rules import error, observe, rate
-from .schemes import NOBODY, begin, class_weight, lead, subproblem
+from .schemes import begin, class_weight, lead, nth_rival, rivals_of, subproblem
 from .shuffle import permute
 
 UPDATES, LOSS, SQUARED_ERROR = range(3)  # the last axis of a tally
@@ -25,7 +34,7 @@ class Planes(NamedTuple):
     w_sums: ndarray  # Σ mass·Δw over the updates; empty unless averaging
     b_sums: ndarray
     active: ndarray  # (planes,): which are still learning
-    constant: float  # x̂'s last entry: 1 with an intercept, else 0
+    constant: float  # the square of x̂'s last entry: usually 1, and 0 without an intercept
     since: int  # as in `Weights`
     fade: float | None  # None, not 0, so that the loop is compiled without a call to expm1
     # A row for each weight that must keep a sign: its plane, its feature and the sign.
@@ -58,10 +67,9 @@ def mass(planes: Planes, n: int) -> float:
 def write_scores(rows: Any, i: int, planes: Planes, n: int, scores: ndarray) -> None:
     """Set scores[i] by the weights that predict: the mean, if there is one."""
     total = mass(planes, n) if len(planes.b_sums) else 0.0
+    score_all(rows, i, planes.w, planes.w_sums, total, scores[i])
     for k in range(len(planes.b)):
-        scores[i, k] = dot(rows, i, planes.w, k) + planes.b[k]
-        if total:
-            scores[i, k] -= (dot(rows, i, planes.w_sums, k) + planes.b_sums[k]) / total
+        scores[i, k] += planes.b[k] - planes.b_sums[k] / total if total else planes.b[k]
 
 
 @inline
@@ -111,7 +119,7 @@ def run(
 
     `n` rows have been seen before. `sample_weight` holds sample weights, or is empty. `log` takes
     a line for each update, and `scores` each row's scores from before it was learnt. The call
-    ends early at an epoch without an update, when the log may be too short for another row, or
+    ends early at an epoch without an update, when the log or the weights may lack room, or
     at a row whose score is not finite. With `scores`, `lag` may hold `Weights.lag`, and the call
     then also ends when that reaches `MOST_LAG`.
 
@@ -126,6 +134,8 @@ def run(
         clean = True
         for position in range(len(order)):
             i = order[uint64(position)]
+            if not has_room(rows, i):
+                return n, logged, True
             upcoming = fetch(rows, order, position)
             fetch_target(rows, targets, order, position)
             if penalty is not None:
@@ -159,9 +169,12 @@ def run(
                 if weight == 0:
                     continue
                 step = weight * rate(rule, n, s, norm) * signal
+                rivals = rivals_of(scheme, rule, plane, b)
                 new_score = move(rows, i, planes, plane, step, n)
-                if rival != NOBODY:
-                    new_score -= move(rows, i, planes, rival, -step, n)
+                for r in range(rivals):
+                    new_score -= move(
+                        rows, i, planes, nth_rival(scheme, r, rival), -step / rivals, n
+                    )
                 if not math.isfinite(new_score):
                     return n, logged, False
                 tally[epoch, c, UPDATES] += 1

@@ -70,6 +70,21 @@ def dot_all(rows: Any, i: int, upcoming: int, w: ndarray, chosen: ndarray, out: 
 
 
 @by_type
+def score_all(rows: Any, i: int, w: ndarray, sums: ndarray, total: float, out: ndarray) -> None:
+    """out[k] = x·(w[k] − sums[k] / total), or x·w[k] if the total is 0."""
+    for k in range(len(out)):
+        out[k] = dot(rows, i, w, k)
+        if total:
+            out[k] -= dot(rows, i, sums, k) / total
+
+
+@by_type
+def has_room(rows: Any, i: int) -> bool:
+    """Whether the weights have memory for any update by row i."""
+    return True
+
+
+@by_type
 def add(rows: Any, i: int, w: ndarray, k: int, step: float) -> float:
     """w[k] += step·x. Returns the new w[k]·x, which shows an overflow at once."""
     start, size = span(rows, i)
@@ -169,6 +184,38 @@ class Dense(NamedTuple):
                 sum_d += w[d, j] * x
                 sum_e += w[e, j] * x
             out[a], out[b], out[c], out[d], out[e] = sum_a, sum_b, sum_c, sum_d, sum_e
+
+
+class Block(NamedTuple):
+    """A few dense rows, which one matrix product has scored for all the planes.
+
+    An update changes the later rows' scores by their products with its row, which `gram` has.
+    """
+
+    rows: Dense
+    scores: ndarray  # (rows, planes)
+    gram: ndarray  # (rows, rows)
+
+    def span(self, i: int) -> tuple[Any, Any]:
+        return span(self.rows, i)
+
+    def entry(self, start: Any, p: Any) -> tuple[Any, Any]:
+        return entry(self.rows, start, p)
+
+    def dot_all(self, i: int, upcoming: int, w: ndarray, chosen: ndarray, out: ndarray) -> None:
+        for k in range(len(out)):
+            out[k] = self.scores[i, k]
+
+    def add(self, i: int, w: ndarray, k: int, step: float) -> float:
+        for later in range(i + 1, len(self.gram)):
+            self.scores[later, k] += step * self.gram[i, later]
+        return add(self.rows, i, w, k, step)
+
+    def add_to_sums(self, i: int, sums: ndarray, k: int, step: float) -> None:
+        add(self.rows, i, sums, k, step)
+
+    def squared_norm(self, i: int) -> float:
+        return np.float64(self.gram[i, i])
 
 
 class Sparse(NamedTuple):

@@ -2,11 +2,13 @@
 
 from typing import Any, NamedTuple
 
-from numpy import ndarray
+from numpy import inf, ndarray, uint64
 
-from .compiler import by_type
+from .compiler import by_type, inline
 from .rows import dot, dot_all, preload
+from .rules import error
 
+RUN = 32  # planes that are passed over at once, if none of them is a better rival
 NOBODY = -1  # in place of a plane to subtract from, when there is none
 
 
@@ -22,6 +24,27 @@ def subproblem(
 ) -> tuple[int, int, float, float]:
     """Subproblem c of a row: the plane to add to, the one to subtract from, y and s."""
     raise NotImplementedError
+
+
+@by_type
+def rivals_of(scheme: Any, rule: Any, target: int, b: ndarray) -> int:
+    """Find the planes that share what an update subtracts, and return how many they are."""
+    return 0
+
+
+@by_type
+def nth_rival(scheme: Any, r: int, best: int) -> int:
+    """One of those planes. The first is the `best` rival."""
+    return best
+
+
+@inline
+def any_above(dots: ndarray, b: ndarray, first: int, stop: int, floor: float) -> bool:
+    """Whether one of these planes scores above the floor, or NaN. This loop is vectorised."""
+    found = False
+    for k in range(uint64(first), uint64(stop)):
+        found |= not dots[k] + b[k] <= floor
+    return found
 
 
 @by_type
@@ -100,11 +123,15 @@ class EachLabel(NamedTuple):
 
 
 class Joint(NamedTuple):
-    """The true class against its best rival, the first of equals."""
+    """The true class against its best rival, the first of equals.
+
+    With room for several `rivals`, the best of those that are inside the margin share the step.
+    """
 
     class_weights: ndarray
     dots: ndarray
     chosen: ndarray  # the planes to score
+    rivals: ndarray  # the best first
 
     def begin(self, rows: Any, i: int, upcoming: int, w: ndarray) -> int:
         dot_all(rows, i, upcoming, w, self.chosen, self.dots)
@@ -115,11 +142,43 @@ class Joint(NamedTuple):
     ) -> tuple[int, int, float, float]:
         rival = 1 if target == 0 else 0
         best = self.dots[rival] + b[rival]
-        for k in range(len(b)):
-            score = self.dots[k] + b[k]
-            if k != target and (score > best or score != score):  # a NaN wins, so that it is seen
-                rival, best = k, score
+        for first in range(0, len(b), RUN):
+            stop = min(first + RUN, len(b))
+            if not first or any_above(self.dots, b, first, stop, best):
+                for k in range(first, stop):
+                    score = self.dots[k] + b[k]
+                    if k != target and (score > best or score != score):  # a NaN must be seen
+                        rival, best = k, score
         return int(target), rival, 1.0, (self.dots[target] + b[target]) - best
+
+    def rivals_of(self, rule: Any, target: int, b: ndarray) -> int:
+        rivals, dots = self.rivals, self.dots
+        if len(rivals) == 1:
+            return 1
+        count, floor, own = 0, -inf, dots[target] + b[target]
+        for first in range(0, len(b), RUN):
+            stop = min(first + RUN, len(b))
+            if first and not any_above(dots, b, first, stop, floor):
+                continue
+            for k in range(first, stop):
+                score = dots[k] + b[k]
+                if k == target or score <= floor:
+                    continue
+                if error(rule, 1.0, own - score) == 0:  # it is outside the margin
+                    floor = score
+                    continue
+                count = min(count + 1, len(rivals))
+                place = count - 1
+                while place and dots[rivals[place - 1]] + b[rivals[place - 1]] < score:
+                    rivals[place] = rivals[place - 1]
+                    place -= 1
+                rivals[place] = k
+                if count == len(rivals):
+                    floor = dots[rivals[count - 1]] + b[rivals[count - 1]]
+        return count
+
+    def nth_rival(self, r: int, best: int) -> int:
+        return self.rivals[r] if r else best
 
     def lead(self, c: int, target: int, y: float, scores: ndarray, i: int) -> float:
         best = scores[i, 1 if target == 0 else 0]

@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from ..._runtime.heads import LinearHead
+from ..._runtime.heads import LinearHead, SparseHead
 from .base import Model
-from .matrices import Matrix, csr, is_sparse
+from .matrices import Csr, Matrix, csr, is_sparse
 from .weights import Weights
 
 WIDE = 1024  # with more features than this, the mean weights are stored feature by feature
@@ -36,13 +36,18 @@ class LinearModel(Model):
             if averaged is weights and seen == weights.seen:
                 return w, b
         w, b = weights.output()
-        if self.n_features > WIDE:  # a row then reads a few features of every class
+        if self.n_features > WIDE and not is_sparse(
+            w
+        ):  # a row then reads a few features of every class
             w = np.asfortranarray(w)
         self._mean = (weights, weights.seen, w, b)
         return w, b
 
     def head(self) -> LinearHead:
         w, b = self.output()
+        sparse: Any = w
+        if is_sparse(w):
+            return SparseHead(sparse.indptr, sparse.indices, sparse.data, b, self.weights.unit)
         return LinearHead(w.T, b, self.weights.unit)
 
     def forget_mean(self) -> None:
@@ -61,7 +66,8 @@ class LinearModel(Model):
             X = csr((X.data[: X.nnz], np.arange(X.nnz), X.indptr), shape=(X.shape[0], X.nnz))
         else:
             w, b = self.output()
-        return (products(X, w) + b) * self.weights.unit
+        scores = _sparse_products(csr(X), w, b) if is_sparse(w) else products(X, w) + b
+        return scores if self.weights.unit == 1 else scores * self.weights.unit
 
     def predict(self, X: Matrix) -> np.ndarray:
         if self.is_binary and type(X) is np.ndarray and len(X) == 1 and not self.calibration:
@@ -82,6 +88,17 @@ class LinearModel(Model):
         elif len(classes) > 2:
             model.weights.b[is_new] = -self.cut
         return model
+
+
+def _sparse_products(X: Csr, w: Any, b: np.ndarray) -> np.ndarray:
+    """X·wᵀ + b, where w is in compressed columns."""
+    from ..compiled.lists import multiply
+    from ..compiled.rows import Sparse
+
+    scores = np.tile(b, (X.shape[0], 1))
+    rows = Sparse(X.data.astype(float), X.indices.astype(np.uint32), X.indptr.astype(np.uint32))
+    multiply(rows, w.indptr, w.indices, w.data, scores)
+    return scores
 
 
 def products(X: Matrix, w: np.ndarray) -> np.ndarray:

@@ -37,6 +37,13 @@ def csr(*arguments: Any, **options: Any) -> Csr:
     return csr_array(*arguments, **options)
 
 
+def csc(*arguments: Any) -> Any:
+    """Call SciPy's `csc_array`."""
+    from scipy.sparse import csc_array
+
+    return csc_array(*arguments)
+
+
 def csr_of(values: np.ndarray, columns: np.ndarray, starts: np.ndarray, width: int) -> Csr:
     """A matrix from CSR's three arrays, less the entries whose column is −1.
 
@@ -84,10 +91,11 @@ def stack(blocks: Sequence[Matrix]) -> Matrix:
     return vstack([csr(block) for block in blocks], format="csr")
 
 
-def stack_as_they_come(blocks: Iterable[Csr], n_rows: int) -> Csr:
+def stack_as_they_come(blocks: Iterable[Csr], n_rows: int, dtype: type = np.float64) -> Csr:
     """Stack sparse blocks that have `n_rows` in all, without ever holding the entries twice."""
     starts = np.zeros(n_rows + 1, np.int64)
-    values, columns = np.empty(0), np.empty(0, np.int32)
+    values: np.ndarray = np.empty(0, dtype)
+    columns = np.empty(0, np.int32)
     row = width = 0
     for block in blocks:
         count, width = block.shape

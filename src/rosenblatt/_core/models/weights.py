@@ -61,14 +61,30 @@ class Weights:
         self.fade = fade
         if fade:
             self.since = int(max(self.since, self.seen - LEAST_GROWTH // fade))
+        self.scale_sums(self.mass / old_mass if old_mass else 0)
+
+    def scale_sums(self, factor: float) -> None:
         for sums in self.arrays(("w_sums", "b_sums")).values():
-            sums *= self.mass / old_mass if old_mass else 0
+            sums *= factor
+
+    def matrices(self) -> tuple[Any, Any]:
+        """`w` and `w_sums`, in whatever form they have."""
+        return self.w, self.w_sums
+
+    def set_matrices(self, w: Any, w_sums: Any) -> None:
+        self.w, self.w_sums = w.astype(self.w.dtype), w_sums
+
+    def rescale_features(self, features: list[int], factor: np.ndarray, shift: np.ndarray) -> None:
+        """Keep every score, where each old feature is `factor` times the new one, plus `shift`."""
+        for w, b in ((self.w, self.b), (self.w_sums, self.b_sums)):
+            if w is not None:
+                b += w[:, features] @ shift
+                w[:, features] *= factor
 
     def shortened(self, rows: int) -> Self:
         """A copy with the same mean, in which the past counts as no more than so many rows."""
         shorter = replace(self.copy(), since=max(self.since, self.seen - rows))
-        for sums in shorter.arrays(("w_sums", "b_sums")).values():
-            sums *= shorter.mass / self.mass if self.mass else 0
+        shorter.scale_sums(shorter.mass / self.mass if self.mass else 0)
         return shorter
 
     def restarted(self, rows: int = 0) -> Self:

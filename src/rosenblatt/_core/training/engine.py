@@ -10,12 +10,14 @@ from ..._runtime.targets import LabelSets
 from ..algorithms.base import Algorithm, Rule
 from ..algorithms.primal import RelativeMargin
 from ..compiled import epoch, schemes
+from ..compiled.lists import Listed
 from ..compiled.penalties import Penalty
 from ..compiled.radial import Radial
-from ..compiled.rows import LINE, Dense, Gram, Sparse
+from ..compiled.rows import LINE, Block, Dense, Gram, Sparse
 from ..compiled.shuffle import room_for_blocks, shuffle, shuffle_blocks
 from ..models.batch import Batch
-from ..models.matrices import Matrix, is_sparse, overflow
+from ..models.matrices import Matrix, is_sparse, overflow, slices
+from ..models.sparse_weights import SparseWeights
 from ..models.weights import PER_FEATURE, Weights
 from . import small_jobs
 
@@ -30,6 +32,8 @@ CACHED_BYTES = 2**19  # data this small stays in the CPU's cache, and fetching i
 RUN_BYTES, WINDOW_RUNS = 2**16, 16  # for shuffle="blocks"
 LEAST_BLOCKED = 2**23  # bytes. Less stays in the cache, and gets the full shuffle.
 SCRATCH = ("dots", "signs")  # the fields of a scheme that the loop writes to
+# From so many planes and weights, dense rows are scored so many at a time.
+BLOCK_PLANES, BLOCK_WEIGHTS, BLOCK_ROWS = 128, 2**16, 192
 LEAD_BYTES = 2**12  # how far ahead to fetch larger data
 
 
@@ -54,7 +58,13 @@ class Engine:
     ) -> None:
         self.algorithm, self.weights, self.watcher = algorithm, weights, watcher
         self.sparse = is_sparse(X)
-        self.is_small = n_rows is not None and small_jobs.is_small(X, n_rows, algorithm.max_iter)
+        self.lists = weights if isinstance(weights, SparseWeights) else None
+        problems = algorithm.count_subproblems(len(weights.b), weights.multi_label)
+        self.is_small = (
+            n_rows is not None
+            and not self.lists
+            and small_jobs.is_small(X, n_rows, algorithm.max_iter, problems)
+        )
         self.make_rule = algorithm.rule_maker(weights, n_rows)
         self.shuffles = algorithm.shuffle
         in_blocks = algorithm.shuffle == "blocks" and algorithm.form != "dual"
@@ -74,7 +84,7 @@ class Engine:
             w_sums=np.empty((0, 0)) if weights.w_sums is None else weights.w_sums,
             b_sums=np.empty(0) if weights.b_sums is None else weights.b_sums,
             active=np.ones(n_planes, bool),
-            constant=float(algorithm.fit_intercept),
+            constant=float(algorithm.fit_intercept * algorithm.intercept_step),
             since=weights.since,
             fade=weights.fade or None,
             signs=None if weights.signs is None else _sign_constraints(weights.signs),
@@ -83,6 +93,10 @@ class Engine:
         # Gives X in the layout that this loop takes.
         self.rows_of: Callable[[Matrix], Rows] = small_jobs.SmallRows if self.is_small else rows_of
         is_serial = self.sparse or watcher or algorithm.max_updates or self.is_small
+        has_many_planes = n_planes >= BLOCK_PLANES and weights.w.size >= BLOCK_WEIGHTS
+        is_plain = algorithm.form == "linear" and not self.penalty and weights.signs is None
+        self.by_blocks = bool(n_rows and has_many_planes and is_plain and not is_serial)
+        is_serial = is_serial or self.by_blocks
         most_jobs = 1 if is_serial else max(1, self.subproblems // PLANES_PER_THREAD)
         self.jobs = 1 if most_jobs == 1 else min(thread_count(algorithm.n_jobs), most_jobs)
 
@@ -100,7 +114,9 @@ class Engine:
             return schemes.Binary(class_weights)
         if self.subproblems > 1:
             return schemes.OneVsRest(class_weights, dots, chosen)
-        return schemes.Joint(class_weights, dots, chosen)
+        return schemes.Joint(
+            class_weights, dots, chosen, np.zeros(min(self.algorithm.rivals, n_planes), np.int64)
+        )
 
     def _penalty(self) -> tuple[float, float] | None:
         """What each row keeps of the weights, and how far it pulls them; None if no penalty."""
@@ -159,7 +175,7 @@ class Engine:
         """How many rows one call of the loop may visit, so that Ctrl-C is still heard soon."""
         if self._in_python:
             return small_jobs.ROWS_PER_CALL
-        work = WORK if self.jobs == 1 else THREADED_WORK
+        work = THREADED_WORK if self.jobs > 1 or self.by_blocks or self.lists else WORK
         work_per_row = X.size // X.shape[0] * len(self.planes.b) + ROW_WORK
         return 1 + work // work_per_row
 
@@ -197,12 +213,16 @@ class Engine:
             rule = self.make_rule(n_visits)
             # `head` and `tail` are the arguments of `epoch.run` that come before and after the
             # planes, the scheme and the rule.
-            head = (rows, targets, batch.sample_weight, chunk, weights.seen)
+            head: tuple = (rows, targets, batch.sample_weight, chunk, weights.seen)
             penalty = self._bound_penalty(*self.penalty) if self.penalty else None
             tail = tally, penalty, repeat, log, scores, self.lag
             if self.lag is not None:
                 self.lag[0] = weights.lag
-            if self.jobs > 1 and per_call > 1 and n_visits > LEAST_THREADED * per_call:
+            if self.lists:
+                head = (self.listed(rows, chunk), *head[1:])
+            if self.by_blocks:
+                seen, logged, finite = self._by_blocks(batch, chunk, rule, tail)
+            elif self.jobs > 1 and per_call > 1 and n_visits > LEAST_THREADED * per_call:
                 seen, logged, finite = self._on_threads(head, rule, tail)
             else:
                 seen, logged, finite = self.run(*head, self.planes, self.scheme, rule, *tail)
@@ -223,6 +243,35 @@ class Engine:
                 weights.lag = self.lag.item(0)
                 if weights.lag >= epoch.MOST_LAG:
                     break
+
+    def listed(self, rows: Any, order: np.ndarray) -> Listed:
+        """Join sparse rows to the sparse weights, with room for at least the first in `order`."""
+        assert self.lists is not None
+        lengths, planes = rows.starts[order + 1] - rows.starts[order], len(self.lists.b)
+        self.lists.make_room(2 * planes * int(lengths[0]))
+        return Listed(
+            rows, self.lists.pool, np.empty(int(lengths.max()), np.int64), np.empty(planes)
+        )
+
+    def _by_blocks(
+        self, batch: Batch, order: np.ndarray, rule: Rule, tail: tuple
+    ) -> tuple[int, int, bool]:
+        """Score a block of dense rows with one matrix product, and let the loop do the rest."""
+        seen, w = self.weights.seen, self.weights.w
+        for span in slices(len(order), BLOCK_ROWS):
+            X, targets, sample_weight, _ = batch.take(order[span])
+            assert isinstance(X, np.ndarray)
+            scheme = self.scheme
+            if type(targets) is LabelSets:
+                scheme = scheme._replace(starts=targets.starts, labels=targets.labels)
+                targets = targets.starts
+            with np.errstate(all="ignore"):  # the loop finds any score that is not finite
+                rows = Block(Dense(X.ravel(), X.shape[1], 0), X @ w.T, X @ X.T)
+            head = rows, targets, sample_weight, np.arange(len(X), dtype=np.uint32), seen
+            seen, _, is_finite = epoch.run(*head, self.planes, scheme, rule, *tail)
+            if not is_finite:
+                return seen, 0, False
+        return seen, 0, True
 
     def _room_to_fade(self) -> int:
         """How many rows the mean can take before its sums must be scaled down.

@@ -1,18 +1,21 @@
 """From an algorithm and rows in memory to a model. Each form of model has a trainer."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from ..._base.errors import InputError
-from ..._runtime.targets import LabelSets
+from ..._runtime.targets import LabelSets, count_planes
 from ..algorithms.base import Algorithm, Form
 from ..algorithms.dual import Dual
 from ..models.base import Model
 from ..models.batch import Batch
 from ..models.kernel import KernelModel
-from ..models.matrices import Matrix
+from ..models.matrices import Matrix, csc, is_sparse
+from ..models.sparse_weights import SparseWeights, suit_sparse_weights
+from ..models.weights import Weights
 from .dual import continue_dual, fit_dual, new_kernel_model
 from .engine import Watcher
 from .linear import fit_linear, new_linear_model, new_voted_model
@@ -63,6 +66,38 @@ def new_model(
             algorithm, len(classes), X.shape[1], X.dtype, start, multi_label
         )
     return model
+
+
+def sparsened(model: Model, algorithm: Algorithm, width: int | None = None) -> Model:
+    """Return a linear model of sparse rows with sparse weights, if its shape calls for them.
+
+    With a `width`, the model is an untrained one without features, and gets so many.
+    """
+    weights, shape = model.weights, (len(model.weights.b), width or model.n_features)
+    if type(weights) is not Weights or not can_be_sparse(algorithm, *shape):
+        return model
+    w, w_sums = (csc(shape).astype(weights.w.dtype), csc(shape)) if width else weights.matrices()
+    return replace(model, weights=SparseWeights.of(weights, w, w_sums), n_features=shape[1])
+
+
+def can_be_sparse(algorithm: Algorithm, planes: int, width: int) -> bool:
+    is_averaged = algorithm.average and algorithm.form == "linear" and algorithm.init == "zeros"
+    return is_averaged and suit_sparse_weights(planes, width)
+
+
+def new_table_model(
+    algorithm: Algorithm,
+    classes: np.ndarray,
+    X: Matrix,
+    multi_label: bool,
+    signs: np.ndarray | None,
+) -> Model:
+    """An untrained model for a table's features. Its weights are sparse where that pays."""
+    planes = count_planes(len(classes), multi_label)
+    if is_sparse(X) and can_be_sparse(algorithm, planes, X.shape[1]):
+        model = new_model(algorithm, classes, np.empty((0, 0), X.dtype), multi_label=multi_label)
+        return sparsened(model, algorithm, X.shape[1])
+    return with_signs(new_model(algorithm, classes, X, multi_label=multi_label), signs)
 
 
 def with_signs(model: Model, signs: np.ndarray | None) -> Model:

@@ -98,7 +98,8 @@ class InMemory:
         engine.restrict(progress.active)
         # Between the epochs of one call, the loop can only make a plain shuffle.
         has_special_order = engine.takes_blocks(self.n_rows) or engine.shuffles == "mistakes"
-        if engine.watcher or engine.updates_left or has_special_order:
+        pauses = engine.watcher or engine.updates_left or engine.lists or engine.by_blocks
+        if pauses or has_special_order:
             n_epochs = 1
         else:
             fit_in_a_call = engine.rows_per_call(self.batch.X) // self.n_rows

@@ -17,8 +17,9 @@ from .epochs import history_of
 from .linear import UpdateLog
 from .start import class_weights_of
 
-# The weights' counters, the record, a voted model's updates, some columns, and copies of the arrays
-# in those columns. It is a plain tuple because one is made for every row that is learnt online.
+# The weights' counters, the record, a voted model's updates or what restores sparse weights, some
+# columns, and copies of the arrays in those columns.
+# It is a plain tuple because one is made for every row that is learnt online.
 Counters = tuple[int, int, int, float, float, int]
 Snapshot = tuple[Counters, TrainingRecord, Any, Index, list[np.ndarray]]
 EVERY = slice(None)
@@ -45,7 +46,7 @@ class Session:
         self.per_feature = [array for name, array in arrays.items() if name in PER_FEATURE]
         self.per_plane = [array for name, array in arrays.items() if name not in PER_FEATURE]
         self.arrays = self.per_feature + self.per_plane
-        self.is_wide = self.engine.sparse and model.weights.w.size > FEW_WEIGHTS
+        self.is_wide = self.engine.sparse and len(model.weights.b) * model.n_features > FEW_WEIGHTS
         self.tally_shape = (1, self.engine.subproblems, 3)
         self.may_diverge = algorithm.records_mse
 
@@ -60,9 +61,12 @@ class Session:
             weights.norms,
             weights.lag,
         )
-        updates = list(model.updates) if isinstance(model, VotedModel) else None
+        updates: Any = list(model.updates) if isinstance(model, VotedModel) else None
+        if lists := self.engine.lists:
+            updates = lists.keep(None if weights.rows_until_rescaling < count else columns)
         if (
             self.is_wide
+            and not lists
             and columns is not None
             and len(columns) < model.n_features
             and not (self.engine.penalty or weights.rows_until_rescaling < count)  # these touch all
@@ -82,6 +86,8 @@ class Session:
         )
         for array, before in zip(self.arrays, copies, strict=True):
             array[..., columns if array.ndim == 2 else EVERY] = before
+        if self.engine.lists:
+            updates()
         if isinstance(model, LinearModel):
             model.forget_mean()  # another thread may have computed it from the undone updates
         if self.update_log and isinstance(model, VotedModel) and updates is not None:

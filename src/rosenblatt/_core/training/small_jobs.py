@@ -15,14 +15,20 @@ from ..compiled.rows import Gram, Sparse
 from ..models.matrices import Matrix, is_sparse
 
 MOST_ROWS, MOST_ENTRIES, MOST_VISITS = 2048, 2**15, 200_000  # of a small job; a visit is to a row
+MOST_PROBLEMS = 32  # each of which Python must visit on every row
 # Python makes about 50,000 visits a second. Past either of these, compiled code pays.
 JOB_PATIENCE, PROCESS_PATIENCE = 10_000, 150_000
 ROWS_PER_CALL = 4096
 visits_in_python = 0
 
 
-def is_small(X: Matrix, n_rows: int, epochs: int) -> bool:
-    fits = n_rows <= MOST_ROWS and X.size <= MOST_ENTRIES and n_rows * epochs <= MOST_VISITS
+def is_small(X: Matrix, n_rows: int, epochs: int, problems: int = 1) -> bool:
+    fits = (
+        n_rows <= MOST_ROWS
+        and X.size <= MOST_ENTRIES
+        and n_rows * epochs <= MOST_VISITS
+        and problems <= MOST_PROBLEMS
+    )
     return fits and X.dtype == np.float64  # NumPy and Numba mix precisions differently
 
 

@@ -216,6 +216,8 @@ def _add_weights(constants: Constants, model: Portable, features: list[int]) -> 
     """Define the weights, with a sparse row for each of the features, in their order."""
     weights = model.weights
     planes = len(model.intercepts)
+    if planes >= 2**16:
+        raise InputError("A model of over 65,535 classes cannot be exported to C.")
     starts = [0, *accumulate(weights.counts)]
     counts: list[int] = []
     places: list[int] = []

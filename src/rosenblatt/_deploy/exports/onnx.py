@@ -37,6 +37,9 @@ def onnx_of(saved: Saved) -> Any:
         X = graph.op("Concat", *(_dense(graph, *block) for block in blocks), axis=1)
         blocks = [(_kernel_values(graph, X, model), slice(None))]
     w, b = model.weights.output()
+    if 8 * w.shape[0] * w.shape[1] > LARGEST:
+        raise InputError("The weights cannot be exported: an ONNX file holds at most 2 GB.")
+    w = dense(w)
     sums: str | np.ndarray = b
     for block, columns in blocks:
         sums = graph.op("Add", _products(graph, block, w[:, columns].T.astype(np.float64)), sums)

@@ -15,6 +15,7 @@ from ..._base.errors import InputError
 from ..._core.models.kernel import KernelModel
 from ..._core.models.matrices import Matrix, csr
 from ..._runtime.calibration import Calibration
+from ..._runtime.heads import SparseHead
 from ..._runtime.operations.base import Operation
 from ..._runtime.operations.categories import Categories
 from ..._runtime.operations.conjunctions import Conjunctions
@@ -42,7 +43,8 @@ class SparseRows:
 
     @staticmethod
     def of(matrix: Matrix) -> "SparseRows":
-        rows = csr(matrix)
+        rows = csr(matrix, copy=True)
+        rows.eliminate_zeros()
         values, step = as_whole_numbers(rows.data) or (rows.data, 1.0)
         counts = np.diff(rows.indptr).tolist()
         return SparseRows(counts, rows.indices.tolist(), values.tolist(), step)
@@ -184,7 +186,7 @@ def portable_of(saved: Saved) -> Portable:
     head = model.head()
     w, b = model.weights.output()
     unit = model.weights.unit
-    if head:
+    if head and not isinstance(head, SparseHead):
         w, b, unit = head.w.T, head.b, head.unit
     least_positive = model.calibration.least_positive if model.calibration else 0.0
     cuts = np.clip(least_positive, -1e308, 1e308)  # JSON has no infinity

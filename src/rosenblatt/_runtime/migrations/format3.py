@@ -11,7 +11,8 @@ def upgrade(description: Tree) -> Tree:
         encoding = state.child("encoding")
         record = state.child("model").child("record")
         has_learnt_online = record.get("stop_reason", str) == "partial_fit"
-        encoding.child("schema").tree["required"] = None if has_learnt_online else []
+        schema = encoding.child("schema")
+        schema.tree["may_lack"] = None if has_learnt_online else schema.strings("features")
         _name_positive(encoding)
     return description
 

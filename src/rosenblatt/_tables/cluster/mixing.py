@@ -19,7 +19,7 @@ from ..._core.algorithms.base import Algorithm
 from ..._core.compiled.epoch import UPDATES
 from ..._core.models.base import Model, Progress, TrainingRecord
 from ..._core.models.batch import Batch, joined
-from ..._core.models.matrices import slices
+from ..._core.models.matrices import csc, is_sparse, slices
 from ..._core.models.weights import Weights
 from ..._core.training.engine import Engine
 from ..._core.training.epochs import is_right
@@ -95,22 +95,25 @@ def shard_epoch(
     """Run one epoch on a shard from the common weights, and return its part of the mix."""
     algorithm, start, class_weights, active, n_rows = state
     weights = start.copy()
+    start_w = start.matrices()[0]
     if algorithm.average:
-        weights.w_sums, weights.b_sums = np.zeros(start.w.shape), np.zeros(start.b.shape)
+        weights.set_matrices(start_w, start_w.astype(np.float64) * 0)
+        weights.b_sums = np.zeros(start.b.shape)
     engine = Engine(algorithm, weights, class_weights, batch.X, n_rows)
     engine.restrict(active)
     tally = np.zeros((1, engine.subproblems, 3))
     count = len(batch.targets)
     engine.sweep(batch, engine.order(np.arange(count, dtype=np.uint32), shard), tally)
     fraction = count / n_rows
-    w = weights.w.astype(np.float64)
+    w, own_sums = weights.matrices()
+    w = w.astype(np.float64)
     w_sums: np.ndarray | float = 0.0
     b_sums: np.ndarray | float = 0.0
     if algorithm.average:
         # The mean is w − sums / mass. Mixing keeps only `fraction` of this shard's change, and the
         # rows seen before this epoch must be charged for just that much.
         lost = start.mass * (1 - fraction)
-        w_sums = weights.w_sums - lost * (w - start.w)
+        w_sums = own_sums - lost * (w - start_w)
         b_sums = weights.b_sums - lost * (weights.b - start.b)
     added_norms = weights.norms - start.norms
     return Outcome(fraction * w, fraction * weights.b, w_sums, b_sums, added_norms, tally)
@@ -136,7 +139,8 @@ class Mixed:
     def epochs(self, model: Model, progress: Progress, most: int) -> np.ndarray:
         """Run a single epoch, however many are allowed, and return its tally."""
         weights, client = model.weights, self.client
-        start = replace(weights, w_sums=None, b_sums=None)
+        w, w_sums = weights.matrices()
+        start = weights if is_sparse(w) else replace(weights, w_sums=None, b_sums=None)
         state = share(
             client, (self.algorithm, start, self.class_weights, progress.active, self.n_rows)
         )
@@ -146,11 +150,14 @@ class Mixed:
         # A plane that no shard changed stays as it is, where mixing would round it.
         penalised = any(self.algorithm.penalties)
         moved = progress.active & (penalised | (total.tally[0, :, UPDATES] > 0))
-        weights.w = np.where(moved[:, None], total.w, weights.w).astype(weights.w.dtype)
+        if is_sparse(w):
+            w = csc(csc(total.w).multiply(moved[:, None])) + csc(w.multiply(~moved[:, None]))
+        else:
+            w = np.where(moved[:, None], total.w, w)
         weights.b = np.where(moved, total.b, weights.b)
-        if weights.w_sums is not None and weights.b_sums is not None:
-            weights.w_sums = weights.w_sums + total.w_sums
-            weights.b_sums = weights.b_sums + total.b_sums
+        if weights.b_sums is not None:
+            w_sums, weights.b_sums = w_sums + total.w_sums, weights.b_sums + total.b_sums
+        weights.set_matrices(w, w_sums)
         weights.seen = weights.seen + self.n_rows
         weights.norms = weights.norms + total.norms
         return total.tally

@@ -18,7 +18,7 @@ from ..._base.threads import in_order
 from ..._core.algorithms.base import Algorithm
 from ..._core.models.base import Model
 from ..._core.models.batch import Batch
-from ..._core.models.matrices import Matrix, dense, slices, stack_as_they_come
+from ..._core.models.matrices import Matrix, csr, dense, slices, stack_as_they_come
 from ..._core.training.monitor import Monitor
 from ..._io.columns.cells import Words
 from ..._io.reader import Reader, about_missing
@@ -76,16 +76,19 @@ class Dataset:
         from ..._core.training.epochs import run_epochs
         from ..._core.training.start import class_weights_of
 
-        model = model or self._new_model(algorithm, np.empty((0, self.encoding.width)))
+        no_rows = (np.empty if self.encoding.is_dense else csr)((0, self.encoding.width))
+        model = model or self._new_model(algorithm, no_rows)
         class_weights = class_weights_of(algorithm, self.classes, self.counts)
         run_epochs(algorithm, model, self.source(algorithm, class_weights, monitor, rows), monitor)
         return model
 
     def _new_model(self, algorithm: Algorithm, X: Matrix) -> Model:
-        from ..._core.training.fitting import new_model, with_signs
+        from ..._core.training.fitting import new_table_model
 
-        model = new_model(algorithm, self.classes, X, multi_label=self.encoding.schema.multi_label)
-        return with_signs(model, self.encoding.signs())
+        encoding = self.encoding
+        return new_table_model(
+            algorithm, self.classes, X, encoding.schema.multi_label, encoding.signs()
+        )
 
     def folds(self, count: int, within: Subset = ()) -> Folds:
         return self.plan.splitter.folds(count, within)

@@ -227,7 +227,7 @@ def _holds_codes(counts: Counter[str]) -> bool:
     codes = sum(bool(_CODE.fullmatch(cell)) for cell in others)
     recurring = [counts[cell] for cell in others if counts[cell] > 1 and not is_number(cell)]
     has_words = (
-        len(recurring) > 1
+        len(recurring) > (len(counts) > FEW_ROWS)
         and 10 * sum(recurring) >= counts.total()
         and not any(map(is_number, others))
     )

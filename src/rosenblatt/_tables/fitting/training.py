@@ -14,6 +14,7 @@ from ..._core.algorithms.base import Algorithm
 from ..._core.models.base import Model, TrainingRecord
 from ..._core.models.labels import places_among
 from ..._core.training.calibrating import calibrated_with_classes
+from ..._core.training.fitting import can_be_sparse
 from ..._core.training.monitor import Monitor
 from ..._runtime.calibration import Calibration
 from ..._runtime.targets import count_planes
@@ -47,7 +48,7 @@ def train_on(
     `resumed` is this same run, partway through. A `calibration` is kept, in place of a new one.
     `earlier` is the saved model that `start` came from.
     """
-    _require_trainable(dataset)
+    _require_trainable(dataset, algorithm)
     model = _fit(dataset, algorithm, start, monitor, resumed=resumed)
     full = Saved(algorithm, model, dataset.encoding)
     full = with_footprint(full, dataset, earlier)
@@ -71,13 +72,15 @@ def train_on(
     return saved
 
 
-def _require_trainable(dataset: Dataset) -> None:
+def _require_trainable(dataset: Dataset, algorithm: Algorithm) -> None:
     """Refuse rows that are too few, and weights that are too many, before training starts."""
     dataset.require_two_classes()
     if (holdout := dataset.plan.splitter.holdout) and not dataset.held_rows:
         raise InputError(f"{Option('holdout', holdout)} holds out none of so few rows.", "holdout")
     multi_label = dataset.encoding.schema.multi_label
     planes = count_planes(len(dataset.classes), multi_label)
+    if not dataset.encoding.is_dense and can_be_sparse(algorithm, planes, dataset.encoding.width):
+        return
     require_room(
         BYTES_PER_WEIGHT * planes * dataset.encoding.width,
         "The weights",

@@ -16,13 +16,13 @@ from ..._base.text import Notify, Option, listed, quoted, silent
 from ..._core.algorithms.base import Algorithm
 from ..._core.compiled.epoch import run, score_first
 from ..._core.compiled.rows import Sparse
-from ..._core.models.base import Model, TrainingRecord
+from ..._core.models.base import SCORES, Model, TrainingRecord
 from ..._core.models.batch import Batch
 from ..._core.models.matrices import Csr, csr, csr_of
 from ..._core.training.calibrating import DecisionRequest, Scored, calibrated_with_classes
-from ..._core.training.fitting import new_model
+from ..._core.training.fitting import can_be_sparse, new_model, sparsened
 from ..._core.training.label_cuts import fit_calibration, scored_rows
-from ..._core.training.online import Session
+from ..._core.training.online import ONE_ROW, Session
 from ..._io.columns.cells import Cells
 from ..._io.limits import MAX_CLASSES
 from ..._runtime.operations.base import Row
@@ -93,11 +93,13 @@ class Learner:
 
     def _adopt(self, model: Model) -> None:
         """Take this as the model, and rebuild all that depends on its classes and its weights."""
-        self.model = model
+        self.model = model = sparsened(model, self.algorithm)
         model.calibration = self.calibration
         self.places = {label: place for place, label in enumerate(model.classes.tolist())}
         self.settled = self.places.keys() - model.strays.keys()
-        self.encoding.slots.most = min(MAX_FEATURES, MAX_WEIGHTS // len(model.weights.b))
+        planes = len(model.weights.b)
+        is_unlimited = can_be_sparse(self.algorithm, planes, MAX_FEATURES)
+        self.encoding.slots.most = min(MAX_FEATURES, MAX_WEIGHTS // (1 if is_unlimited else planes))
         algorithm = self.algorithm.replace(shuffle=False)
         if isinstance(weights := algorithm.class_weight, dict):
             by_spelling = {str(label): weight for label, weight in weights.items()}
@@ -112,7 +114,9 @@ class Learner:
             self.session.engine.lag = np.zeros(1, np.int64)
         self._score_first = score_first.with_fixed_types()
         self._scores = np.empty((1, len(model.weights.b)))
-        self._targets = {label: np.array([place], np.int32) for label, place in self.places.items()}
+        self._targets = np.arange(len(self.places), dtype=np.int32)[
+            :, None
+        ]  # for one row, by class
 
     def _all_at_once(self, change: Callable[..., T], *arguments: Any) -> T:
         """Call `change`, and undo it if it does not end well.
@@ -188,7 +192,7 @@ class Learner:
         # Only labelled rows bring new words. A single True stands for all the rows.
         growing = np.array([label is not None for label in labels] if None in labels else [True])
         X = self.encoding.features_of(cells, growing)
-        if cells.entries is None:
+        if cells.entries is None and not cells.vectors:
             names = self.encoding.schema.features
             self._sample(lambda i: next(cells.take(slice(i, i + 1)).rows(names)), labels)
         return self._learn(Entries(X.data, X.indices, X.indptr), numbers, labels)
@@ -230,7 +234,8 @@ class Learner:
                 )
             count = len(new) + len(self.places)
             features = self.encoding.slots.taken
-            if count > MAX_CLASSES or (count > 2 and count * features > 2 * MAX_WEIGHTS):
+            is_dense = count > 2 and not can_be_sparse(self.algorithm, count, features)
+            if count > MAX_CLASSES or (is_dense and count * features > 2 * MAX_WEIGHTS):
                 raise InputError(f"{count:,} classes are more than the limit for this model.")
 
     def _learn(self, entries: Entries, numbers: np.ndarray, labels: Sequence[Any]) -> list[Any]:
@@ -245,8 +250,9 @@ class Learner:
         rows = Sparse(X.data, X.indices.astype(np.uint32), X.indptr.astype(np.uint32))
         self._prepare_for(labels, X)
         guesses: list[Any] = []
+        most_rows = min(_MOST_ROWS, 1 + SCORES // (1 + len(self.places)))
         while (first := len(guesses)) < len(labels):
-            span = slice(first, first + self._rows_alike(labels[first : first + _MOST_ROWS]))
+            span = slice(first, first + self._rows_alike(labels[first : first + most_rows]))
             label = labels[first]
             if self._is_settled(label):
                 guesses += self._learn_some(X, rows, numbers, labels, span)
@@ -383,12 +389,7 @@ class Learner:
         shift = (new.offsets - old.offsets) / old.scales
         # A column that has jumped gets no more say than it had at its old level.
         factor[has_jumped], shift[has_jumped] = 1, 0
-        weights = self.model.weights
-        slots = self.encoding.slots_of[0]  # those of the numbers
-        for w, b in ((weights.w, weights.b), (weights.w_sums, weights.b_sums)):
-            if w is not None:
-                b += w[:, slots] @ shift
-                w[:, slots] *= factor
+        self.model.weights.rescale_features(self.encoding.slots_of[0], factor, shift)
         self.model.forget_mean()
 
     def learn_one(self, row: Row, label: Any, rows: Sparse | None) -> None:
@@ -412,7 +413,7 @@ class Learner:
         if not seen % self.sample.stride:
             self.sample = self.sample.with_rows(seen, 1, lambda _: row, self.encoding.schema)
         if self.calibration:
-            self._keep_scores(self._scores, self._targets[label])
+            self._keep_scores(self._scores, self._targets[self.places[label]])
 
     def _grow_and_learn(self, row: Row, label: Any) -> None:
         rows = _as_sparse_row(*self.encoding.features(row, grow=True))
@@ -422,7 +423,7 @@ class Learner:
     def _batch_of_one(self, rows: Sparse, label: Any) -> Batch:
         X = self._one_row
         X.data, X.indices, X.indptr = rows
-        return Batch(X, self._targets[label])
+        return Batch(X, self._targets[self.places[label]])
 
     def scores_of_one(self, row: Row) -> tuple[np.ndarray, Sparse | None]:
         """Return a row's scores, of shape (1, hyperplanes). Call it under the `lock`.
@@ -433,7 +434,13 @@ class Learner:
         weights = self.model.weights
         has_no_new_word = len(rows.values) == len(row) and not self.encoding.reader.texts
         scores = np.empty(self._scores.shape)
-        self._score_first(rows, self.session.engine.planes, weights.seen, scores)
+        engine = self.session.engine
+        self._score_first(
+            engine.listed(rows, ONE_ROW) if engine.lists else rows,
+            engine.planes,
+            weights.seen,
+            scores,
+        )
         if not math.isfinite(sum(scores.tolist()[0])):
             raise InputError(OVERFLOW)
         if weights.unit != 1:

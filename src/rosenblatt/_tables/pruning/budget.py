@@ -9,6 +9,7 @@ import numpy as np
 
 from ..._base.errors import InputError
 from ..._base.text import Option
+from ..._core.models.matrices import csc, csr, is_sparse
 from ..saving.model_file import size_of
 from ..saving.saved import Saved
 
@@ -37,8 +38,10 @@ class WeightRanking:
 
     def __init__(self, w: np.ndarray, features: FeatureCosts) -> None:
         self.w, self.features = w, features
-        self.planes, self.places = np.nonzero(w)
-        self.values = w[self.planes, self.places].astype(np.float64)
+        entries = csr(w).tocoo()
+        entries.eliminate_zeros()
+        self.planes, self.places = entries.row, entries.col
+        self.values = entries.data.astype(np.float64)
         self.merits = self.values**2 * np.sqrt(features.mean_squares[self.places])
 
     def _kept_at(self, price: float) -> tuple[np.ndarray, float]:
@@ -63,9 +66,9 @@ class WeightRanking:
         kept, _size = self._kept_at(dear)
         if len(kept):
             kept[self.merits.argmax()] = True  # so that there is a model at all
-        w = np.zeros_like(self.w)
-        w[self.planes[kept], self.places[kept]] = self._rounded(kept)
-        return w
+        w = csc((self._rounded(kept), (self.planes[kept], self.places[kept])), self.w.shape)
+        w.eliminate_zeros()
+        return w if is_sparse(self.w) else w.toarray().astype(self.w.dtype)
 
     def _rounded(self, kept: np.ndarray) -> np.ndarray:
         """Round the kept weights to whole multiples of a power of two.

@@ -46,7 +46,7 @@ def pruned_table(dataset: Dataset, saved: Saved, rows: Subset = ()) -> Saved:
     if saved.max_size is None or fits(saved, saved.max_size):
         return saved
     first = _pruned(dataset, saved, rows, saved.max_size)
-    narrowed = dataset.encoded_as(first.table_encoding(), _is_used(first.model.weights.w))
+    narrowed = dataset.encoded_as(first.table_encoding(), first.model.weights.used_features())
     start = replace(copy.deepcopy(first.model), record=TrainingRecord())
     retrained = narrowed.fit(saved.algorithm, start, Monitor(), rows)
     retrained.record = replace(saved.model.record, converged=False)
@@ -64,7 +64,7 @@ def _pruned(dataset: Dataset, saved: Saved, rows: Subset, max_size: int) -> Save
 
 
 def _is_used(w: np.ndarray) -> np.ndarray:
-    return np.count_nonzero(w, axis=0) > 0
+    return np.asarray(abs(w).sum(axis=0)) > 0
 
 
 def _name_bytes(encoding: Encoding) -> np.ndarray:

@@ -1,12 +1,13 @@
 """Which columns and features move a linear model's scores the most."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from ..._core.models.base import Model
 from ..._core.models.effects import Effects
-from ..._core.models.matrices import Matrix, dense, is_sparse, squared_norms
+from ..._core.models.matrices import Matrix, csr, dense, is_sparse, squared_norms
 from ..features.encoding import Encoding
 from ..saving.saved import Saved
 
@@ -19,14 +20,14 @@ def measure_effects(model: Model, encoding: Encoding, X: Matrix) -> Effects | No
         return None
     w = planes[0]
     columns = encoding.features_by_column()
-    X = X[:: 1 + X.shape[0] * len(w) // SAMPLE_SCORES]
+    X = X[:: 1 + X.shape[0] * w.shape[0] // SAMPLE_SCORES]
     by_column: Any = X.tocsc() if is_sparse(X) else X
     with np.errstate(all="ignore"):
         means = np.asarray(X.mean(axis=0)).ravel()
         spreads = np.sqrt(np.maximum(squared_norms(X.T) / X.shape[0] - means**2, 0))
         # A column with one feature needs only that feature's weights and spread.
         first_features = [blocks[0].start for blocks in columns.values()]
-        typical_weights = np.sqrt(np.mean(np.abs(w[:, first_features]) ** 2, axis=0))
+        typical_weights = np.sqrt(np.mean(np.abs(dense(w[:, first_features])) ** 2, axis=0))
         effects = typical_weights * spreads[first_features]
         # For one with several, the effect is the spread of what they add to the scores together.
         for place, blocks in enumerate(columns.values()):
@@ -61,17 +62,18 @@ def top_features(saved: Saved, top: int, only_for: bool = False) -> list[dict[st
         return []
     w = planes[0]
     encoding, effects = saved.encoding, saved.model.effects
-    pull = _feature_effects(w, encoding, effects) if encoding and effects else w
     is_number = np.full(w.shape[1], encoding is None)
     if encoding and (numbers := encoding.operation("numeric")):
         is_number[encoding.place_of(numbers)] = True
-    chosen = []
-    for weights, pulls in zip(w, pull, strict=True):
+    chosen = []  # by plane: each feature's place, weight and effect
+    for places, weights, pulls in _by_plane(w, encoding, effects):
         merits = np.abs(pulls)
         if only_for:
-            merits = merits * ((pulls > 0) | is_number) * weights**2
-        chosen.append([j for j in _largest(merits, top) if merits[j]])
-    features = {j for of_plane in chosen for j in of_plane}
+            merits = merits * ((pulls > 0) | is_number[places]) * weights**2
+        chosen.append(
+            [(int(places[j]), weights[j], pulls[j]) for j in _largest(merits, top) if merits[j]]
+        )
+    features = {j for of_plane in chosen for j, _, _ in of_plane}
     if encoding:
         about = encoding.describe(features)
     else:
@@ -81,11 +83,11 @@ def top_features(saved: Saved, top: int, only_for: bool = False) -> list[dict[st
         {
             "class": label,
             **about[j],
-            "weight": float(w[k, j]),
-            "effect": float(pull[k, j]) if effects else None,
+            "weight": float(weight),
+            "effect": float(pull) if effects else None,
         }
-        for k, label in enumerate(saved.class_names()[-len(w) :])
-        for j in chosen[k]
+        for k, label in enumerate(saved.class_names()[-w.shape[0] :])
+        for j, weight, pull in chosen[k]
     ]
 
 
@@ -93,20 +95,34 @@ def _largest(values: np.ndarray, count: int) -> list[int]:
     return np.argsort(-values, kind="stable")[:count].tolist()
 
 
-def _feature_effects(w: np.ndarray, encoding: Encoding, effects: Effects) -> np.ndarray:
-    """Return each feature's effect on each hyperplane.
+def _by_plane(
+    w: Any, encoding: Encoding | None, effects: Effects | None
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Yield, for each hyperplane, the places of its features, their weights and their effects.
 
-    It is zero for the features that mean little alone, such as a ramp or a run of characters.
+    The effect is zero for the features that mean little alone, such as a ramp.
     """
-    pull = w * effects.spreads
-    binned = {curve["column"] for curve in _curves(encoding, w[:0])}  # only the names are needed
-    for operation, column, block in encoding.blocks():
-        if not operation.listed or column in binned:
-            pull[:, block] = 0
-        elif operation.density == "one-hot":
-            usual = w[:, block] @ effects.means[block]
-            pull[:, block] = (w[:, block] - usual[:, None]) * effects.spreads[block]
-    return pull
+    spreads = np.ones(w.shape[1])
+    usual = []  # each one-hot block, with what it adds to each score on average
+    if encoding and effects:
+        spreads = effects.spreads.copy()
+        binned = {curve["column"] for curve in _curves(encoding, np.empty((0, w.shape[1])))}
+        for operation, column, block in encoding.blocks():
+            if not operation.listed or column in binned:
+                spreads[block] = 0
+            elif operation.density == "one-hot":
+                usual.append((block, w[:, block] @ effects.means[block]))
+    rows: Any = csr(w).sorted_indices() if is_sparse(w) else None
+    for k in range(w.shape[0]):
+        if rows is None:
+            places, weights = np.arange(w.shape[1]), w[k]
+        else:
+            entries = slice(*rows.indptr[k : k + 2])
+            places, weights = rows.indices[entries], rows.data[entries]
+        pulls = weights.astype(float)
+        for block, means in usual:
+            pulls[slice(*np.searchsorted(places, [block.start, block.stop]))] -= means[k]
+        yield places, weights, pulls * spreads[places]
 
 
 def binned_effects(saved: Saved) -> dict[str, np.ndarray]:
@@ -134,8 +150,8 @@ def _curves(encoding: Encoding, w: np.ndarray) -> list[dict[str, Any]]:
     numbers = encoding.operation("numeric")
     by_column = []
     for j in np.unique(ramps.sources).tolist():
-        knots, added = ramps.curve(j, w[:, encoding.place_of(ramps)])
-        added += np.outer((knots - numbers.offsets[j]) / numbers.scales[j], w[:, j])
+        knots, added = ramps.curve(j, dense(w[:, encoding.place_of(ramps)]))
+        added += np.outer((knots - numbers.offsets[j]) / numbers.scales[j], dense(w[:, [j]]))
         by_column.append(
             {"column": ramps.columns[j], "knots": knots.tolist(), "scores": added.T.tolist()}
         )

@@ -21,6 +21,7 @@ from ..saving.saved import Saved
 from .label_evaluation import LabelEvaluation, class_figures
 from .ranking import ScoreHistogram
 
+MOST_CONFUSED = 10_000  # classes, beyond which the whole confusion matrix is not given
 CALIBRATION_BINS = 10
 SAMPLE_SIZE = 1500  # rows kept for a report's pictures
 
@@ -222,7 +223,12 @@ class Evaluation:
         by_class: dict[str, Any] = {"classes": self.labels, "per_class": self.per_class()}
         if len(self.classes) == 2:
             by_class["positive"] = self.positive_label
-        return totals | self.metrics() | by_class | {"confusion": self.confusion()}
+        return (
+            totals
+            | self.metrics()
+            | by_class
+            | {"confusion": self.confusion() if len(self.classes) <= MOST_CONFUSED else None}
+        )
 
     def confusions(self, count: int) -> list[tuple[str, str, int]]:
         """Return the commonest mistakes: the true label, the predicted one, and how often."""

@@ -1,17 +1,19 @@
 """The description of a model: its classes, its weights and the record of its training."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from ..._base.errors import InputError
-from ..._base.state import Scattered, Tree, filled
+from ..._base.state import Scattered, Tree, filled, scattered_form
 from ..._core.algorithms.base import Algorithm
 from ..._core.models.base import Model, Progress, TrainingRecord
 from ..._core.models.effects import Effects
 from ..._core.models.kernel import Kernel, KernelModel
 from ..._core.models.linear import LinearModel, PocketModel
-from ..._core.models.matrices import Matrix, csr, is_sparse
+from ..._core.models.matrices import Matrix, csc, csr, is_sparse
+from ..._core.models.sparse_weights import SparseWeights
 from ..._core.models.voted import Updates, VotedModel
 from ..._core.models.weights import Weights
 from ..._runtime.stored import StoredMatrix, StoredModel, StoredRecord, StoredWeights
@@ -92,11 +94,18 @@ def _describe_effects(effects: Effects) -> Tree:
 
 
 def _describe_weights(weights: Weights) -> Tree:
+    w, w_sums = weights.matrices()
+    if is_sparse(w):
+        kind: Any = np.uint32 if math.prod(w.shape) <= 2**32 else np.int64
+        features = np.repeat(np.arange(w.shape[1], dtype=kind), np.diff(w.indptr))
+        places = w.indices.astype(kind) * kind(w.shape[1]) + features
+        w, w_sums = (Scattered(matrix.data, places, matrix.shape) for matrix in (w, w_sums))
     return {
-        "w": weights.w,
+        "sparse": isinstance(w, Scattered) or None,
+        "w": w,
         "b": weights.b,
         "unit": weights.unit,
-        "w_sums": weights.w_sums,
+        "w_sums": w_sums,
         "b_sums": weights.b_sums,
         "received": weights.received,
         "signs": weights.signs,
@@ -113,11 +122,15 @@ def _describe_weights(weights: Weights) -> Tree:
 
 
 def restore_weights(stored: StoredWeights) -> Weights:
-    fields: dict[str, Any] = {
-        name: value.dense() if isinstance(value, Scattered) else value
-        for name, value in stored._asdict().items()
-    }
-    return Weights(**fields)
+    fields: dict[str, Any] = stored._asdict()
+    if not fields.pop("sparse"):
+        fields = {name: filled(value) for name, value in fields.items()}
+        return Weights(**fields)
+    w, w_sums = (
+        csc((values, np.unravel_index(places.astype(np.int64), shape)), shape)
+        for values, places, shape in map(scattered_form, (stored.w, stored.w_sums))
+    )
+    return SparseWeights.of(Weights(**fields), w, w_sums)
 
 
 def describe_record(record: TrainingRecord) -> Tree:

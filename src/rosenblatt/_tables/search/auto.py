@@ -354,7 +354,7 @@ class _Search:
         self, attempt: _Attempt, kept: np.ndarray, held: np.ndarray
     ) -> tuple[_Attempt, np.ndarray]:
         """Train on one split. Returns the attempt, and the merits by number of epochs and row."""
-        from ..._core.training.fitting import new_model, train, with_signs
+        from ..._core.training.fitting import new_table_model, train
 
         merits = np.zeros((len(attempt.epochs), len(self.targets)))
         if (features := attempt.features) is None:
@@ -362,8 +362,9 @@ class _Search:
         recipe = replace(self.recipe, algorithm=self.algorithm)
         algorithm = recipe.with_choice(attempt.choice).algorithm
         training, others = features.batch.take(kept), features.batch.take(held)
-        model = new_model(algorithm, self.classes, training.X, multi_label=self.schema.multi_label)
-        model = with_signs(model, features.signs)
+        model = new_table_model(
+            algorithm, self.classes, training.X, self.schema.multi_label, features.signs
+        )
         for row, more in zip(merits, np.diff(attempt.epochs, prepend=0).tolist(), strict=True):
             model = train(algorithm.replace(max_iter=more), model, training, Monitor())
             row[held] = self._merits(model, others)
