@@ -152,7 +152,6 @@ REFUSALS = [
     ("a.jsonl", JSONL.replace("1.25", '"1.2S"'), "line 3, column 'depth': '1.2S'"),
     ("a.jsonl", JSONL + '{"mass": 1,', "line 7 is not one JSON object"),
     ("a.jsonl", JSONL + '{"mass": 1, "mass": 2}', "line 7 .* 'mass' twice"),
-    ("a.json", FRAME.to_json(orient="records"), "line 1 is not one JSON object"),
     ("a.json", json.dumps(FRAME.to_dict(), indent=1), "lines=True"),
     ("a.arff", ARFF + "1,2,red\n", "line 15 has 3 values"),
     ("a.arff", ARFF + "1,2,'red,in\n", "line 15 opens a quote"),

@@ -99,6 +99,7 @@ MODELS = {
     "sparse kernel": (2, rb.KernelPerceptron(kernel="poly", degree=2), {}),
     "voted": (3, rb.VotedPerceptron(max_iter=2), {}),
     "all features": (3, None, RICH | TERMS | {"probability": True}),
+    "levels": (2, None, NO_TEXT | {"levels": ["age"]}),
     "sparse": (2, None, NO_TEXT | {"sparse": ["age"]}),
     "online": (3, rb.AveragedPerceptron(half_life=50), TERMS),
 }

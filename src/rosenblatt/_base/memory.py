@@ -47,10 +47,14 @@ def _room_in(group: Path, limit_file: str, usage_file: str, prefix: str) -> int:
     return room
 
 
+class NoRoom(InputError):
+    """The job would not fit in memory."""
+
+
 def require_room(needed: float, what: str, way_out: str) -> None:
     """Refuse a job that needs more bytes than are free. Up to 64 MiB is not worth a check."""
     if needed > 2**26 and needed > (room := available_bytes()):
-        raise InputError(
+        raise NoRoom(
             f"{what} would need about {needed / 1e9:.1f} GB of memory, and "
             f"{max(room, 0) / 1e9:.1f} GB is free. {way_out}"
         )

@@ -199,7 +199,7 @@ class FeatureOptions(DecisionOptions, ColumnOptions):
         Columns, Setting("Numeric columns whose values are also categories.", COLUMNS)
     ] = ()
     conjunctions: Annotated[
-        int, Setting("Random units that each test several numbers, such as 200.", _up_to(0, 10_000))
+        int, Setting("Random units that each test several cells, such as 200.", _up_to(0, 10_000))
     ] = 0
     cross: Annotated[
         Sequence[Sequence[str | int]] | str,
@@ -212,7 +212,9 @@ class FeatureOptions(DecisionOptions, ColumnOptions):
     min_count: Annotated[
         int, Setting("The fewest rows in which a term must occur.", _up_to(1, 10**9))
     ] = 1
-    tfidf: Annotated[bool, Setting("Weigh the terms of a text by TF-IDF.")] = False
+    tfidf: Annotated[
+        bool | None, Setting("Weigh terms by TF-IDF, as averaged does by default.")
+    ] = None
     auto: Annotated[
         bool, Setting("Choose the features, the margin and the epochs from the training rows.")
     ] = False
@@ -236,6 +238,7 @@ def options_set_in(options: FeatureOptions) -> list[str]:
         name
         for name, value in values_of(options, FeatureOptions).items()
         if (len(value) if defaults[name] == () else value != defaults[name])
+        and (value or name != "tfidf")
     ]
 
 

@@ -117,8 +117,8 @@ class TableModel(ClassifierMixin, TransformerMixin, BaseEstimator, _Arguments):
         The shortest and longest run of characters within a word, such as (2, 5).
     min_count : int, default=1
         Leave out the terms of a text that fewer training rows have.
-    tfidf : bool, default=False
-        Weigh the terms of a text by TF-IDF.
+    tfidf : bool, default=None
+        Weigh the terms of a text by TF-IDF. With None, `fit` does so for the averaged perceptron.
     auto : bool, default=False
         Choose those six, the margin and the epochs by cross-validation on the training rows.
     probability : bool, default=False

@@ -17,9 +17,9 @@ from .._io.columns.lists import are_indicators, indicated, items_in, items_of
 from .._io.columns.vectors import is_list
 from .._io.frames import Frame, SparseMatrix, open_array, open_frame
 from .._io.schema import names_of
-from .._runtime.records import RecordReader, is_scalar, records_in, spelling_of, texts_in
+from .._runtime.records import RecordReader, is_scalar, records_in, texts_in
 from .._runtime.schema import INDEXED, Schema, find_column
-from .._runtime.spelling import Missing
+from .._runtime.spelling import Missing, spelling_of
 from .._runtime.targets import LabelSets, Targets
 from .inputs import as_labels, as_matrix, encode, require_same_rows
 from .label_inputs import ONE_LABEL_ONLY, as_list, cells_of, encode_lists, label_sets_in

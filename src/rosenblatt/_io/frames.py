@@ -12,8 +12,8 @@ import pyarrow as pa
 from .._base.errors import InputError
 from .._base.text import NESTED, quoted
 from .._core.models.matrices import Csr, Matrix, csr, slices
-from .._runtime.records import is_scalar, records_in, refuse_path, spelling_of, whole_characters
-from .._runtime.spelling import Lookup
+from .._runtime.records import is_scalar, records_in, refuse_path, whole_characters
+from .._runtime.spelling import Lookup, spelling_of
 from .columns import arrow
 from .columns import compute as pc
 from .columns.cells import Cells

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from .._base.text import NESTED
-from .._runtime.records import JsonNumber, Record, is_scalar, spelling_of
+from .._runtime.records import JsonNumber, Record, is_scalar
+from .._runtime.spelling import spelling_of
 from .columns.lists import items_of
 from .table import DeclaredType, Table
 

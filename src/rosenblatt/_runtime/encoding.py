@@ -21,8 +21,9 @@ from .calibration import is_within
 from .operations import OPERATIONS, RETIRED, operation_class
 from .operations.base import Features, Operation, Row
 from .operations.numbers import RawNumbers
-from .records import RecordReader, spelling_of
+from .records import RecordReader
 from .schema import Schema
+from .spelling import spelling_of
 from .vocabulary import CategoryList
 
 if TYPE_CHECKING:

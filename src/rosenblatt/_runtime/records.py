@@ -16,7 +16,7 @@ from .._base.errors import InputError
 from .._base.text import listed, quoted
 from .operations.base import Features, Row
 from .schema import Schema
-from .spelling import Lookup, Memo, Missing, fault_in_keys, plain_amount
+from .spelling import Lookup, Memo, Missing, fault_in_keys, plain_amount, spelling_of
 from .unicode import normalised
 
 Record = Mapping[Any, Any]  # a row as the user gave it, by column
@@ -169,19 +169,6 @@ class RecordReader:
         if word in self.missing.words:
             return ""
         return word if word.isascii() else normalised("NFC", whole_characters(word))
-
-
-def spelling_of(cell: Any) -> str:
-    """A cell of any type as a file would hold it."""
-    if isinstance(cell, bool | np.bool_):
-        return "true" if cell else "false"
-    if isinstance(cell, float | np.floating):
-        if abs(float(cell)) < 2**23 and np.float32(cell).item() == cell:
-            cell = np.float32(cell)  # Python widens a float32, and 0.1 becomes 0.10000000149…
-        return str(cell).removesuffix(".0") if cell == cell else ""  # NaN differs from itself
-    if isinstance(cell, bytes):
-        return cell.decode(errors="replace")
-    return "" if cell is None or type(cell).__name__ in ("NaTType", "NAType") else str(cell)
 
 
 def as_text(cell: Any) -> Any:

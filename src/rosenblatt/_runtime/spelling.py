@@ -1,6 +1,7 @@
 """How people spell numbers, dates, missing cells and labels."""
 
 import re
+import struct
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from typing import Any, TypeVar
@@ -236,3 +237,24 @@ def fault_in_keys(
         names = ", ".join(map(repr, lacking[:8]))
         return f"The record lacks {names}. If a value is missing, give its key with null."
     return None
+
+
+def _as_float32(x: float) -> float:
+    return struct.unpack("f", struct.pack("f", x))[0]
+
+
+def spelling_of(cell: Any) -> str:
+    """A cell of any type as a file would hold it. NumPy's and pandas' types go by their names."""
+    kind = type(cell).__name__
+    if kind in ("bool", "bool_"):
+        return "true" if cell else "false"
+    if isinstance(cell, float) or kind in ("float16", "float32"):
+        x = float(cell)
+        if abs(x) < 2**23 and x % 1 and _as_float32(x) == x:
+            # Python widens a float32, and 0.1 becomes 0.10000000149…
+            shorter = (float(f"{x:.{digits}g}") for digits in range(1, 10))
+            return repr(next(y for y in shorter if _as_float32(y) == x))
+        return repr(x).removesuffix(".0") if x == x else ""  # NaN differs from itself
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    return "" if cell is None or kind in ("NaTType", "NAType") else str(cell)

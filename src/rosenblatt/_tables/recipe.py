@@ -12,15 +12,15 @@ from .._base.settings import changed_values, settings_of, values_of
 from .._base.text import Option, listed, quoted
 from .._core.algorithms.base import Algorithm
 from .._runtime.spelling import Lookup
+from .defaults import Shape, settings_for
 from .features.encoding import Encoding
 from .saving.saved import Saved
 
 Choice = dict[str, Any]  # values of options, and of the algorithm's settings
 
-LABEL_EPOCHS = 10  # by default, for several labels on a row. More were no better.
 # The settings that may be chosen for the user, and which a model then keeps as it goes on.
-_CHOSEN = ("max_iter", "margin", "class_weight")
-_SEARCHED = ("bins", "conjunctions", "cross", "tfidf", "word_ngrams", "char_ngrams")  # by `auto`
+_CHOSEN = ("max_iter", "margin", "class_weight", "relative_margin", "intercept_step", "rivals")
+_SEARCHED = ("bins", "conjunctions", "cross", "word_ngrams", "char_ngrams")  # by `auto`
 # The options that may differ from those of the model that goes on.
 _CHANGEABLE = ("multi_label", "probability", "max_size", *ROLES, *settings_of(DecisionOptions))
 
@@ -62,7 +62,10 @@ class Recipe:
         """Return the recipe that gives, without a search, what `auto` has chosen."""
         option_names = settings_of(FeatureOptions).keys() & choice.keys()
         changes = {name: choice[name] for name in option_names}
-        for kind in changes.keys() & KINDS:  # these columns are added to any that the user named
+        for kind in changes.keys() & {
+            *KINDS,
+            "levels",
+        }:  # these columns are added to any that the user named
             named = getattr(self.options, kind)
             changes[kind] = [*([named] if isinstance(named, str) else named), *choice[kind]]
         settings = {name: value for name, value in choice.items() if name not in option_names}
@@ -83,18 +86,34 @@ class Recipe:
             for name in filter(self.is_free, (*_SEARCHED, *_CHOSEN))
             if values.get(name, defaults[name]) != defaults[name]
         }
-        for kind in ("categorical", "date"):  # it adds columns to those that the user named
+        for kind in ("levels", "date"):  # it adds columns to those that the user named
             named = getattr(self.options, kind)
             if added := getattr(options, kind)[1 if isinstance(named, str) else len(named) :]:
                 choice[kind] = list(added)
         return choice | ({"cross": "all"} if "cross" in choice else {})
 
-    def algorithm_for(self, encoding: Encoding, classes: np.ndarray) -> Algorithm:
-        """Return the algorithm to run, now that the rows have been read."""
-        algorithm = with_typed_labels(self.algorithm, encoding, classes)
-        if encoding.schema.multi_label and algorithm.average and self.is_free("max_iter"):
-            return algorithm.replace(max_iter=LABEL_EPOCHS)
-        return algorithm
+    @property
+    def has_defaults(self) -> bool:
+        """Whether the data's shape chooses what the user has not set."""
+        return self.algorithm.name == "averaged"
+
+    def defaults_for(self, shape: Shape) -> Choice:
+        """Return the settings that this shape calls for, among those that are left to be chosen."""
+        settings = settings_for(shape) if self.has_defaults else {}
+        if getattr(self.algorithm, "margin", None) != "auto":
+            settings.pop("relative_margin", None)
+        return {name: value for name, value in settings.items() if self.is_free(name)}
+
+    def resuming(self, checkpoint: Saved) -> Self:
+        """Return the recipe with what was chosen for the run that left this checkpoint."""
+        values = checkpoint.algorithm.values()
+        chosen = {name: values[name] for name in _CHOSEN if name in values and self.is_free(name)}
+        chosen.pop("class_weight", None)
+        options = self.options
+        if options.tfidf is None and checkpoint.encoding:
+            options = replace(options, tfidf=checkpoint.encoding.options.tfidf)
+        algorithm = self.algorithm.replace(**chosen)
+        return replace(self, algorithm=algorithm, options=options, named=self.named.union(_CHOSEN))
 
     def continuing(self, earlier: Saved) -> Self:
         """Return the recipe with which a trained model goes on.

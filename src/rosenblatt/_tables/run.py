@@ -7,16 +7,18 @@ from dataclasses import dataclass, replace
 from .._base.capabilities import label_traits
 from .._base.errors import InputError
 from .._base.options import FeatureOptions, needs_calibration
-from .._base.text import Option
+from .._base.text import Option, listed
 from .._core.algorithms.base import Algorithm
 from .._core.models.base import Model
+from .._runtime.schema import find_columns
 from .console import Console
 from .data.dataset import LocalDataset, MemoryDataset
 from .data.plan import Plan
 from .data.sources import Data
+from .defaults import Shape
 from .fitting import training
 from .fitting.checkpoints import Checkpoints
-from .recipe import Choice, Recipe
+from .recipe import Choice, Recipe, with_typed_labels
 from .results.evaluation import Results
 from .results.learning_curve import LearningCurve
 from .results.suspects import Suspects, find_suspects
@@ -83,10 +85,22 @@ class Run:
             recipe = recipe.with_choice(self.choice)
             plan = replace(plan, features=recipe.options)
 
+        if checkpoints and checkpoints.resumed:
+            recipe = recipe.resuming(checkpoints.resumed)
+            plan = replace(plan, features=recipe.options)
         plan = checkpoints.plan_for(plan) if checkpoints else plan
         self.dataset = dataset = data.read(plan, recipe.algorithm, console)
         recipe.require(*label_traits(len(dataset.classes), dataset.encoding.schema.multi_label))
-        algorithm = recipe.algorithm_for(dataset.encoding, dataset.classes)
+        encoding = dataset.encoding
+        # What was chosen from the data's shape.
+        self.defaults = recipe.defaults_for(
+            Shape(encoding.schema, dataset.rows, len(dataset.classes))
+        )
+        algorithm = with_typed_labels(
+            recipe.algorithm.replace(**self.defaults), encoding, dataset.classes
+        )
+        if encoding.options.tfidf and not recipe.options.tfidf:
+            self.defaults["tfidf"] = True
         resumed = checkpoints.begin(algorithm, dataset) if checkpoints else None
 
         self.start: Model | None = None
@@ -199,6 +213,7 @@ def _plan(
         earlier=replace(earlier.table_encoding(), options=recipe.options) if earlier else None,
         classes=earlier.model.classes if earlier else None,
         typed_classes=data.classes,
+        has_defaults=recipe.has_defaults,
         traits=frozenset({*traits, *recipe.algorithm.traits}),
     )
     features = recipe.options
@@ -218,7 +233,14 @@ def _search(recipe: Recipe, data: Data, plan: Plan, console: Console) -> Choice:
 
     with console.monitor("Choosing", recipe.algorithm.verbose) as monitor:
         cells, schema = data.sample(plan)
-        return choose(cells, schema, plan, recipe, monitor) if cells else {}
+        choice = choose(cells, schema, plan, recipe, monitor) if cells else {}
+    named = (schema.names[j] for j in find_columns(recipe.options.date, schema.names, "date"))
+    if unused := sorted({*schema.columns("date")} - {*named, *choice.get("date", ())}):
+        console.inform(
+            f"Left out the dates in {listed(unused)}, which did not clearly help. See "
+            f"{Option('date')}."
+        )
+    return choice
 
 
 def one_pass(recipe: Recipe, data: Data, console: Console, earlier: Saved | None) -> Saved:

@@ -186,7 +186,7 @@ class PythonRun:
             w_sums=nothing,
             b_sums=nothing,
             active=np.ones(n_planes, bool),
-            constant=algorithm.number(algorithm.fit_intercept),
+            constant=algorithm.number(algorithm.fit_intercept * algorithm.intercept_step),
             since=0,
             fade=None,
         )

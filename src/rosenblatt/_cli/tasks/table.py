@@ -41,6 +41,9 @@ class TableTask(Task):
             run = owner.fit(recipe, data, run_options_of(request), TERMINAL)
             saved, dataset = run.saved, run.dataset
             chosen_flags = None if run.choice is None else flags_of(run.choice)
+            recipe_flags = flags_of(run.defaults)
+            if recipe_flags:
+                note(f"Chosen from the data's shape: {shlex.join(recipe_flags)}")
             _note_outcome(saved, chosen_flags)
             if request.output:
                 request.output.save_last(saved)
@@ -56,7 +59,9 @@ class TableTask(Task):
             model_report(request.data, saved, results, True, run.curve).save(request.report)
 
         if request.as_json:
-            say_json(_training_figures(saved, dataset, results, chosen_flags))
+            say_json(
+                _training_figures(saved, dataset, results, chosen_flags) | {"recipe": recipe_flags}
+            )
         else:
             _say_training(saved, dataset, results, request.cv)
 

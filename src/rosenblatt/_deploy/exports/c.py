@@ -20,7 +20,8 @@ THE_CALL
 Fill in every cell. rb_scores and, if the model has them, rb_probabilities fill an array.
 If the model abstains, rb_confident says whether to trust the answer.
 It needs C99 or C++, and libm. It allocates nothing, and threads can share it.
-A number is written plainly, as in -1.5e3. A category matches in any usual case and padding.
+A number is written plainly, as in -1.5e3, and a date as in 2025-01-31T09:30:00+01:00.
+A category matches in any usual case and padding.
 
 With -DROSENBLATT_MAIN this is a program. It reads tab-separated rows under a header, in which
 quotes mean nothing, and prints a label for each. --scores adds the scores.
@@ -59,7 +60,7 @@ def write(request: ExportRequest) -> Exported:
         usage += _TEXT_LIMITS
     usage = _renamed(usage, prefix).replace("FIRST_COLUMN", columns[0])
     text_files = ["unicode", "text"] if model.bags else []
-    files = ["cells", *text_files, "table", "main"]
+    files = ["cells", *text_files, *(["dates"] if model.parts else []), "table", "main"]
     sections = [
         opening_comment(model, usage, "//"),
         _renamed(_settings(model, longest_key), prefix),
@@ -104,6 +105,7 @@ def _settings(model: Portable, longest_key: int) -> str:
     """The start of the header: its guard, and the macros that the runtime is compiled with."""
     values = {
         "COLUMNS": len(model.columns),
+        "PARTS": len(model.parts),
         "CLASSES": len(model.classes),
         "SCORES": len(model.intercepts),
         "HAS_TEXT": bool(model.bags),
@@ -135,7 +137,7 @@ def _add_terms(constants: Constants, model: Portable) -> int:
     factors: list[list[Value]] = []
     for factor in model.factors:
         categories = "NULL"
-        if model.columns[factor.column].kind == "category":
+        if model.holds_words(factor.column):
             spellings = spellings_of(factor.categories, model.missing_words)
             categories = "&" + constants.spellings(spellings)
             keys += spellings.by_key
@@ -165,15 +167,21 @@ def _add_terms(constants: Constants, model: Portable) -> int:
         second = one_hot.factors[1] if len(one_hot.factors) > 1 else -1
         one_hots.append([one_hot.factors[0], second, one_hot.strides[0], one_hot.place])
     tests = [
-        [column, unit.place, threshold]
+        [column, unit.place, factor, threshold]
         for unit in model.conjunctions
-        for column, threshold in zip(unit.columns, unit.thresholds, strict=True)
+        for column, factor, threshold in zip(
+            unit.columns, unit.factors, unit.thresholds, strict=True
+        )
     ]
     constants.records("number", numbers, width=8)
     constants.records("ramp", ramps, width=6)
     constants.records("factor", factors, width=5)
     constants.records("one_hot", one_hots, width=4)
-    constants.records("test", tests, width=3)
+    constants.records("test", tests, width=4)
+    kinds = "hour", "weekday", "month", "days"
+    parts = [[part.column, part.other, kinds.index(part.kind)] for part in model.parts]
+    if parts:
+        constants.records("part", parts, width=3)
     missing, _ = constants.dictionary(model.missing_numbers)
     constants.record("dictionary", missing, "missing_numbers")
     constants.array("double", model.missing_values, "missing_values")

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from ..._runtime.dates import ZONES
 from ..._runtime.tagging.templates import category_of, shape_of
 from .portable import Portable
 from .portable_tagger import PortableTagger
@@ -24,7 +25,7 @@ _MODULE_SYNTAX = re.compile(r'^import .*\n|^export |import\("[./\w]+"\)\.', re.M
 def write(request: ExportRequest) -> Exported:
     model = portable_or_tagger(request.saved)
     if isinstance(model, Portable):
-        files = ["common", "spelling", "tokens", "table"]
+        files = ["common", "spelling", "tokens", "dates", "table"]
         changes = _for_a_table(model)
     else:
         files = ["common", "tagger"]
@@ -53,7 +54,7 @@ def _for_a_table(model: Portable) -> dict[str, Any]:
             "folds": list(folds_of(model.tokenizer).items()),
             "classes": classes_of(model.tokenizer)._asdict(),
         }
-    return {"tokenizer": tables, "indices": list(map(str, model.indices))}
+    return {"tokenizer": tables, "indices": list(map(str, model.indices)), "zones": ZONES}
 
 
 def _for_a_tagger(model: PortableTagger) -> dict[str, Any]:

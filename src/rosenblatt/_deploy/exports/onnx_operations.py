@@ -44,7 +44,8 @@ def _category_places(graph: Graph, operation: Categories) -> dict[str, str]:
         cells = ["0", "1", "false", "true", "False", "True", *graph.missing, *operation.spellings]
         if len(vocabulary) <= FEW_CATEGORIES:
             for word in vocabulary.words:
-                cells += [word.lower(), word.upper(), word.capitalize(), f" {word}"]
+                cells += [word.lower(), word.upper(), word.capitalize(), word.title()]
+                cells += [f" {word}", f"{word} ", f" {word} ", f"{word}  "]
         words = ("" if cell.strip() in graph.missing else cell.strip() for cell in cells)
         places = vocabulary.find(unicodedata.normalize("NFC", word) for word in words)
         spelt = {cell: place for cell, place in zip(cells, places, strict=True) if place != NOWHERE}
@@ -95,8 +96,23 @@ def _levels(graph: Graph, levels: Levels) -> Places:
 
 
 def _conjunctions(graph: Graph, units: Conjunctions) -> Places:
-    numbers = graph.op("Gather", graph.numbers(units.columns), units.sources.T, axis=1)
-    passed = graph.double(graph.op("Greater", numbers, units.thresholds.T))
+    columns = [graph.numbers(units.columns)] if units.columns else []
+    if units.words.width:  # each category as the value of its bit; an unknown one's is in no set
+        places = _category_places(graph, units.words).values()
+        for place, known in zip(places, units.words.vocabularies, strict=True):
+            bits = np.append(
+                np.full(known.first, 2.0**40), 2.0 ** np.append(np.arange(len(known)), 40)
+            )
+            columns.append(graph.op("Gather", bits, place))
+    values = graph.op("Gather", graph.op("Concat", *columns, axis=1), units.sources.T, axis=1)
+    thresholds = units.thresholds.T
+    passed = graph.double(graph.op("Greater", values, thresholds))
+    if units.words.width:
+        halves = graph.op("Mul", graph.op("Div", thresholds, values), 0.5)
+        is_odd = graph.op("GreaterOrEqual", graph.op("Sub", halves, graph.op("Floor", halves)), 0.5)
+        passed = graph.op(
+            "Where", len(units.columns) <= units.sources.T, graph.double(is_odd), passed
+        )
     outcomes = graph.op("MatMul", passed, 2.0 ** np.arange(len(units.sources)))
     return Places(graph.op("Add", graph.whole(outcomes), units.firsts.astype(np.int64)))
 

@@ -7,6 +7,7 @@ The operations reduce to a few kinds of term. A `column` is a place in `Portable
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import combinations, pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -20,16 +21,18 @@ from ..._runtime.operations.base import Operation
 from ..._runtime.operations.categories import Categories
 from ..._runtime.operations.conjunctions import Conjunctions
 from ..._runtime.operations.crosses import Crosses
+from ..._runtime.operations.dates import HOURS, KNOTS, MONTHS, WEEKDAYS, Dates
 from ..._runtime.operations.indices import Indices
 from ..._runtime.operations.levels import Levels
 from ..._runtime.operations.numbers import Numbers, RawNumbers
 from ..._runtime.operations.ramps import Ramps
 from ..._runtime.operations.terms import Characters, Words
+from ..._runtime.operations.vectors import Vectors
 from ..._runtime.tensors import as_whole_numbers
 from ..._tables.saving.idle_terms import without_idle_terms
 from ..._tables.saving.saved import Saved
 
-CellKind = Literal["number", "category", "text"]
+CellKind = Literal["number", "category", "text", "date", "vector"]
 
 
 @dataclass
@@ -56,7 +59,21 @@ class Column:
 
     name: str
     kind: CellKind
+    length: int = 0  # of a vector
     unit: str | None = None  # as in `Schema.units`
+
+
+@dataclass
+class Part:
+    """A number that is worked out from a cell. Terms read it as a column after the real ones.
+
+    It is a date's hour, its weekday from Monday as 0, or its month from 1; the days from it to the
+    date in column `other`; or a vector's entry at the place `other`.
+    """
+
+    kind: Literal["hour", "weekday", "month", "days", "entry"]
+    column: int
+    other: int = 0
 
 
 @dataclass
@@ -109,6 +126,8 @@ class Conjunction:
     columns: list[int]
     thresholds: list[float]
     place: int
+    # By test: −1; or a factor, whose level must then be among the bits of the threshold.
+    factors: list[int]
 
 
 @dataclass
@@ -146,6 +165,8 @@ class Portable:
     missing_numbers: list[str]  # the spellings of a missing cell among numbers
     missing_values: list[float]  # numbers that stand for a missing one, such as -999
     columns: list[Column] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
+    day_first: bool | None = None
     numbers: list[Number] = field(default_factory=list)
     ramps: list[Ramp] = field(default_factory=list)
     factors: list[Factor] = field(default_factory=list)
@@ -162,6 +183,14 @@ class Portable:
         """The places of these columns in `columns`."""
         numbers = {column.name: number for number, column in enumerate(self.columns)}
         return [numbers[name] for name in names]
+
+    def add_part(self, part: Part) -> int:
+        """Return the number of the column that terms read it as."""
+        self.parts.append(part)
+        return len(self.columns) + len(self.parts) - 1
+
+    def holds_words(self, column: int) -> bool:
+        return column < len(self.columns) and self.columns[column].kind == "category"
 
     @property
     def outputs(self) -> list[str]:
@@ -210,16 +239,18 @@ def portable_of(saved: Saved) -> Portable:
     )
     kinds: dict[str, CellKind] = dict.fromkeys(schema.read_as("numbers"), "number")
     for name in schema.read_as("words"):
-        kinds[name] = "category"
+        kinds[name] = "date" if schema.kinds[name] == "date" else "category"
+    kinds |= dict.fromkeys(schema.read_as("vectors"), "vector")
     portable.columns = [
-        Column(name, kinds.get(name, "text"), schema.units.get(name)) for name in schema.kinds
+        Column(name, kinds.get(name, "text"), 0, schema.units.get(name)) for name in schema.kinds
     ]
     for operation, place in zip(encoding.operations, encoding.starts, strict=False):
         REDUCERS[operation.name](portable, operation, place)
     if portable.calibration:
         ranges = portable.calibration.ranges if portable.abstains else {}
         for term in portable.numbers:
-            term.usual = list(ranges.get(portable.columns[term.column].name, ())) or None
+            if term.column < len(portable.columns):
+                term.usual = list(ranges.get(portable.columns[term.column].name, ())) or None
         portable.calibration = replace(portable.calibration, ranges={})
     if isinstance(model, KernelModel) and not head:
         portable.kernel = vars(model.kernel)
@@ -300,11 +331,47 @@ def _levels(portable: Portable, levels: Levels, place: int) -> None:
 
 
 def _conjunctions(portable: Portable, units: Conjunctions, place: int) -> None:
-    columns = np.array(portable.column_numbers(units.columns))[units.sources.T].tolist()
-    for tested, thresholds, first in zip(
-        columns, units.thresholds.T.tolist(), units.firsts.tolist(), strict=True
+    columns = np.array(portable.column_numbers([*units.columns, *units.words.columns]))
+    factors = [-1] * len(units.columns)
+    if units.words.width:
+        factors += _category_factors(portable, units.words)
+    for sources, thresholds, first in zip(
+        units.sources.T, units.thresholds.T.tolist(), units.firsts.tolist(), strict=True
     ):
-        portable.conjunctions.append(Conjunction(tested, thresholds, place + first))
+        tested = columns[sources].tolist()
+        portable.conjunctions.append(
+            Conjunction(tested, thresholds, place + first, [factors[j] for j in sources])
+        )
+
+
+def _dates(portable: Portable, dates: Dates, place: int) -> None:
+    portable.day_first = dates.day_first
+    columns = portable.column_numbers(dates.columns)
+    for column in columns:
+        for part, levels in (
+            (Part("hour", column), range(HOURS)),
+            (Part("weekday", column), range(WEEKDAYS)),
+            (Part("month", column), range(1, MONTHS + 1)),
+        ):
+            factor = Factor(portable.add_part(part), [], [level + 0.5 for level in levels[:-1]])
+            portable.one_hots.append(OneHot([_add_factor(portable, factor)], [1], place))
+            place += len(levels)
+    for pair in combinations(columns, 2):
+        for first, second in (pair, pair[::-1]):
+            days = portable.add_part(Part("days", first, second))
+            for low, high in pairwise(KNOTS.tolist()):
+                portable.ramps.append(Ramp(days, low, high, centre=0.0, scale=1.0, place=place))
+                place += 1
+
+
+def _vectors(portable: Portable, vectors: Vectors, place: int) -> None:
+    columns = portable.column_numbers(vectors.columns)
+    for column, means, scale in zip(columns, vectors.means, vectors.scales.tolist(), strict=True):
+        portable.columns[column].length = len(means)
+        for i, mean in enumerate(means.tolist()):
+            entry = portable.add_part(Part("entry", column, i))
+            portable.numbers.append(Number(entry, mean, mean, scale, place))
+            place += 1
 
 
 def _terms(portable: Portable, operation: Words, place: int) -> None:
@@ -346,5 +413,7 @@ REDUCERS: dict[str, Callable[[Portable, Any, int], None]] = {
     "levels": _levels,
     "crosses": _crosses,
     "conjunctions": _conjunctions,
+    "date": _dates,
+    "vector": _vectors,
     "indices": _indices,
 }

@@ -15,7 +15,7 @@ from .portable_tagger import PortableTagger, portable_tagger
 
 RUNTIMES = Path(__file__).with_name("runtimes")
 MOST_LISTED = 100  # columns or classes, in a comment
-_PLAIN_IN_A_COMMENT = re.compile(r"[\w .,:;=+()\[\]%#&!~^|'>-]|<(?![/!a-zA-Z])")
+_PLAIN_IN_A_COMMENT = re.compile(r"[\w .,:;=+()\[\]#&!~^|'>-]|<(?![/!a-zA-Z])")
 
 
 def runtime_text(name: str) -> str:

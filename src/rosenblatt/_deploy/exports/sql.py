@@ -1,6 +1,6 @@
 """A model as one SELECT. Its steps read the cells, find their levels, and sum the scores."""
 
-import sys
+import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
@@ -12,16 +12,17 @@ from ..._base.errors import InputError
 from ..._base.text import listed
 from ..._runtime.calibration import MOST_FALL, SMALLEST_ROOM
 from ..._runtime.vocabulary import NOWHERE
-from .portable import Factor, OneHot, Portable, Ramp, portable_of
+from .portable import Factor, OneHot, Part, Portable, Ramp, portable_of
 from .request import Exported, ExportRequest
 from .sources import for_comment, opening_comment
 from .spellings import spellings_of, typed_spellings
-from .sql_dialect import Dialect, Step, case, number, total
+from .sql_dialect import LARGEST, Dialect, Step, case, number, total
 
 _USAGE = """
 Run it in {dialect}. It selects each row of the table {table}, with its prediction and its scores.
 A column may have any type. NULL is a missing cell, as are the usual spellings of one.
-A number is written plainly, as in -1.5e3. A row with any other text there gets NULL as its answer.
+A number is written plainly, as in -1.5e3, and a date as ISO or in the database's own type.
+A row with any other text there, or with a number beyond 1e150, gets NULL as its answer.
 A category matches in any usual case and padding.
 """
 _COMMON = 64  # categories of a column that are first tried as they are spelt, which is faster
@@ -43,7 +44,8 @@ def write(request: ExportRequest) -> Exported:
     named = {dialect.identifier(name): value for name, value in outputs.items()}
     usage = _USAGE.format(dialect=request.dialect, table=for_comment(request.table))
     select = dialect.query(table, query.prefix, list(query.steps.values()), named)
-    return Exported(f"{opening_comment(model, usage, '--')}{select}\n".encode(), names, [*outputs])
+    comment = opening_comment(model, usage, "--").encode("ascii", "backslashreplace").decode()
+    return Exported(f"{comment}{select}\n".encode(), names, [*outputs])
 
 
 class _Query:
@@ -73,6 +75,10 @@ class _Query:
         self.w = _dense_weights(model)
         # These hold expressions: one for each numeric column, each factor, and each score.
         self.numbers = {term.column: self._number(term.column) for term in model.numbers}
+        self.unread: list[str] = []  # for each date: whether it is neither missing nor read
+        self._moment = functools.cache(self._read_moment)
+        for place, part in enumerate(model.parts, len(model.columns)):
+            self.numbers[place] = self._column("levels", self._part(part))
         self.levels = list(map(self._level, model.factors))
         self.scores: list[str] = []
         terms_by_score = zip(self._readable(), *self._terms(), strict=True)
@@ -96,15 +102,50 @@ class _Query:
         tests += [f"{x} <> {number(missing)}" for missing in self.model.missing_values]
         return self._column("levels", case("", [(" AND ".join(tests), x)]))
 
+    def _read_moment(self, column: int) -> tuple[str, str, str]:
+        """Add a date's text, and its seconds since 1970 by its own clock and by the world's."""
+        sql, cell = self.sql, self._cell(column)
+        text = self._column("cells", sql.trimmed(sql.as_text(cell)))
+        local = self._column("trimmed", sql.seconds_of(f"SUBSTR({text}, 1, 19)"))
+        zone = self._column("trimmed", f"LTRIM(SUBSTR({text}, 20), '.0123456789')")
+        hours, minutes = (
+            sql.number_or_null(part)
+            for part in (f"SUBSTR({zone}, 2, 2)", f"'0' || REPLACE(SUBSTR({zone}, 4), ':', '')")
+        )
+        sign = case(f"SUBSTR({zone}, 1, 1)", [("'+'", 1), ("'-'", -1)])
+        offset = case(
+            "", [(f"{zone} IN ('', 'Z')", 0)], f"{sign} * (3600 * {hours} + 60 * {minutes})"
+        )
+        universal = self._column("keys", f"{local} - {offset}")
+        missing = ", ".join(map(sql.text, self.model.missing_numbers))
+        self.unread.append(f"{universal} IS NULL AND {text} NOT IN ({missing})")
+        return text, local, universal
+
+    def _part(self, part: Part) -> str:
+        text, local, universal = self._moment(part.column)
+        if part.kind == "days":
+            return f"({self._moment(part.other)[2]} - {universal}) / 86400"
+        if part.kind == "month":
+            return f"0 * {local} + {self.sql.number_or_null(f'SUBSTR({text}, 6, 2)')}"
+        whole, period = (
+            (f"FLOOR({local} / 3600)", 24)
+            if part.kind == "hour"
+            else (f"(FLOOR({local} / 86400) + 3)", 7)
+        )
+        return f"{whole} - {period} * FLOOR({whole} / {number(period)})"
+
     def _readable(self) -> list[str]:
         """For each score, a term that is 0, or NULL if a numeric cell holds something else."""
         missing = ", ".join(map(self.sql.text, sorted({*self.model.missing_numbers, "nan", "NaN"})))
         checks = ["0"]
-        for cell in map(self._cell, self.numbers):
+        for cell in (self._cell(term.column) for term in self.model.numbers):
             is_spelt_missing = f"{self.sql.trimmed(self.sql.as_text(cell))} IN ({missing})"
             tests = _is_finite(self.sql.number_or_null(cell)), f"{cell} IS NULL", is_spelt_missing
             checks.append(case("", [(test, 0) for test in tests]))
-        return [self._column("cells", total(checks))] * len(self.model.intercepts)
+        readable = self._column("cells", total(checks))
+        return [case("", [(test, "NULL") for test in self.unread], readable)] * len(
+            self.model.intercepts
+        )
 
     def _level(self, factor: Factor) -> str:
         """An expression for a cell's level in the factor, which is NULL if it has none."""
@@ -132,7 +173,7 @@ class _Query:
         sql = self.sql
         text = self._column("cells", f"COALESCE({sql.as_text(self._cell(factor.column))}, '')")
         trimmed = self._column("trimmed", case("", [(f"{quick} IS NULL", sql.trimmed(text))]))
-        ends_in_period = f"{trimmed} LIKE '_%.'"
+        ends_in_period = f"LENGTH({trimmed}) > 1 AND SUBSTR({trimmed}, LENGTH({trimmed})) = '.'"
         shortened = f"SUBSTR({trimmed}, 1, LENGTH({trimmed}) - 1)"
         key = self._column("keys", f"LOWER({case('', [(ends_in_period, shortened)], trimmed)})")
         exact, by_key, by_number = spellings_of(factor.categories, self.model.missing_words)
@@ -166,12 +207,15 @@ class _Query:
         yield from map(self._curves, ramps_by_column.values())
         yield from map(self._lookups, model.one_hots)
         for unit in model.conjunctions:
-            tests = enumerate(zip(unit.columns, unit.thresholds, strict=True))
-            bits = [
-                case("", [(f"{self.numbers[column]} > {number(threshold)}", 1 << bit)], 0)
-                for bit, (column, threshold) in tests
-            ]
+            tests = map(self._test, unit.columns, unit.factors, unit.thresholds)
+            bits = [case("", [(test, 1 << bit)], 0) for bit, test in enumerate(tests)]
             yield self._chosen(" + ".join(bits), unit.place, 2 ** len(bits))
+
+    def _test(self, column: int, factor: int, threshold: float) -> str:
+        if factor < 0:
+            return f"{self.numbers[column]} > {number(threshold)}"
+        levels = [str(level) for level in range(31) if int(threshold) >> level & 1]
+        return f"{self.levels[factor]} IN ({', '.join(levels) or NOWHERE})"
 
     def _curves(self, ramps: list[Ramp]) -> list[str]:
         """What one column's ramps add to each score.
@@ -212,6 +256,9 @@ class _Query:
         """The query's own columns, by name. A name that the table has gets a prefix."""
         model = self.model
         columns = {"prediction": self._prediction(class_names)}
+        # A database may ignore a name's case, and its end. Numbers then tell the classes apart.
+        if len({name.lower().encode()[:40] for name in class_names}) < len(class_names):
+            class_names = [f"{k}_{name}" for k, name in enumerate(class_names, 1)]
         if len(self.scores) == 1 and not model.label_cuts:
             columns["score"] = self.scores[0]
         else:
@@ -342,7 +389,7 @@ def _exp(power: str) -> str:
 
 
 def _is_finite(x: str) -> str:
-    return f"ABS({x}) <= {number(sys.float_info.max)}"
+    return f"ABS({x}) <= {number(LARGEST)}"
 
 
 def _dense_weights(model: Portable) -> np.ndarray:

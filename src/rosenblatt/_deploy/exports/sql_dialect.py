@@ -27,8 +27,10 @@ _SPACES = (
     + "\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000"
     + "".join(map(chr, range(0x2000, 0x200B)))
 )
-# PostgreSQL fails on a number beyond a float's range, so the exponent is below 300.
-_PLAIN = r"^[[:space:]]*[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-2]?[0-9]{1,2})?[[:space:]]*$"
+LARGEST = 1e150  # PostgreSQL fails the whole query if a product overflows, or underflows
+_PLAIN = r"^[[:space:]]*[+-]?([0-9]+([.][0-9]*)?|[.][0-9]+)([eE][+-]?[0-9]{1,3})?[[:space:]]*$"
+_ISO = "^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
+_ISO += "([ T]([01][0-9]|2[0-3])(:[0-5][0-9]){1,2})?$"
 
 
 def number(value: float) -> str:
@@ -68,11 +70,11 @@ class Dialect:
         return exp.to_identifier(name, quoted=True).sql(self.name)
 
     def text(self, value: str) -> str:
-        """A string in SQL. Control characters are given by code, so that they survive an editor."""
+        """A string in SQL. All but plain ASCII is given by code, to survive any encoding."""
         if "\0" in value:
             raise InputError(f"{quoted(value)} cannot be exported: SQL's text cannot hold a NUL.")
         pieces = []
-        for i, piece in enumerate(re.split(r"([\x01-\x1f\\])", value)):
+        for i, piece in enumerate(re.split(r"([^ -~]|[\\%])", value)):
             if i % 2:  # every other piece is a character that the value was split at
                 pieces.append(f"{'CHAR' if self.name == 'sqlite' else 'CHR'}({ord(piece)})")
             elif piece or not value:
@@ -100,17 +102,40 @@ class Dialect:
         return self.call("CAST({} AS DOUBLE PRECISION)", value)
 
     def as_text(self, value: str) -> str:
-        return self.call("CAST({} AS TEXT)", value)
+        text = self.call("CAST({} AS TEXT)", value)
+        return f"({text} COLLATE BINARY)" if self.name == "sqlite" else text
 
     def number_or_null(self, value: str) -> str:
         """A cell of any type as a float. SQLite's own cast would take 12abc for 12."""
         if self.name == "duckdb":
             return f"TRY_CAST({value} AS DOUBLE)"
         if self.name == "sqlite":
-            return case("", [(f"{value} = CAST({value} AS NUMERIC)", self.as_float(value))])
+            return case("", [(f"({value}) = CAST({value} AS NUMERIC)", self.as_float(value))])
         text = self.as_text(value)
         truth = self.is_typed(value), case(text, [("'true'", 1), ("'false'", 0)])
-        return case("", [(f"{text} ~ '{_PLAIN}'", self.as_float(text)), truth])
+        size = f"ABS(CAST({text} AS NUMERIC))"
+        ranges = [
+            (f"{size} < {number(1 / LARGEST)}", 0),
+            (f"{size} <= {number(LARGEST)}", self.as_float(text)),
+        ]
+        return case("", [(f"{text} ~ '{_PLAIN}'", case("", ranges)), truth])
+
+    def seconds_of(self, text: str) -> str:
+        """The seconds since 1970 of an ISO date without a time zone; or NULL, for other text."""
+        if self.name == "postgres":
+            # The day is added to the first of its month, as a cast would fail on 30 February.
+            first = f"CAST(OVERLAY({text} PLACING '01' FROM 9) AS TIMESTAMP)"
+            day = f"{first} + (CAST(SUBSTR({text}, 9, 2) AS INTEGER) - 1) * INTERVAL '1 day'"
+            is_real = f"EXTRACT(MONTH FROM {day}) = EXTRACT(MONTH FROM {first})"
+            seconds = case("", [(is_real, self.as_float(f"EXTRACT(EPOCH FROM {day})"))])
+            return case("", [(f"{text} ~ '{_ISO}'", seconds)])
+        if self.name == "duckdb":
+            seconds = self.as_float(f"EPOCH(TRY_CAST({text} AS TIMESTAMP))")
+            return case("", [(f"REGEXP_MATCHES({text}, '{_ISO}')", seconds)])
+        is_plain = (
+            f"DATE(JULIANDAY({text})) = SUBSTR({text}, 1, 10) AND LENGTH({text}) IN (10, 16, 19)"
+        )
+        return case("", [(is_plain, f"ROUND((JULIANDAY({text}) - 2440587.5) * 86400)")])
 
     def is_typed(self, value: str) -> str:
         """Whether the database has made the cell something other than text."""
@@ -144,32 +169,42 @@ class Dialect:
     def _chain(self, source: str, alias: str, steps: list[Step], outputs: Step) -> str:
         """The query as a chain of WITH tables, for the databases that have no EXCLUDE.
 
-        Each step passes on the table's row, and those columns that a later step needs.
+        Each step passes on the columns that a later one needs, and in PostgreSQL the table's row.
+        SQLite cannot pass on a row, so there the chain runs for each row, and gives a JSON array.
         """
         is_sqlite = self.name == "sqlite"
         # OFFSET keeps the planner from copying an expression to each place that uses it.
         barrier = "LIMIT -1 OFFSET 0" if is_sqlite else "OFFSET 0"
-        row = f"{alias}_row"  # PostgreSQL passes on the whole row, and SQLite its id
-        columns = {row: f"{alias}._rowid_" if is_sqlite else alias}
+        row = f"{alias}_row"
+        columns = {} if is_sqlite else {row: alias}
         names_used = [
             set(re.findall(r"\w+", " ".join(step.values()))) for step in [*steps, outputs]
         ]
-        previous = source
+        previous = "" if is_sqlite else f"FROM {source}"
         tables = []
         for i, step in enumerate(steps):
             needed = {row}.union(*names_used[i + 1 :])
             columns = {name: value for name, value in columns.items() if name in needed} | step
             self._require_few(columns)
-            select = f"SELECT\n{_listed(columns)}\nFROM {previous} {barrier}"
-            previous = f"{alias}{i}"
-            tables.append(f"{previous} AS ({select})")
+            tables.append(f"{alias}{i} AS (SELECT\n{_listed(columns)}\n{previous} {barrier})")
+            previous = f"FROM {alias}{i}"
             columns = {name: name for name in columns}
         self._require_few(outputs)
         start = "WITH " + ",\n".join(tables)
         if not is_sqlite:
-            return f"{start}\nSELECT ({row}).*,\n{_listed(outputs)}\nFROM {previous}"
-        joined = f"{previous} CROSS JOIN {source} ON {alias}._rowid_ = {row}"
-        return f"{start}\nSELECT {alias}.*,\n{_listed(outputs)}\nFROM {joined}"
+            return f"{start}\nSELECT ({row}).*,\n{_listed(outputs)}\n{previous}"
+        values = list(outputs.values())
+        groups = (
+            ", ".join(values[k : k + _MOST_ARGUMENTS])
+            for k in range(0, len(values), _MOST_ARGUMENTS)
+        )
+        packed = "JSON_ARRAY(" + ", ".join(f"JSON_ARRAY({group})" for group in groups) + ")"
+        unpacked = {
+            name: "JSON_EXTRACT({}.value, '$[{}][{}]')".format(row, *divmod(k, _MOST_ARGUMENTS))
+            for k, name in enumerate(outputs)
+        }
+        answers = f"JSON_EACH(({start}\nSELECT JSON_ARRAY({packed})\n{previous})) AS {row}"
+        return f"SELECT {alias}.*,\n{_listed(unpacked)}\nFROM {source} CROSS JOIN {answers}"
 
     def _require_few(self, columns: Step) -> None:
         if self.name in MOST_COLUMNS and len(columns) > MOST_COLUMNS[self.name]:

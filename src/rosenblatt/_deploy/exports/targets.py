@@ -30,13 +30,14 @@ _TABLES = {
     "crosses",
     "conjunctions",
     "abstain",
+    "date",
 }
 _TEXT = {"text", "characters"}
 _WRITTEN = {"decimal comma", "units"}  # ONNX takes floats, and C refuses a row with a unit
-_SCRIPTS = _TABLES | _TEXT | _WRITTEN | {"indices", "kernel", "tagger"}
+_SCRIPTS = _TABLES | _TEXT | _WRITTEN | {"indices", "kernel", "tagger", "vector"}
 TARGETS = {
     ".onnx": Target(
-        "onnx", "ONNX", (_TABLES - {"abstain"}) | _WRITTEN | {"indices", "kernel", "vector"}
+        "onnx", "ONNX", (_TABLES - {"abstain", "date"}) | _WRITTEN | {"indices", "kernel", "vector"}
     ),
     ".py": Target("python", "Python", _SCRIPTS),
     ".mjs": Target("javascript", "JavaScript", _SCRIPTS),

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..._base.text import NESTED
-from ..._runtime.records import is_scalar, spelling_of
-from ..._runtime.spelling import PLAIN, is_number
+from ..._runtime.records import is_scalar
+from ..._runtime.spelling import PLAIN, is_number, spelling_of
 
 SEPARATORS = ",;| "
 ALONE = 0.8  # the share of a list's parts that must also occur alone

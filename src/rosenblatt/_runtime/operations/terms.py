@@ -35,7 +35,7 @@ class Words(WordOperation):
 
     @property
     def has_unit_length(self) -> bool:  # type: ignore[override]
-        return self.options.tfidf
+        return bool(self.options.tfidf)
 
     def terms(self, text: str) -> list[str]:
         return TOKENIZERS[self.tokenizer].terms(text, self.options.word_ngrams)

@@ -36,6 +36,7 @@ from .subsets import Folds, Subset, contains, restricted, thinned
 if TYPE_CHECKING:
     from ..._core.training.epochs import EpochSource
 
+LEAN_FROM = 2**25  # bytes of cells
 T = TypeVar("T")
 Store = TypeVar("Store", bound=list[Rows] | Queue)  # where batches wait: in memory, or on disk
 OnFirstRows = Callable[[Encoding, int], None]  # gets the untrained encoding, and their classes
@@ -146,6 +147,8 @@ class LocalDataset(Dataset, Generic[Store]):
     The rows that are held out stay in `held`.
     """
 
+    is_lean = False  # whether the rows are so many that their features are float32
+
     def __init__(
         self,
         reader: Reader,
@@ -173,6 +176,8 @@ class LocalDataset(Dataset, Generic[Store]):
             if piece.kept:
                 self.files.append((survey().rows, piece.file))
                 survey().add(piece.kept)
+                if self.is_lean:
+                    survey().make_lean(piece.kept)
                 kept.append(piece.kept)
                 if piece.kept.keys is not None:
                     keys.append(piece.kept.keys)
@@ -283,6 +288,10 @@ class MemoryDataset(LocalDataset[list[Rows]]):
 
     def _account(self, added: int, progress: float | None) -> None:
         self.waiting_bytes += added
+        may_be_lean = (
+            self.plan.has_defaults and self.plan.features.scale and not self.plan.fingerprint
+        )
+        self.is_lean = may_be_lean and self.waiting_bytes > LEAN_FROM
         # Asking the system how much memory is free takes milliseconds, so it is done seldom.
         if self.waiting_bytes > 1.25 * self.bytes_at_last_check:
             self.bytes_at_last_check = self.waiting_bytes
@@ -291,8 +300,12 @@ class MemoryDataset(LocalDataset[list[Rows]]):
             require_room(at_the_end - self.waiting_bytes, "Holding this data", self.plan.way_out)
 
     def _encode(self, kept: list[Rows], unmatched: Unmatched) -> None:
-        require_room(self.rows * self.row_bytes, "Holding this data", self.plan.way_out)
-        out = np.zeros((self.rows, self.encoding.width)) if self.encoding.is_dense else None
+        is_lean = self.is_lean and not self.encoding.operation("indices")  # those are not scaled
+        dtype = np.float32 if is_lean else np.float64
+        require_room(
+            self.rows * self.row_bytes / (1 + is_lean), "Holding this data", self.plan.way_out
+        )
+        out = np.zeros((self.rows, self.encoding.width), dtype) if self.encoding.is_dense else None
         targets: list[Targets] = []
         weights: list[np.ndarray] = []
         # For each batch: its first row, and its numbers as the file spells them.
@@ -307,12 +320,12 @@ class MemoryDataset(LocalDataset[list[Rows]]):
                 self.written.append((first, rows.written))
                 first += len(rows)
                 yield batch.X
-                if len(self.written) % 4 == 0 and out is None:
+                if len(self.written) % 4 == 0:
                     give_back()
 
         X: Matrix
         if out is None:
-            X = stack_as_they_come(blocks(), self.rows)
+            X = stack_as_they_come(blocks(), self.rows, dtype)
         else:
             for _ in blocks():  # each dense block is written straight into `out`
                 pass

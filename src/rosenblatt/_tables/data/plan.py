@@ -16,6 +16,7 @@ from ..._io.columns.cells import Cells
 from ..._io.reader import Reader
 from ..._io.table import Source
 from ..._runtime.schema import Schema
+from ..defaults import options_for
 from ..features.encoding import Encoding, Rows
 from ..features.kinds import check_options, file_schema, roles_in
 from ..features.survey import Survey
@@ -63,6 +64,7 @@ class Plan:
     typed_classes: np.ndarray | None = None  # those of the rows, if their labels have a type
     # Changes a new encoding into the one by which some stored result was made.
     as_stored: Callable[[Encoding], Encoding] | None = None
+    has_defaults: bool = False  # whether the shape chooses options, and large data gets float32
     fingerprint: bool = False
     way_out: str = "Use a sample of the rows."  # when memory is short
 
@@ -85,10 +87,15 @@ class Plan:
         schema = self.earlier_schema or choose
         return Reader(path, schema, file, notify=notify, keep_digits=keep_digits)
 
+    def options_for(self, schema: Schema, options: FeatureOptions) -> FeatureOptions:
+        return options_for(schema, options) if self.has_defaults else options
+
     def encoding_for(self, schema: Schema) -> Encoding:
         """Return the earlier model's encoding, or one that has yet to observe the rows."""
         check_options(schema, self.features, *self.traits)
-        encoding = self.earlier or Encoding.unfitted(schema, self.features)
+        encoding = self.earlier or Encoding.unfitted(
+            schema, self.options_for(schema, self.features)
+        )
         return self.as_stored(encoding) if self.as_stored else encoding
 
     def for_schema(self, schema: Schema) -> "Plan":
@@ -175,6 +182,6 @@ class Plan:
     def _note_idle_options(self, encoding: Encoding, notify: Notify) -> None:
         for option, operation_name in _OPERATION_OF.items():
             default = getattr(FeatureOptions, option)
-            is_set = getattr(self.features, option) not in (default, [])
+            is_set = getattr(self.features, option) not in (default, [], False)
             if is_set and not encoding.operation(operation_name):
                 notify(f"{Option(option)} has no effect, as there are no columns of its kind.")

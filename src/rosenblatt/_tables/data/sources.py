@@ -7,14 +7,17 @@ import shutil
 import sys
 import tempfile
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..._base.options import FileOptions
+from ..._base.memory import NoRoom
+from ..._base.options import FileOptions, options_set_in
 from ..._base.text import Option, silent
 from ..._core.algorithms.base import Algorithm
 from ..._io.columns.cells import Cells
+from ..._io.files.folders import files_in
 from ..._io.frames import Frame, SparseMatrix
 from ..._io.reader import Reader
 from ..._runtime.schema import Schema
@@ -27,6 +30,8 @@ from .plan import Plan
 from .sampling import sample_cells
 from .seen import SeenRows
 from .splitting import Head, RoleColumns, Splitter, head_of, role_columns
+
+ON_DISK_FROM = 2**30  # bytes of files
 
 
 class Data:
@@ -118,16 +123,27 @@ class FileData(Data):
     def read(self, plan: Plan, algorithm: Algorithm, console: Console) -> Dataset:
         from ..fitting.warm_up import warm_up
 
-        dataset: Dataset
+        dataset: Dataset | None = None
+        can_stream = not algorithm.obstacle("stream", *options_set_in(plan.features), *plan.traits)
+        may_stream = can_stream and can_be_read_again(self.path)
+        files = files_in(self.path) if os.path.isdir(self.path) else [Path(self.path)]
+        is_large = may_stream and sum(map(os.path.getsize, files)) > ON_DISK_FROM
         with console.monitor("Reading") as monitor:
-            reader = self.reader(plan, console)
-            if self.stream:
-                dataset = StreamedDataset(reader, plan, monitor)
-            else:
-                if not algorithm.obstacle("stream"):
-                    plan = replace(plan, way_out=f"Use {Option('stream', True)}.")
+            if not (self.stream or is_large):
+                way_out = f"Use {Option('stream', True)}." if can_stream else plan.way_out
                 on_first_rows = functools.partial(warm_up, algorithm, self.path)
-                dataset = MemoryDataset(reader, plan, monitor, on_first_rows)
+                with contextlib.suppress(*[NoRoom] * may_stream):
+                    reader = self.reader(plan, console)
+                    dataset = MemoryDataset(
+                        reader, replace(plan, way_out=way_out), monitor, on_first_rows
+                    )
+            if dataset is None:
+                if not self.stream:
+                    console.inform(
+                        "The rows are too many for memory, so they go to disk "
+                        f"({Option('stream', True)})."
+                    )
+                dataset = StreamedDataset(self.reader(plan, console), plan, monitor)
         console.describe(dataset.encoding.schema)
         return dataset
 

@@ -79,7 +79,7 @@ def guess(column: Column, notify: Notify) -> str:
         if column.declared != "string" or all(map(is_number, counts)):
             return _kind_of_numbers(column, notify)
         return "categorical"
-    if unit_of(column):
+    if _mostly(counts, _WITH_UNIT.fullmatch) and unit_of(column):
         return "numeric"
     if column.declared is None and all(
         _FRACTION.fullmatch(cell) or is_number(cell) for cell in counts

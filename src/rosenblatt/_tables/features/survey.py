@@ -44,6 +44,11 @@ class Survey:
         self.labels.add(arrow.from_strings(list(counts)), np.array(list(counts.values()), int))
         self._check_limit()
 
+    def make_lean(self, rows: Rows) -> None:
+        """Let a batch that has been added wait in less memory."""
+        for place, encoder in self.learning.items():
+            rows.parts[place] = encoder.lean(rows.parts[place])
+
     def merge(self, other: "Survey") -> Self:
         self.rows, self.weight = self.rows + other.rows, self.weight + other.weight
         for place, encoder in self.learning.items():

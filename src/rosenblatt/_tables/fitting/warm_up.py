@@ -35,7 +35,7 @@ def warm_up(algorithm: Algorithm, path: str, encoding: Encoding, n_classes: int)
         """Train on made-up rows: just too many for a small job, which runs as plain Python."""
         # Categories alone may turn out dense or sparse, and the two have different loops.
         if algorithm.form == "linear" and ("sparse" in densities or "one-hot" not in densities):
-            X = np.ones((MOST_ROWS + 1, 2))
+            X = np.ones((MOST_ROWS + 1, 2), np.float32 if size > VERY_LARGE else np.float64)
             classes = np.arange(3 if n_classes > 2 else 2)
             targets: Targets = np.arange(len(X), dtype=np.int32) % len(classes)
             if encoding.schema.multi_label:

@@ -1,7 +1,7 @@
 """Choosing the features, the margin and the epochs, by cross-validation on training rows.
 
-The search tries each kind of feature alone, joins the two best, and then tunes the margin and the
-epochs. Its result must beat the plain model by more than chance would, or the plain model stays.
+The search tries each kind of feature alone, joins those that help, and then tunes the margin and
+the epochs. Its result must beat the plain model by more than chance would, or the plain model stays.
 It goes by accuracy; by average precision, where one of two classes is rare; or by micro F1, where a
 row has several labels.
 """
@@ -18,7 +18,7 @@ import numpy as np
 
 from ..._base.capabilities import label_traits
 from ..._base.errors import InputError
-from ..._base.options import KINDS, FeatureOptions
+from ..._base.options import FeatureOptions
 from ..._base.text import silent
 from ..._base.threads import THREADS, in_order
 from ..._core.models.base import Model
@@ -27,14 +27,14 @@ from ..._core.models.matrices import is_sparse, squared_norms
 from ..._core.training import small_jobs
 from ..._core.training.calibrating import best_cut
 from ..._core.training.monitor import Monitor
-from ..._io.columns import arrow
-from ..._io.columns.cells import Cells, Coded, coded
+from ..._io.columns.cells import Cells
 from ..._runtime.operations.dates import MOST_COLUMNS, Dates
 from ..._runtime.schema import Schema, directions_of, find_columns
 from ..._runtime.targets import LabelSets, as_sets, concatenated, one_each, rows_by_class
 from ..data.dataset import relatively_weighted
 from ..data.plan import Plan
 from ..data.subsets import Folds, contains, dealt_folds
+from ..defaults import Shape
 from ..features.encoders.base import Unmatched
 from ..features.encoders.dates import DateEncoder
 from ..features.encoding import Encoding
@@ -93,12 +93,12 @@ def choose(cells: Cells, schema: Schema, plan: Plan, recipe: Recipe, monitor: Mo
     plain = next(trial for trial in trials if not trial.choice)
     best = trials[0]
 
-    # Join the two best, if both help and they do not set the same option.
-    better = [trial.choice for trial in trials[:2] if search.is_clearly_better(trial, plain)]
-    if len(better) == 2 and not better[0].keys() & better[1].keys():
-        (both,) = run([search.attempt_features(better[0] | better[1])], steps - 1)
-        if search.is_clearly_better(both, best, certainty=1.0):
-            best = both
+    # Add to the best each other kind that helps, unless they set the same option.
+    for other in trials[1:3]:
+        if search.is_clearly_better(other, plain) and not _features_of(other) & _features_of(best):
+            (both,) = run([search.attempt_features(other.choice | best.choice)], steps - 1)
+            if search.is_clearly_better(both, best, certainty=1.0):
+                best = both
 
     # Tune the margin and the epochs.
     if search.tunes:
@@ -113,6 +113,10 @@ def choose(cells: Cells, schema: Schema, plan: Plan, recipe: Recipe, monitor: Mo
         trials = run(map(search.attempt_unchanged, weighed), steps)
         best = max([best, *trials], key=search.merit)
     return best.choice if search.is_clearly_better(best, plain) else {}
+
+
+def _features_of(trial: Trial) -> set[str]:
+    return trial.choice.keys() - {"max_iter"}
 
 
 def _readable_dates(cells: Cells, names: list[str], options: FeatureOptions) -> list[str]:
@@ -180,6 +184,8 @@ class _Search:
                 self.algorithm.replace(class_weight=known), encoding, self.classes
             )
         recipe.require(*label_traits(len(self.classes), schema.multi_label))
+        defaults = recipe.defaults_for(Shape(schema, len(cells), len(self.classes)))
+        self.algorithm = self.algorithm.replace(**defaults)
         counts = rows_by_class(self.targets, len(self.classes))
         is_rare = encoding.is_binary(len(counts)) and FOLDS <= counts.min() < RARE * len(cells)
         self.rare = int(counts.argmin()) if is_rare else None  # the place of the rare class
@@ -240,25 +246,28 @@ class _Search:
             yield {"bins": 32 if len(cells) > 2000 else 8}
             if self.rare is not None and len(cells) > 2000:
                 yield {"bins": 128}
+        if len(schema.columns("numeric")) + len(schema.columns("categorical")) > 1:
             yield {"conjunctions": 200}
         monotone = directions_of(schema, self.plan.features)
         numbers = zip(cells.number_names, cells.numbers, strict=True)
-        codes = [name for name, values in numbers if _may_be_codes(values) and name not in monotone]
+        codes = [
+            name
+            for name, values in numbers
+            if schema.kinds[name] == "numeric" and _may_be_codes(values) and name not in monotone
+        ]
         if codes:
-            yield {"categorical": codes}
+            yield {"levels": codes}
         if 2 <= len(schema.columns("categorical")) <= 20:
             yield {"cross": "all"}
         if self.dates:
             yield {"date": self.dates}
         if schema.columns("text"):
-            yield {"tfidf": True}
-            if schema.multi_label:
-                yield {"tfidf": True, "word_ngrams": 2}
-            yield {"tfidf": True, "word_ngrams": 2, "char_ngrams": (2, 5)}
+            yield {"word_ngrams": 2}
+            yield {"word_ngrams": 2, "char_ngrams": (2, 5)}
 
     def is_free(self, choice: Choice) -> bool:
         """Whether it changes only what the user has left to be chosen."""
-        if choice.keys() & KINDS:
+        if "date" in choice or "levels" in choice:
             return "date" in choice or not len(self.plan.features.numeric)
         return all(map(self.recipe.is_free, choice))
 
@@ -282,14 +291,10 @@ class _Search:
         """Encode the sample under a choice's items. None for no features, or for too many."""
         choice = dict(items)
         cells, schema = self.cells, self.schema
-        if codes := choice.get("categorical"):
-            schema = replace(schema, kinds=schema.kinds | dict.fromkeys(codes, "categorical"))
-            as_words = {name: _as_words(cells, name) for name in codes}
-            cells = replace(cells, words=cells.words | as_words)
         schema = replace(schema, kinds=schema.kinds | dict.fromkeys(choice.get("date", ()), "date"))
         if not schema.kinds:
             return None
-        options = self.recipe.with_choice(choice).options
+        options = self.plan.options_for(schema, self.recipe.with_choice(choice).options)
         survey = Survey(Encoding.unfitted(schema, options), self.plan.seed)
         prepared = list(map(survey.encoding.prepare, survey.encoding.split(cells)))
         for rows in prepared:
@@ -331,7 +336,9 @@ class _Search:
         """An attempt at each of `EPOCHS`, with one of `MARGINS` or else the margin as it is."""
         features = self._features(choice)
         if features and multiple is not None:
-            unit = self.algorithm.eta * (squared_norms(features.batch.X).mean() + 1)
+            unit = self.algorithm.eta * (
+                squared_norms(features.batch.X).mean() + self.algorithm.intercept_step
+            )
             choice = choice | {"margin": float(f"{multiple * unit:.2g}")}
         return _Attempt(choice, features, EPOCHS)
 
@@ -399,10 +406,3 @@ def _shares_of_micro_f1(model: Model, batch: Batch) -> np.ndarray:
     sizes = given.sizes + true.sizes
     f1 = hits.sum() / (sizes.sum() or 1)
     return f1 + (hits - f1 * sizes) / (sizes.mean() or 1)
-
-
-def _as_words(cells: Cells, name: str) -> Coded:
-    """Return a column of whole numbers as a column of categories."""
-    different, codes = np.unique(cells.numbers_of([name])[0], return_inverse=True)
-    words = ["" if np.isnan(value) else str(int(value)) for value in different]
-    return coded(arrow.take(arrow.from_strings(words), codes))

@@ -10,17 +10,10 @@ static inline int rb_add_numbers(const double *numbers, double *sums) {
         height = height < 0 ? 0 : height > 1 ? 1 : height;
         if (!isnan(height)) rb_add(ramp->place, (height - ramp->centre) / ramp->scale, sums);
     }
-    for (const rb_test *test = rb_tests; test->column >= 0;) {
-        int32_t place = test->place, outcome = 0;
-        for (int bit = 0; test->column >= 0 && test->place == place; bit++, test++) {
-            outcome |= (numbers[test->column] > test->threshold) << bit;
-        }
-        rb_add(place + outcome, 1, sums);
-    }
     return 0;
 }
 
-/* Add the categories and the crosses. Returns 0, or an error. */
+/* Add the categories, the crosses and the conjunctions. Returns 0, or an error. */
 static inline int rb_add_levels(const rb_cell *record, const double *numbers, double *sums, int *known) {
     int32_t levels[sizeof rb_factors / sizeof *rb_factors] = {0};
     for (const rb_factor *factor = rb_factors; factor->column >= 0; factor++) {
@@ -39,13 +32,22 @@ static inline int rb_add_levels(const rb_cell *record, const double *numbers, do
         *known |= term->second < 0 && first >= 0 && first != rb_factors[term->first].blank;
         if (first >= 0 && second >= 0) rb_add(term->place + first * term->stride + second, 1, sums);
     }
+    for (const rb_test *test = rb_tests; test->column >= 0;) {
+        int32_t place = test->place, outcome = 0;
+        for (int bit = 0; test->column >= 0 && test->place == place; bit++, test++) {
+            int32_t level = test->factor < 0 ? -1 : levels[test->factor];
+            if (test->factor < 0) outcome |= (numbers[test->column] > test->threshold) << bit;
+            if (level >= 0) outcome |= ((int32_t)test->threshold >> level & 1) << bit;
+        }
+        rb_add(place + outcome, 1, sums);
+    }
     return 0;
 }
 
 /* As rb_scores. A record is familiar if the model knows something in it, and its numbers are usual. */
 static inline int rb_judge(const rb_cell record[RB_COLUMNS], double scores[RB_SCORES], int *is_familiar) {
     int known = 0, is_usual = 1;
-    double numbers[RB_COLUMNS] = {0};
+    double numbers[RB_COLUMNS + RB_PARTS] = {0};
     int error = 0;
     for (int plane = 0; plane < RB_SCORES; plane++) scores[plane] = 0;
     for (const rb_number *term = rb_numbers; term->column >= 0 && !error; term++) {
@@ -56,6 +58,9 @@ static inline int rb_judge(const rb_cell record[RB_COLUMNS], double scores[RB_SC
         is_usual &= !ends || (ends[0] <= x && x <= ends[1]) || (ends[2] <= x && x <= ends[3]) ||
                     (ends[4] <= x && x <= ends[5]);
     }
+#if RB_PARTS
+    if (!error) error = rb_read_parts(record, numbers + RB_COLUMNS);
+#endif
     if (!error) error = rb_add_numbers(numbers, scores);
     if (!error) error = rb_add_levels(record, numbers, scores, &known);
 #if RB_HAS_TEXT
@@ -110,7 +115,7 @@ static inline int rb_predict(const rb_cell record[RB_COLUMNS]) {
 static inline const char *rb_label(int answer) {
     static const char *const errors[] = {
         "a cell is not a finite number", "a number is missing", "a cell is not UTF-8",
-        "a text is too long", "the scores overflow"};
+        "a text is too long", "the scores overflow", "a cell is not an ISO date"};
     return answer < 0 ? errors[-1 - answer] : rb_labels[answer];
 }
 

@@ -1,4 +1,5 @@
 import { normalised, argmax, countBelow, SparseRows } from "./common.mjs";
+import { momentOf } from "./dates.mjs";
 import { finder, isNear, plainAmount, stripped } from "./spelling.mjs";
 import { masked, Tokenizer } from "./tokens.mjs";
 
@@ -34,13 +35,16 @@ import { masked, Tokenizer } from "./tokens.mjs";
  * @property {string[]} missing_words
  * @property {string[]} missing_numbers
  * @property {number[]} missing_values
- * @property {{name: string, kind: string, unit: string | null}[]} columns
+ * @property {{name: string, kind: string, length: number, unit: string | null}[]} columns
+ * @property {{kind: string, column: number, other: number}[]} parts numbers that are worked out from cells
+ * @property {boolean | null} day_first
+ * @property {Record<string, string>} zones
  * @property {string | null} decimal
  * @property {{column: number, mean: number | null, offset: number, scale: number, place: number, usual: number[] | null, is_sparse: boolean}[]} numbers
  * @property {{column: number, low: number, high: number, centre: number, scale: number, place: number}[]} ramps
  * @property {{column: number, categories: string[], edges: number[]}[]} factors
  * @property {{factors: number[], strides: number[], place: number}[]} one_hots
- * @property {{columns: number[], thresholds: number[], place: number}[]} conjunctions
+ * @property {{columns: number[], factors: number[], thresholds: number[], place: number}[]} conjunctions
  * @property {Bag[]} bags
  * @property {string[]} indices
  * @property {import("./tokens.mjs").Tables | null} tokenizer
@@ -159,17 +163,52 @@ export function load(model) {
     return model.missing_values.includes(number) ? NaN : number;
   }
 
+  /**
+   * A date's moment or a vector's numbers; or null if it is missing, or the cell is of another kind.
+   * @param {Model["columns"][0]} column
+   * @param {any} cell
+   * @returns {any}
+   */
+  function readWhole({ name, kind, length }, cell) {
+    if (kind !== "date" && kind !== "vector") return null;
+    if (cell instanceof Date) cell = cell.toISOString();
+    if (typeof cell !== "object" || cell === null) {
+      const word = readWord(name, cell);
+      if (["", "NA", "N/A", "n/a"].includes(word)) return null;
+      if (kind === "date") return momentOf(word, model.day_first, model.zones);
+      cell = word.split(/[\s,[\]]+/).filter(Boolean);
+    }
+    const vector = Array.from(cell, (x) => Number(x ?? NaN));
+    if (kind === "vector" && [0, length].includes(vector.length) && vector.every(Number.isFinite))
+      return vector.length ? vector : null;
+    throw new RangeError(`column ${JSON.stringify(name)} must hold a ${kind} as in training.`);
+  }
+
+  /** @param {Model["parts"][0]} part @param {any[]} wholes @returns {number} */
+  function partOf({ kind, column, other }, wholes) {
+    const whole = wholes[column];
+    if (!whole) return NaN;
+    if (kind === "entry") return whole[other];
+    if (kind === "days") return ((wholes[other]?.universal ?? NaN) - whole.universal) / 86400;
+    const time = new Date(1000 * Math.trunc(whole.local));
+    if (kind === "hour") return time.getUTCHours();
+    return kind === "month" ? time.getUTCMonth() + 1 : (time.getUTCDay() + 6) % 7;
+  }
+
   /** @param {Row} record */
   function read(record) {
     const cells = cellsOf(record);
     const numbers = columns.map(({ name, kind }, j) =>
       kind === "number" ? readNumber(name, cells[j]) : NaN,
     );
-    const words = columns.map(({ name, kind }, j) =>
-      kind === "number" ? "" : readWord(name, kind === "text" ? asText(cells[j]) : cells[j]),
-    );
+    const words = columns.map(({ name, kind }, j) => {
+      if (kind === "text") return readWord(name, asText(cells[j]));
+      return kind === "category" ? readWord(name, cells[j]) : "";
+    });
+    const wholes = model.parts.length ? columns.map((column, j) => readWhole(column, cells[j])) : [];
+    for (const part of model.parts) numbers.push(partOf(part, wholes));
     const levels = model.factors.map(({ column, edges }, at) => {
-      if (columns[column].kind !== "number") return findCategory[at](words[column]);
+      if (columns[column]?.kind === "category") return findCategory[at](words[column]);
       return Number.isNaN(numbers[column]) ? -1 : countBelow(edges, numbers[column]);
     });
     return { numbers, words, levels };
@@ -190,7 +229,7 @@ export function load(model) {
     if (given.some(({ column, is_sparse }) => numbers[column] || !is_sparse)) return true;
     for (const { factors } of model.one_hots) {
       const [factor, other] = factors;
-      if (other === undefined && words[model.factors[factor].column] && levels[factor] >= 0)
+      if (other === undefined && words[model.factors[factor].column] !== "" && levels[factor] >= 0)
         return true;
     }
     const terms = /** @type {Features} */ (new Map());
@@ -219,8 +258,12 @@ export function load(model) {
         1,
       );
     }
-    for (const { columns: tested, thresholds, place } of model.conjunctions) {
-      const bits = tested.map((column, bit) => (numbers[column] > thresholds[bit] ? 1 << bit : 0));
+    for (const { columns: tested, factors, thresholds, place } of model.conjunctions) {
+      const bits = tested.map((column, bit) => {
+        if (factors[bit] < 0) return Number(numbers[column] > thresholds[bit]) << bit;
+        const level = levels[factors[bit]];
+        return level < 0 ? 0 : ((thresholds[bit] >> level) & 1) << bit;
+      });
       features.set(
         bits.reduce((sum, bit) => sum + bit, place),
         1,

@@ -4,17 +4,21 @@ import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
+from datetime import timedelta
 from numbers import Number
 from typing import Any
 
 from ...._runtime.calibration import MOST_FALL, SMALLEST_ROOM, is_within
+from ...._runtime.dates import DAY, EPOCH, moment_of
 from ...._runtime.masking import masked
 from ...._runtime.spelling import (
+    MISSING,
     Lookup,
     category_by_key,
     fault_in_keys,
     places_by_key,
     plain_amount,
+    spelling_of,
 )
 from ...._runtime.tokens import TOKENIZERS
 from ...._runtime.unicode import normalised
@@ -30,6 +34,14 @@ class Table:
         self.vectors = model["vectors"] and SparseRows(model["vectors"])
         self.columns = [column["name"] for column in model["columns"]]
         self.units = {column["name"]: column["unit"] or "" for column in model["columns"]}
+        self.lengths = {column["name"]: column["length"] for column in model["columns"]}
+        by_kind: dict[str, Any] = {
+            "number": self._number,
+            "category": self._word,
+            "text": self._text,
+        }
+        by_kind |= {"date": self._date, "vector": self._vector}
+        self.readers = [by_kind[column["kind"]] for column in model["columns"]]
         self.find_name = Lookup(model["names"])
         self.indices = {str(index): place for place, index in enumerate(model["indices"])}
         for factor in model["factors"]:
@@ -153,30 +165,43 @@ class Table:
 
     def _word(self, name: str, cell: Any) -> str:
         """The cell as a file would hold it, or "" if it is missing."""
-        if isinstance(cell, bytes):
-            cell = cell.decode(errors="replace")
-        elif cell is None or type(cell).__name__ in ("NaTType", "NAType"):
-            cell = ""
-        elif isinstance(cell, bool):
-            cell = str(cell).lower()
-        elif isinstance(cell, float):
-            cell = "" if math.isnan(cell) else str(cell).removesuffix(".0")
-        elif hasattr(cell, "__len__") and not isinstance(cell, str):
+        if hasattr(cell, "__len__") and not isinstance(cell, (str, bytes)):
             raise ValueError(f"the column {name!r} holds lists or records.")
-        word = str(cell).strip()
+        word = spelling_of(cell).strip()
         return "" if word in self.model["missing_words"] else normalised("NFC", word)
 
+    def _text(self, name: str, cell: Any) -> str:
+        return self._word(name, " ".join(map(spelling_of, cell)) if type(cell) is list else cell)
+
+    def _date(self, name: str, cell: Any) -> Any:
+        word = self._word(name, cell)
+        return None if word in MISSING else moment_of(name, word, self.model["day_first"])
+
+    def _vector(self, name: str, cell: Any) -> list[float]:
+        if isinstance(cell, str) or not hasattr(cell, "__len__"):
+            word = self._word(name, cell)
+            cell = [] if word in MISSING else word.strip("[]").replace(",", " ").split()
+        vector, length = list(map(float, cell)), self.lengths[name]
+        if len(vector) not in (0, length) or not math.isfinite(sum(vector)):
+            raise ValueError(f"column {name!r}: a vector must have {length} finite numbers.")
+        return vector
+
+    def _part(self, part: dict[str, Any], row: list[Any]) -> float:
+        kind, cell = part["kind"], row[part["column"]]
+        if not cell or (kind == "days" and not row[part["other"]]):
+            return math.nan
+        if kind == "entry":
+            return cell[part["other"]]
+        if kind == "days":
+            return (row[part["other"]].universal - cell.universal) / DAY
+        time = EPOCH + timedelta(seconds=int(cell.local))
+        return float({"hour": time.hour, "weekday": time.weekday(), "month": time.month}[kind])
+
     def _row(self, record: Any) -> list[Any]:
-        """The record's clean cells, in the order of the columns."""
-        return [
-            (self._number if column["kind"] == "number" else self._word)(
-                column["name"],
-                " ".join(map(str, cell))
-                if column["kind"] == "text" and isinstance(cell, list)
-                else cell,
-            )
-            for column, cell in zip(self.model["columns"], self._cells(record), strict=True)
-        ]
+        """The record's clean cells, in the order of the columns, and then its parts."""
+        pairs = zip(self.readers, self.columns, self._cells(record), strict=True)
+        row: list[Any] = [read(name, cell) for read, name, cell in pairs]
+        return row + [self._part(part, row) for part in self.model["parts"]]
 
     def _features(self, record: Any) -> Iterator[tuple[int, float]]:
         """Each feature's place and value."""
@@ -199,9 +224,15 @@ class Table:
             if min(steps) >= 0:
                 yield one_hot["place"] + sum(steps), 1.0
         for unit in model["conjunctions"]:
-            tests = enumerate(zip(unit["columns"], unit["thresholds"], strict=True))
+            tests = zip(unit["columns"], unit["factors"], unit["thresholds"], strict=True)
+            passed = (
+                row[j] > least
+                if factor < 0
+                else levels[factor] >= 0 and int(least) >> levels[factor] & 1
+                for j, factor, least in tests
+            )
             # Each test that passes sets one bit of the feature's place.
-            yield unit["place"] + sum(1 << bit for bit, (j, least) in tests if row[j] > least), 1.0
+            yield unit["place"] + sum(is_passed << bit for bit, is_passed in enumerate(passed)), 1.0
         for bag in model["bags"]:
             yield from self._terms(bag, row[bag["column"]])
 

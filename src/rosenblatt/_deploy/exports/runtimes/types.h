@@ -20,7 +20,8 @@ enum {
     RB_NUMBER_MISSING = -2, /* only if the model knows no mean to put there */
     RB_NOT_UTF8 = -3,
     RB_TEXT_TOO_LONG = -4,
-    RB_OVERFLOW = -5
+    RB_OVERFLOW = -5,
+    RB_NOT_A_DATE = -6
 };
 
 /* Runs that lie end to end: each one's length, and where every eighth starts. */
@@ -53,6 +54,10 @@ typedef struct {
 } rb_number;
 
 typedef struct {
+    int32_t column, other, kind; /* a date's hour, weekday or month, or its days to the other */
+} rb_part;
+
+typedef struct {
     int32_t column, place;
     double low, high, centre, scale;
 } rb_ramp;
@@ -71,6 +76,7 @@ typedef struct {
 
 typedef struct {
     int32_t column, place; /* the place is that of its conjunction, whose tests are together */
+    int32_t factor;        /* or -1. Its level must be among the bits of the threshold. */
     double threshold;
 } rb_test;
 

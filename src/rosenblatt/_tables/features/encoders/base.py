@@ -120,6 +120,10 @@ class Encoder(Generic[Prepared]):
     def observe(self, prepared: Prepared) -> None:
         """Learn from a batch of training rows."""
 
+    def lean(self, prepared: Prepared) -> Any:
+        """An observed batch in less memory, for features that will be float32."""
+        return prepared
+
     def merge(self, other: Self) -> None:
         """Add what another copy has observed."""
 

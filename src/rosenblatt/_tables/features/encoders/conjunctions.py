@@ -1,43 +1,84 @@
 """Drawing the tests of conjunctions, and applying them to whole columns."""
 
 import math
+from typing import Any, Self
 
 import numpy as np
 
 from ...._base.text import Notify
 from ...._io.columns.cells import Cells
 from ...._runtime.operations.conjunctions import MOST_TESTS, Conjunctions
-from ..sample import FromSample
-from .base import Block, OneHot, Unmatched
+from ..sample import NumberSample
+from .base import Block, Encoder, OneHot, Unmatched
+from .categories import CategoryEncoder
 
+CATEGORIES = 30  # of a column, the commonest, that a test can name
 ROWS_PER_OUTCOME = 32  # a unit gets as many tests as leave this many training rows to an outcome
 
 
-class ConjunctionEncoder(FromSample):
-    """Trains and applies `Conjunctions`."""
+class ConjunctionEncoder(Encoder[list[Any]]):
+    """Trains and applies `Conjunctions`.
+
+    A prepared batch is a list: the numeric columns in one array, and then each categorical column.
+    """
+
+    def __init__(self, operation: Conjunctions, seed: int = 0) -> None:
+        super().__init__(operation, seed)
+        self.words = CategoryEncoder(operation.words, most=CATEGORIES)
+        self.sample = NumberSample(len(self.columns))
 
     def entries(self, cells: Cells) -> int:
         return len(cells) * self.options.conjunctions
 
+    def prepare(self, cells: Cells) -> list[Any]:
+        numbers = cells.numbers_of(self.columns) if self.columns else np.empty((0, len(cells)))
+        return [numbers, *self.words.prepare(cells)]
+
+    def observe(self, prepared: list[Any]) -> None:
+        self.sample.add(prepared[0])
+        self.words.observe(prepared[1:])
+
+    def merge(self, other: Self) -> None:
+        self.sample.merge(other.sample)
+        self.words.merge(other.words)
+
     def finish(self, notify: Notify) -> Conjunctions:
         generator = np.random.default_rng([self.seed, 2])
-        columns = self.sample.present()
+        columns, words = self.sample.present(), self.words.finish(notify)
         varied = [j for j, values in enumerate(columns) if len(values) and np.ptp(values)]
+        sizes = {j: len(known) for j, known in enumerate(words.vocabularies, len(columns))}
+        varied += [j for j, size in sizes.items() if size > 1]
         tests = min(max(round(math.log2(self.sample.rows / ROWS_PER_OUTCOME)), 2), MOST_TESTS)
         sources = generator.choice(varied or [0], (tests, self.options.conjunctions))
         thresholds = np.zeros(sources.shape)
         for j in varied:
             chosen = sources == j
-            thresholds[chosen] = _draw_thresholds(columns[j], int(chosen.sum()), generator)
-        return self.operation.changed(sources=sources, thresholds=thresholds)
+            count = int(chosen.sum())
+            if j in sizes:  # any set but the empty and the whole one
+                thresholds[chosen] = generator.integers(1, 2 ** sizes[j] - 1, count)
+            else:
+                thresholds[chosen] = _draw_thresholds(columns[j], count, generator)
+        return self.operation.changed(sources=sources, thresholds=thresholds, words=words)
 
-    def transform(self, prepared: np.ndarray, unmatched: Unmatched) -> Block:
-        units = self.operation
+    def transform(self, prepared: list[Any], unmatched: Unmatched) -> Block:
+        units, (numbers, *categorical) = self.operation, prepared
+        levels = [
+            (self.words.find(j, column.words) - known.first)[column.codes]
+            for j, (column, known) in enumerate(
+                zip(categorical, units.words.vocabularies, strict=True)
+            )
+        ]
+        # Each category as its bit, and an unknown one as none.
+        bits = np.array([np.where(x < 0, 0, 1 << np.maximum(x, 0)) for x in levels], np.int32)
         # For each unit and row, a bit for each test. The first test's is the lowest.
-        outcomes = np.zeros((units.sources.shape[1], prepared.shape[1]), np.uint16)
+        outcomes = np.zeros((units.sources.shape[1], numbers.shape[1]), np.uint16)
         for sources, thresholds in zip(units.sources[::-1], units.thresholds[::-1], strict=True):
             outcomes <<= 1
-            outcomes |= prepared[sources] > thresholds[:, None]
+            is_set = sources >= len(numbers)
+            outcomes[~is_set] |= numbers[sources[~is_set]] > thresholds[~is_set, None]
+            if is_set.any():
+                sets = thresholds[is_set, None].astype(np.int32)
+                outcomes[is_set] |= bits[sources[is_set] - len(numbers)] & sets > 0
         return OneHot(outcomes.T + units.firsts)
 
 

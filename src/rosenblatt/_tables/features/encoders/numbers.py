@@ -1,6 +1,6 @@
 """Training and encoding whole numeric columns."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,6 +9,17 @@ from ...._base.text import Notify, quoted
 from ...._io.columns.cells import Cells
 from ...._runtime.operations.numbers import Numbers
 from .base import Block, Encoder, Unmatched
+
+
+class Deviations(NamedTuple):
+    """A batch's numbers in float32, measured from a usual value of each column."""
+
+    origins: np.ndarray
+    deviations: np.ndarray
+
+    @property
+    def nbytes(self) -> int:
+        return self.deviations.nbytes
 
 
 class NumberEncoder(Encoder[np.ndarray]):
@@ -41,6 +52,17 @@ class NumberEncoder(Encoder[np.ndarray]):
             squares = np.einsum("ij,ij->i", moved, moved) - sums * mean_moved
             self._add(counts, first + mean_moved, squares)
 
+    def lean(self, prepared: np.ndarray) -> np.ndarray | Deviations:
+        if not np.isfinite(self.squares).all() or self.squares.max() > 1e70:  # too large for it
+            return prepared
+        origins = np.nan_to_num(
+            np.sort(prepared[:, :9], axis=1)[:, min(4, prepared.shape[1] - 1), None]
+        )
+        deviations = np.empty(prepared.shape, np.float32)
+        return Deviations(
+            origins, np.subtract(prepared, origins, out=deviations, casting="same_kind")
+        )
+
     def merge(self, other: Self) -> None:
         with np.errstate(all="ignore"):
             self._add(other.counts, other.means, other.squares)
@@ -70,7 +92,9 @@ class NumberEncoder(Encoder[np.ndarray]):
         scales = np.where(self.variances > 0, np.sqrt(self.variances), 1.0)
         return self.with_moments().changed(offsets=self.means, scales=scales)
 
-    def transform(self, prepared: np.ndarray, unmatched: Unmatched) -> Block:
+    def transform(self, prepared: np.ndarray | Deviations, unmatched: Unmatched) -> Block:
+        if isinstance(prepared, Deviations):
+            prepared = prepared.deviations + prepared.origins
         if (absent := np.isnan(prepared)).any():
             counts = absent.sum(axis=1).tolist()
             unmatched.missing.update(dict(zip(self.columns, counts, strict=True)))
