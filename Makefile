@@ -8,7 +8,7 @@ INSTALL = $(if $(shell command -v uv),uv pip install --python $(BIN)/python,$(BI
 PYTEST = env -u PYTHONDONTWRITEBYTECODE OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 \
 	$(BIN)/python -m pytest -n auto --dist worksteal
 
-.PHONY: demo test test-fast test-oldest lint docs bench
+.PHONY: demo test test-fast test-oldest test-windows lint docs bench
 
 demo: $(VENV)/has-base
 	mkdir -p build/demo
@@ -30,6 +30,9 @@ test-oldest:
 	sed -nE '/^dependencies/,/^test/s/.*"([a-z0-9-]+)(\[[a-z,]*\])?>=([0-9.]+)".*/\1==\3/p' pyproject.toml > build/oldest.txt
 	PIP_CONSTRAINT=$(CURDIR)/build/oldest.txt UV_CONSTRAINT=$(CURDIR)/build/oldest.txt \
 		$(MAKE) test-fast VENV=.venv-oldest
+
+test-windows:
+	bash tests/windows.sh $(TESTS)
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .

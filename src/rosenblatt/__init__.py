@@ -7,7 +7,7 @@ array([[1., 1.]])
 
 from ._base.lazy import public_names
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # The public names, by module. They load on first use, as scikit-learn and Numba each take a second
 # to start. __init__.pyi lists them for type checkers.
@@ -26,7 +26,7 @@ _NAMES = {
         "VotedPerceptron",
     ],
     "._estimators.pocket": ["PocketPerceptron"],
-    "._estimators.results": ["evaluate", "inspect", "report", "suspects"],
+    "._estimators.results": ["compare", "evaluate", "inspect", "report", "suggest", "suspects"],
     "._estimators.sequence": ["SequencePerceptron"],
     "._estimators.table": ["TableModel"],
     "._estimators.tracing": ["perceptron_loss", "trace"],

@@ -18,9 +18,11 @@ from ._estimators.linear import ErrorCorrectionPerceptron as ErrorCorrectionPerc
 from ._estimators.linear import Perceptron as Perceptron
 from ._estimators.linear import VotedPerceptron as VotedPerceptron
 from ._estimators.pocket import PocketPerceptron as PocketPerceptron
+from ._estimators.results import compare as compare
 from ._estimators.results import evaluate as evaluate
 from ._estimators.results import inspect as inspect
 from ._estimators.results import report as report
+from ._estimators.results import suggest as suggest
 from ._estimators.results import suspects as suspects
 from ._estimators.sequence import SequencePerceptron as SequencePerceptron
 from ._estimators.table import TableModel as TableModel

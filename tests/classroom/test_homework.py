@@ -2,10 +2,15 @@
 
 import csv
 import io
+import random
+import re
+import shutil
+import subprocess
 from collections import Counter
 from fractions import Fraction
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from browsing import opened
 from reading import run, run_json
@@ -159,10 +164,16 @@ def test_each_printed_table_is_a_right_answer(style, algorithm):
     "text",
     [
         "w1,w2,b\n3/2,3/2,1/2\n1,1,0\n½,½,−½\n",
-        "\ufeffRow;W₁;B\r\nx1;1,5;0,5\r\nx3;1;0\r\n\r\nx3;0,5;– 0,5\r\n",
+        "\ufeffRow;W₁;W₂;B\r\nx1;1,5;1,5;0,5\r\nx3;1;1;0\r\n\r\nx3;0,5;0,5;– 0,5\r\n",
         "k, w, b\n0, (0, 0), 0\n1, (1.5, 1.5), .5\n2, (1,1), 0\n3, (.5 .5), -.5\n4,,\n",
-        "样本，b\nx１，0.5\n3，0\nX3，－0.5\n",
-        "w1 b\n0 0\n1.5 0.5\n1 0\n0.5 -0.5\n",
+        "样本，w，b\nx１，（1.5，1.5），0.5\n3，（1，1），0\nX3，（.5，.5），－0.5\n",
+        "w1 w2 b\n0 0 0\n1.5 1.5 0.5\n1 1 0\n0.5 0.5 -0.5\n",
+        "Ann Lee, class 2\n\n次数,weights,b,remarks\n1,(1.5,1.5)^T,.5,0 <= 0, so "
+        "update\n2,(1,1)ᵀ,0\n3,[.5 .5]',-.5,done\n",
+        "w0,w1,w2\n.5,1.5,1.5\n0,1,1\n-.5,.5,.5\n",
+        "w0,w1,b\n1.5,1.5,.5\n1,1,0\n.5,.5,-.5\n",
+        "row\tx1\tx3\tx3\nw1\t1.5\t1\t.5\nw2\t1.5\t1\t.5\nb\t.5\t0\t-.5\n",
+        "row,score,w,b\nx1,0,(1.5,1.5),.5\nx2,11,(1.5,1.5),.5\nx3,3.5,(1,1),0\nx1,6,,\nx2,7,,\nx3,2,(.5,.5),-.5\n",
     ],
 )
 def test_a_table_as_a_student_types_it(text):
@@ -172,6 +183,10 @@ def test_a_table_as_a_student_types_it(text):
 @pytest.mark.parametrize(
     ("text", "flags", "expected"),
     [
+        ("b\n1\n0\n", "--max-updates 2", (1, "incomplete", 0)),
+        ("row\nx1\nx3\n", "--max-updates 2", (1, "incomplete", 0)),
+        ("row,w,b\nx1,(3,3),1\nx3,,\n", "--max-updates 2", (2, "incomplete", 0)),
+        ("row,w,b\nx1,(3,3),1\nx3,(3,3),1\n", "--max-updates 2", (2, "order", 0)),
         ("b\n1\n0\n", "", (3, "unfinished", 0)),
         ("w1,b\n3,1\n2,0\n7,-1\n0,-2\n3,-1\n", "", (3, "arithmetic", 2)),
         ("row\nx2\nx3\n", "", (1, "tie", 1)),
@@ -190,7 +205,7 @@ def test_other_faults(text, flags, expected):
     ("text", "says"),
     [
         ("", "empty"),
-        ("1,3,3\n", "first line must name"),
+        ("1,3,3\n", "needs headings"),
         ("w3,b\n1,1\n", "'w3'"),
         ("w1,b\n3,one\n", "line 2: 'one'"),
         ("w1,b\n1,5,0,5\n", "line 2: it has 4 cells"),
@@ -235,3 +250,148 @@ def test_the_sheets_and_the_keys(browser, tmp_path, lang, title):
         )
     latex = Path("set/sheets.tex").read_text("utf-8")
     assert title in latex and (lang == "zh" or latex.isascii())
+
+
+PRIMAL_TABLE = """迭代次数|误分类点|w|b|w·x+b
+0||0|0|0
+1|x₁|(3,3)^T|1|3x(1)+3x(2)+1
+2|x₃|(2,2)^T|0|2x(1)+2x(2)
+3|x₃|(1,1)^T|−1|x(1)+x(2)−1
+4|x₃|0|−2|−2
+5|x₁|(3,3)^T|−1|3x(1)+3x(2)−1
+6|x₃|(2,2)^T|−2|2x(1)+2x(2)−2
+7|x₃|(1,1)^T|−3|x(1)+x(2)−3
+8|0|(1,1)^T|−3|x(1)+x(2)−3"""
+DUAL_TABLE = """k|0|1|2|3|4|5|6|7
+||x1|x3|x3|x3|x1|x3|x3
+α1|0|1|1|1|1|2|2|2
+α2|0|0|0|0|0|0|0|0
+α3|0|0|1|2|3|3|4|5
+b|0|1|0|-1|-2|-1|-2|-3"""
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize(
+    ("algorithm", "table"), [("primal", PRIMAL_TABLE), ("dual", DUAL_TABLE)], ids=["primal", "dual"]
+)
+def test_li_hangs_tables_in_their_own_layouts(algorithm, table, suffix):
+    run("sample textbook -o book.csv")
+    for text, first_wrong in (
+        (table, None),
+        (table.replace("|-1|-2|-1", "|-1|2|-1").replace("0|−2", "0|2"), 4),
+    ):
+        frame = pd.DataFrame(line.split("|") for line in ["张三", *text.split("\n")])
+        (frame.to_csv if suffix == "csv" else frame.to_excel)(
+            f"a.{suffix}", header=False, index=False
+        )
+        mark = run_json(f"trace book.csv --algorithm {algorithm} --check a.{suffix}")
+        assert (mark["first_wrong"], mark["cell"], mark["lines"]) == (
+            first_wrong,
+            first_wrong and "b",
+            7,
+        )
+
+
+def test_200_runs_in_the_students_own_orders():
+    run("exercise --count 200 --shuffle mistakes -o set")
+    generator, planted = random.Random(0), {}
+    for number in range(1, 201):
+        points, lines = points_of(f"set/{number:03}.csv"), []
+        w1 = w2 = b = 0
+        while wrong := [i for i, (u, v, y) in enumerate(points) if y * (w1 * u + w2 * v + b) <= 0]:
+            u, v, y = points[row := generator.choice(wrong)]
+            w1, w2, b = w1 + y * u, w2 + y * v, b + y
+            lines.append({"row": f"x{row + 1}", "w1": w1, "w2": w2, "b": b})
+        write_answer(f"answers/{number:03}-right.csv", lines, list(lines[0]))
+        at = generator.randrange(len(lines))
+        lines[at]["w2"] += 1
+        write_answer(f"answers/{number:03}-slip.csv", lines, list(lines[0]))
+        planted |= {
+            f"{number:03}-right.csv": ("", ""),
+            f"{number:03}-slip.csv": (str(at + 1), "w2"),
+        }
+    run("mark set answers -o marks.csv")
+    marks = rows_of("marks.csv")
+    assert {mark["answer"]: (mark["first_wrong"], mark["cell"]) for mark in marks} == planted
+    assert all((mark["points"] == mark["out_of"]) == (mark["correct"] == "true") for mark in marks)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--algorithm error-correction --eta0 1/2",
+        "--no-fit-intercept",
+        "--coef-init 1,-1/2 --intercept-init 2 --eta0 2",
+    ],
+)
+def test_other_kinds_of_problem(flags):
+    run(f"exercise --count 5 {flags} -o set")
+    for number in range(1, 6):
+        mark = run_json(f"trace set/00{number}.csv {flags} --check set-keys/00{number}.key.csv")
+        assert mark["correct"] and 4 <= mark["lines"] <= 7
+
+
+def test_a_key_has_the_bound():
+    run("exercise --count 1 --bound -o set")
+    bound = int(run_json("separable set/001.csv")["bound"])
+    assert f"at most {bound} updates" in Path("set-keys/keys.html").read_text("utf-8")
+    assert "at most" not in Path("set/sheets.html").read_text("utf-8")
+
+
+def test_marks_in_chinese():
+    run("exercise --count 4 -o set")
+    Path("answers").mkdir()
+    for name, text in {
+        "001": b"w1,w2,b\n9,9,9\n",
+        "002": b"\xff\xfe\x00",
+        "003": b"w1,b\n?,1",
+        "x": b"1",
+    }.items():
+        Path(f"answers/{name}.csv").write_bytes(text)
+    run("mark set answers --lang zh -o marks.csv")
+    for mark in rows_of("marks.csv"):
+        assert mark["comment"] and not re.search(r"\b(the|is|it|line|of)\b", mark["comment"])
+
+
+def test_the_books_whole_tables():
+    run("sample textbook -o book.csv")
+    assert run_json("trace book.csv --algorithm dual")["gram"] == [
+        [18, 21, 6],
+        [21, 25, 7],
+        [6, 7, 2],
+    ]
+    assert run("trace book.csv --algorithm dual").split("\n")[1].split() == ["x1", "18", "21", "6"]
+    haykin = "trace book.csv --algorithm error-correction"
+    for flags, cells in {
+        "--eta0 1/2": "2 x3 7 1 -2 1/2",
+        "--rule absolute": "2 x3 7 1 -2 3",
+        "--activation relu --eta0 0.1": "1 x1 0 0 1 0.1",
+        "--visits": "2 x2 44 1 0 1",
+    }.items():
+        lines = [" ".join(line.split()) for line in run(f"{haykin} --epochs 3 {flags}").split("\n")]
+        assert "v φ(v) d−y η(n)" in lines[0] and any(line.startswith(cells) for line in lines)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--updates 8-12",
+        "--algorithm pocket --lang zh --updates 8-12",
+        "--algorithm dual --rows 8 --updates 18-22",
+        "--algorithm error-correction --bound",
+    ],
+)
+def test_each_sheet_fits_one_page(browser, tmp_path, flags):
+    run(f"exercise --count 2 {flags} -o set")
+    with opened(browser, tmp_path / "set/sheets.html", (1280, 720)) as page:
+        for paper in ("A4", "Letter"):
+            assert page.pdf(format=paper).count(b"/Type /Page\n") == 2
+    program = "xelatex" if "zh" in flags else "pdflatex"
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed")
+    for path in ("set-keys/keys.tex", "set/sheets.tex"):
+        log = subprocess.check_output(
+            [program, "-halt-on-error", path], stdin=subprocess.DEVNULL, errors="replace"
+        )
+    assert "(2 pages" in log

@@ -385,3 +385,42 @@ def test_a_line_that_cannot_be_seen_is_placed_in_words(browser, tmp_path):
             or "pocket has w = 0" in frame["remark"]
             or "pocket's line" in frame["remark"]
         )
+
+
+def test_a_typo_is_not_erased_and_fractions_are_read(browser, pages):
+    with opened(browser, pages / "playground-en.html", (1280, 720)) as page:
+        page.click("summary")
+        page.fill("#typed", "1, 2, +1\n3, oops, -1")
+        page.mouse.click(*pixel(page, 2, 3))
+        page.fill("#eta", "2")
+        page.select_option("#preset", "xor")
+        page.click("#undo")
+        assert page.input_value("#typed") == "1, 2, +1\n3, oops, -1"
+        page.fill("#typed", "1/2, －３/４, +1\n３，１，－１")
+        assert page.evaluate("points") == [["0.5", "-0.75", 1], ["3", "1", -1]]
+
+
+def test_hints_and_keys(browser, pages):
+    with opened(browser, pages / "playground-en.html", (1280, 720)) as page:
+        box = page.locator("#verdict").bounding_box()
+        assert "Novikoff" in page.inner_text("#verdict") and box["y"] + box["height"] <= 720
+        page.select_option("#preset", "xor")
+        page.select_option("#algorithm", "pocket")
+        assert "Try a random order" in page.inner_text("#headline")
+        for step, control in enumerate(("#algorithm", "#fit-view"), 1):
+            page.focus(control)
+            page.keyboard.press("ArrowRight")
+            assert page.evaluate("player.current") == step
+        page.select_option("#algorithm", "averaged")
+        assert "average of w and b" in page.inner_text("#result")
+
+
+@pytest.mark.parametrize("size", [(844, 390), (740, 360)], ids=str)
+def test_the_note_on_an_unseen_line_shows_sideways(browser, pages, size):
+    link = "#algorithm=averaged&points=100,100,1;101,101,-1;100,101,1"
+    with opened(browser, pages / "playground-en.html", size, link) as page:
+        page.click("#next")
+        assert "The mean's line is off the picture" in page.inner_text("#remark")
+        box = page.locator("#remark").bounding_box()
+        assert box["y"] + box["height"] <= size[1]
+        assert page.evaluate("remark.scrollHeight <= remark.clientHeight + 1")

@@ -51,6 +51,8 @@ def read(path):
 
 def files_in(folder):
     paths = (path for path in Path(folder).rglob("*") if path.is_file())
+    # The record of the sources lists the parts in the order in which they were finished.
+    paths = (path for path in paths if path.name != "_rosenblatt.sources")
     return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
 
 

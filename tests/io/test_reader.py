@@ -369,8 +369,8 @@ def test_limit_on_a_row(write, monkeypatch, before):
 
 
 def test_limits_on_classes_and_categories(write, monkeypatch):
-    with pytest.raises(InputError, match="more than 10,000 different labels"):
-        read(write("x,y\n" + "".join(f"1,c{i}\n" for i in range(10_001))))
+    with pytest.raises(InputError, match="more than 100,000 different labels"):
+        read(write("x,y\n" + "".join(f"1,c{i // 3}\n" for i in range(300_003))))
     monkeypatch.setattr(categories, "MAX_CATEGORIES", 1)
     with pytest.raises(InputError, match=r"'shade' has more than 1 categories.*--text"):
         read(write(CLEAN))

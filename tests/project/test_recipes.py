@@ -71,7 +71,7 @@ def test_adding_a_kind_of_column(package):
     script = """
 new = [{"x": 1, "name": "zz"}, {"x": 1, "name": "zzzzzz"}]
 for command in ("train a.csv", "train a.csv --stream", "learn a.csv"):
-    run(f"{command} --length name -o m")
+    run(f"{command} --length name -o m --overwrite")
     assert rb.load_predictor("m").predict(new).tolist() == [0, 1]
     assert rb.load("m").partial_fit(frame, "y").partial_fit(new[0], 0).predict(new[1]) == [1]
 online = rb.TableModel(length=["name"])

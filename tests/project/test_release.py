@@ -23,6 +23,7 @@ RELEASES = [json.loads(path.read_text()) for path in sorted(HERE.glob("release/*
 
 # What was removed on purpose. docs/upgrading.md has the step to take for each.
 RENAMED_ARGUMENTS = {"frame": "X"}
+NEW_DEFAULTS = {"tfidf": "None"}
 REMOVED_FLAGS = {"--shuffle-mistakes"}
 REFUSED_BY_LEARN = set(
     """
@@ -45,7 +46,10 @@ def accepts_the_same_calls(now, then):
     """Old arguments keep their place and default. New ones are optional, and displace none."""
     if then is None:
         return True
-    then = [[RENAMED_ARGUMENTS.get(name, name), *rest] for name, *rest in then]
+    then = [
+        [RENAMED_ARGUMENTS.get(name, name), kind, NEW_DEFAULTS.get(name, default)]
+        for name, kind, default in then
+    ]
     places = [[a for a in arguments if a[1] != "KEYWORD_ONLY"] for arguments in (now, then)]
     return (
         places[0][: len(places[1])] == places[1]
@@ -77,6 +81,8 @@ def test_flags(today, release):
         now = today["flags"][command]
         gone = REMOVED_FLAGS | (REFUSED_BY_LEARN if command == "learn" else set())
         kept = {flag: form for flag, form in flags.items() if flag not in gone}
+        for flag in kept.keys() & {"--tfidf", "--no-tfidf"}:
+            kept[flag] = [NEW_DEFAULTS["tfidf"], *kept[flag][1:]]
         assert {flag: now.get(flag) for flag in kept} == kept, command
 
 

@@ -296,7 +296,7 @@ def test_probabilities_hold_in_every_band_among_a_thousand_classes(data):
 def test_abstaining_still_answers_most_of_banking77(data):
     train, test = (pd.read_csv(data / f"banking77_{name}.csv") for name in ("train", "test"))
     label = train.columns[-1]
-    model = rb.TableModel(abstain=0.98).fit(train, label)
+    model = rb.TableModel(auto=True, abstain=0.98).fit(train, label)
     is_sure = model.confident(test)
     assert is_sure.mean() >= 0.78
     assert (model.predict(test) == test[label])[is_sure].mean() >= 0.97

@@ -1,6 +1,7 @@
 """Richer features, `auto`, probabilities, evaluation and explanations."""
 
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -87,7 +88,9 @@ def test_a_conjunction_is_on_just_where_its_name_holds():
     found = features(TableModel(conjunctions=5).fit(frame, "ring"), frame).filter(like=" and ")
     assert (found.sum(axis=1) == 5).all()
     for name, column in found.items():
-        assert_array_equal(column > 0, frame.eval(name.replace("≤", "<=")))
+        query = re.sub(r"\{(.*?)\}", lambda found: repr(found[1].split(", ")), name)
+        query = query.replace("≤", "<=").replace("∉", "not in").replace("∈", "in")
+        assert_array_equal(column > 0, frame.eval(query, engine="python"))
 
 
 def test_a_cross_learns_xor_of_categories():
@@ -167,7 +170,7 @@ def test_auto_finds_that_whole_numbers_are_codes():
     codes = generator.integers(150, size=1900)
     frame = pd.DataFrame({"shop": codes, "y": generator.integers(2, size=150)[codes]})
     model = TableModel(auto=True).fit(frame, "y")
-    assert model.chosen_["categorical"] == ["shop"]
+    assert model.chosen_["levels"] == ["shop"]
     assert model.score(frame, "y") == 1
 
 

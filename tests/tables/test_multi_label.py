@@ -135,11 +135,11 @@ def test_svmlight_as_scikit_learn_writes_it():
     assert (figures["rows"], figures["classes"], figures["test_micro_f1"]) == (200, [*"012"], 1)
 
 
-def test_labels_that_look_like_lists_get_a_note(cli):
+def test_labels_are_lists_only_if_their_parts_also_occur_alone():
     write_csv(tickets())
-    assert "--multi-label" in cli("train", "a.csv").stderr
+    assert run_json("train a.csv")["classes"] == sorted(TAGS)
     pd.DataFrame({"x": [1, 2] * 9, "y": ["Paris, TX", "Rome, GA"] * 9}).to_csv("b.csv", index=False)
-    assert "--multi-label" not in cli("train", "b.csv").stderr
+    assert run_json("train b.csv")["classes"] == ["Paris, TX", "Rome, GA"]
 
 
 def test_a_null_among_lists_is_skipped():
@@ -301,11 +301,11 @@ def test_python_refuses_too():
             call()
 
 
-def test_a_late_list_names_the_flag(cli):
+def test_a_late_list_is_noticed():
     lines = ["__label__a one\n", "__label__b two\n"] * 1100 + ["__label__a __label__b both\n"]
     Path("a.txt").write_text("".join(lines))
-    assert "line 2201: it has a list of labels" in cli("train", "a.txt", code=2).stderr
-    assert run_json("train a.txt --multi-label")["rows"] == 2201
+    trained = run_json("train a.txt")
+    assert (trained["rows"], trained["classes"]) == (2201, ["a", "b"])
 
 
 def test_memory_does_not_grow_as_rows_times_labels(monkeypatch):

@@ -102,7 +102,7 @@ def test_the_epochs_are_those_named_or_else_those_chosen(job):
     flags, *_ = job
     epochs = run_json("inspect m")["epochs"]
     if "--epochs" in flags:
-        assert epochs == 30 and rb.load("m").conjunctions
+        assert epochs == 30 and (rb.load("m").conjunctions or rb.load("m").bins)
     elif "--multi-label" in flags or "--auto" in flags:
         assert epochs in (10, 20)
 

@@ -110,6 +110,11 @@ CONFLICTS = (
         "is not supported for partial_fit or learn, as it needs all the rows. Give each class's "
         "weight.",
     ),
+    Conflict(
+        ("permutations",),
+        ("stream", "cluster", "several labels"),
+        "needs rows that are in memory, with one label each.",
+    ),
     Conflict(("early_stopping",), ("online",), "should be False with partial_fit or learn."),
     Conflict(
         ("early_stopping",), ("stream",), "sets rows aside in memory, so it cannot be streamed."

@@ -32,11 +32,11 @@ MESSAGES = {
     "yes": ("yes", "是"),
     "no": ("no", "否"),
     "loss": ("loss", "损失"),
-    "errors": ("errors", "误分类点"),
+    "errors": ("errors", "误分类点数"),
     "remaining": ("to correct", "待修正"),
     "pocket_coef": ("pocket w", "口袋 w"),
     "pocket_intercept": ("pocket b", "口袋 b"),
-    "pocket_errors": ("record", "纪录"),
+    "pocket_errors": ("record", "最少误分类数"),
     # How it ended
     "converged": ("Converged after {updates}.", "经过 {updates}后收敛。"),
     "solved": ("Solved in {updates}.", "经过 {updates}，全部样本分类正确。"),
@@ -138,6 +138,24 @@ MESSAGES = {
         "The pocket's line is off the picture {arrow}, through {point}.",
         "口袋里的超平面在图外 {arrow} 方向，经过 {point}。",
     ),
+    "mean_off": (
+        "The mean's line is off the picture {arrow}, through {point}.",
+        "平均权值的超平面在图外 {arrow} 方向，经过 {point}。",
+    ),
+    "mean_flat": ("The mean has w = 0, and so no line.", "平均权值 w = 0，没有超平面。"),
+    "about_mean": (
+        "The mean is the average of w and b after every visit, whether or not it made an update. "
+        "The averaged perceptron predicts with it, as it varies less than the latest weights.",
+        "每检查一个样本（无论是否更新）就记下一次 w 和 b，再取平均。平均权值比最新的权值稳定，平均感知机用它来预测。",
+    ),
+    "try_random": (
+        "In a fixed order the weights can repeat for ever. Try a random order.",
+        "顺序固定时，权值可能一直循环。不妨改用随机顺序。",
+    ),
+    "time_ran_out": (
+        "The time ran out. A longer --time-limit may settle it.",
+        "时间已用完，加大 --time-limit 或许能得出结论。",
+    ),
     "pocket_flat": ("The pocket has w = 0, and so no line.", "口袋里 w = 0，没有超平面。"),
     "batch": ("The batch perceptron", "批量感知机"),
     "batch_rows": ("The step sums η·y·x over {names}", "对 {names} 的 η·y·x 求和"),
@@ -216,8 +234,8 @@ MESSAGES = {
         "η 必须是正数，如 0.1 或 1/2。",
     ),
     "bad_point": (
-        "Line {number} of the points must be two decimals and +1 or −1, such as 3, 2.5, +1.",
-        "样本的第 {number} 行须是两个小数加上 +1 或 −1，如 3, 2.5, +1。",
+        "Line {number} of the points must be two numbers and +1 or −1, such as 3, 1/2, +1. A fraction must have a finite decimal form.",
+        "样本的第 {number} 行须是两个数加上 +1 或 −1，如 3, 1/2, +1；分数须能化为有限小数。",
     ),
     "typed_points": ("The points, one on a line", "样本，每行一个"),
     "as_repeated": ("As listed, repeated", "自行指定并循环"),
@@ -238,7 +256,7 @@ MESSAGES = {
     "about_pocket": (
         "The pocket keeps the weights with the fewest errors so far, and the record is that count. "
         "A start at zero counts as wrong on every row. ★ marks a new record.",
-        "口袋保存迄今误分类点最少的权值，纪录就是这个点数。从零出发时按全部误分类计。★ 表示刷新纪录。",
+        "口袋保存迄今误分类点最少的权值，这个点数就是最少误分类数。从零出发时按全部误分类计。★ 表示口袋有更新。",
     ),
     "about_gamma": (
         "γ differs from the margin, as its unit vector also holds b.",
@@ -269,31 +287,62 @@ MESSAGES = {
         "made {made}.",
         "Novikoff 定理给出的上界是 {bound} 次更新（R = {radius}，γ = {gamma}），本次用了 {made} 次。",
     ),
-    "margin_line": ("widest margin", "最大间隔"),
+    "margin_line": ("maximum margin", "最大间隔"),
     # Exercises, and marking them
     "sheets_title": ("Perceptron problems", "感知机习题"),
     "keys_title": ("Keys to the perceptron problems", "感知机习题答案"),
     "sheet_title": ("Problem {name}", "习题 {name}"),
     "key_title": ("Key to problem {name}", "习题 {name} 的答案"),
     "your_name": ("Name:", "姓名："),
-    "task_primal": (
-        "Run the primal form from w = 0 and b = 0, with η = {eta}. Take the rows in turn, going on "
-        "from the last one that you tried, until none needs an update.",
-        "用感知机原始形式求解：初值 w = 0，b = 0，学习率 η = {eta}。按顺序循环检查各样本（更新后从下一个样本继续），"
-        "直到没有样本需要更新。",
-    ),
+    "task_primal": ("Run the primal form.", "用感知机的原始形式求解。"),
     "task_dual": (
-        "Run the dual form from α = 0 and b = 0, with η = {eta}. Take the rows in turn, going on "
-        "from the last one that you tried, until none needs an update.",
-        "用感知机对偶形式求解：初值 α = 0，b = 0，学习率 η = {eta}。按顺序循环检查各样本（更新后从下一个样本继续），"
-        "直到没有样本需要更新。",
+        "Fill in the Gram matrix G, where G(i, j) = xi·xj. Then run the dual form, in which row i "
+        "scores Σ αj·yj·G(j, i) + b. An update adds η to αi, and η·yi to b.",
+        "先写出 Gram 矩阵 G，其中 G(i, j) = xi·xj，再用对偶形式求解。样本 i 的得分为 Σ αj·yj·G(j, i) + b；"
+        "更新时 αi 加 η，b 加 η·yi。",
     ),
     "task_pocket": (
-        "Run the pocket algorithm for {updates}, from w = 0 and b = 0, with η = {eta}. Take the "
-        "rows in turn, going on from the last one that you tried. The record starts at the number "
-        "of rows, and new weights enter the pocket if they make strictly fewer errors.",
-        "用口袋算法进行 {updates}：初值 w = 0，b = 0，学习率 η = {eta}。按顺序循环检查各样本（更新后从下一个样本继续）。"
-        "纪录的初值是样本数，新权值的误分类点严格更少时才放入口袋。",
+        "Run the pocket algorithm for {updates}. The record is the fewest errors so far, and starts "
+        "at {record}. New weights enter the pocket if they make strictly fewer errors.",
+        "用口袋算法进行 {updates}。最少误分类数的初值为 {record}，新权值的误分类点严格更少时才放入口袋。",
+    ),
+    "task_error-correction": (
+        "Run the error-correction rule. The desired output d is the row's y, and the neuron gives "
+        "φ(v) = ±1 for the score v. An update adds η·(d − φ(v))·x to w, and η·(d − φ(v)) to b.",
+        "用误差修正规则求解。期望响应 d 即样本的 y，得分为 v 时神经元输出 φ(v) = ±1；"
+        "更新时 w 加 η·(d − φ(v))·x，b 加 η·(d − φ(v))。",
+    ),
+    "task_start": ("Start from {start}, with η = {eta}.", "初值 {start}，学习率 η = {eta}。"),
+    "task_origin": (
+        "The line passes through the origin, so b stays 0.",
+        "超平面过原点，b 始终为 0。",
+    ),
+    "task_in_turn": (
+        "Take the rows in turn. After an update, go on with the next row.",
+        "按顺序循环检查各样本，更新后从下一个样本继续。",
+    ),
+    "task_any_order": (
+        "At each step, take any row that needs an update.",
+        "每一步可任选一个需要更新的样本。",
+    ),
+    "task_stop": ("Stop when no row needs an update.", "没有样本需要更新时停止。"),
+    "task_bound": (
+        "Then find R, the margin γ of the best unit vector, and Novikoff's bound on the updates.",
+        "再求 R、最优单位向量的间隔 γ，以及 Novikoff 定理给出的更新次数上界。",
+    ),
+    "about_radius": (
+        "R is the greatest length of (x, 1): the 1 counts because b is learnt as the weight of a "
+        "constant input.",
+        "R 是 (x, 1) 的最大长度：b 相当于常数输入 1 的权值，所以这个 1 也要计入。",
+    ),
+    "one_of_many": (
+        "This is the run that takes the rows in turn. Other orders are right too.",
+        "这是按顺序选点的结果，其他顺序同样正确。",
+    ),
+    "gram": ("Gram matrix", "Gram 矩阵"),
+    "task_tie_dual": (
+        "Update when y times the score is ≤ 0. A score of 0 predicts +1.",
+        "y 与得分的乘积 ≤ 0 时更新；得分为 0 时预测为 +1。",
     ),
     "task_tie_update": (
         "Update when y·(w·x + b) ≤ 0. A score of 0 predicts +1.",
@@ -321,6 +370,47 @@ MESSAGES = {
         "Later lines that follow rightly from the line before: {count} of {total}.",
         "其后 {total} 行中，有 {count} 行由上一行正确推出。",
     ),
+    "wrong_cell": ("Look at the cell under {heading}.", "请检查 {heading} 一栏。"),
+    "marked_all": (
+        "Answers: {count}. Right: {right}. Unreadable: {unread}. Problems with no answer: {missing}.",
+        "共 {count} 份答案：正确 {right} 份，无法读取 {unread} 份；另有 {missing} 道题无人提交。",
+    ),
+    "no_answer": ("No answer came.", "未提交答案。"),
+    "answer_unnamed": (
+        "Its name must hold the number of one problem, as 007-ann.csv does.",
+        "文件名中须含有唯一的题号，如 007-张三.csv。",
+    ),
+    "answer_unopened": ("{reason}", "文件无法读取。请另存为 UTF-8 编码的 CSV 文件或 xlsx 工作簿。"),
+    "answer_empty": ("it is empty.", "文件是空的。"),
+    "answer_long": ("an answer may have at most {count} lines.", "答案最多 {count} 行。"),
+    "answer_no_headings": (
+        "its table needs headings, among {choices}.",
+        "表格须有表头，可用的列名有 {choices}。",
+    ),
+    "answer_bad_heading": (
+        "this problem has no {heading}. Its columns are {choices}.",
+        "本题没有 {heading} 这一列，可用的列名有 {choices}。",
+    ),
+    "answer_twice": ("it has two columns for {heading}.", "{heading} 这一列出现了两次。"),
+    "answer_line": ("line {number}: {reason}", "第 {number} 行：{reason}"),
+    "answer_cells": (
+        "it has {count} cells under {total} headings.",
+        "该行有 {count} 格，而表头有 {total} 列。",
+    ),
+    "answer_row": ("{cell} is not a row, such as x3.", "{cell} 不是样本名，样本名应形如 x3。"),
+    "answer_brackets": (
+        "{cell} may mean a negative number. Drop the brackets.",
+        "{cell} 可能表示负数，请去掉括号。",
+    ),
+    "answer_vector": ("{cell} must hold {count} numbers.", "{cell} 应含有 {count} 个数。"),
+    "answer_number": (
+        "{cell} is not a number, such as -2, 0.5 or 3/2.",
+        "{cell} 不是数，数应形如 -2、0.5 或 3/2。",
+    ),
+    "cause_incomplete": (
+        "it is incomplete, as it leaves out a weight that changed",
+        "答案不完整，漏写了有变化的权值",
+    ),
     "cause_sign": ("it seems that a step has the wrong sign", "可能是弄错了符号"),
     "cause_bias": ("it seems that b was not updated", "可能是忘了更新 b"),
     "cause_eta": ("it seems that η was left out", "可能是漏乘了 η"),
@@ -330,7 +420,7 @@ MESSAGES = {
     ),
     "cause_no_update_needed": ("that row needed no update", "该样本不需要更新"),
     "cause_order": ("it passes over a row that needed an update", "跳过了需要更新的样本"),
-    "cause_pocket": ("the pocket or its record is wrong", "口袋或纪录有误"),
+    "cause_pocket": ("the pocket or its record is wrong", "口袋里的权值或最少误分类数有误"),
     "cause_arithmetic": ("it seems to be a slip of arithmetic", "可能是计算错误"),
     "cause_unfinished": ("it is missing, and the run is not over", "缺少这一行，运行尚未结束"),
     "cause_too_many": ("the run was already over", "此前运行已经结束"),
@@ -381,6 +471,10 @@ MESSAGES = {
         "If the rows are independent, random labels would be separable with a chance of up to {chance}.",
         "若样本相互独立，随机标记也有至多 {chance} 的概率线性可分。",
     ),
+    "permuted": (
+        "Of {count} random relabellings, {chance} are separable.",
+        "随机重排标签 {count} 次，其中 {chance} 线性可分。",
+    ),
     "complete": (
         "Complete separation: a hyperplane predicts every row perfectly, so logistic regression "
         "has no finite estimate.",
@@ -422,7 +516,7 @@ MESSAGES = {
     ),
     "marked": ("listed below", "下表中的样本"),
     "first_rows": ("The first {count} of the {rows}.", "共 {rows}，列出前 {count} 个。"),
-    "widest": ("The widest margin is {margin}.", "最大几何间隔是 {margin}。"),
+    "widest": ("The maximum margin is {margin}.", "最大几何间隔是 {margin}。"),
     "novikoff": (
         "From zero, the perceptron makes at most {bound} updates (R = {radius}, γ = {gamma}).",
         "从零出发，感知机至多更新 {bound} 次（R = {radius}，γ = {gamma}）。",
@@ -466,7 +560,7 @@ MESSAGES = {
     "line": ("line", "行"),
     "short_separable": ("Separable", "线性可分"),
     "short_widest": (
-        "Separable: the widest margin is {margin}",
+        "Separable: the maximum margin is {margin}",
         "线性可分：最大几何间隔是 {margin}",
     ),
     "short_meet": ("Not separable: the convex hulls meet", "线性不可分：凸壳相交"),

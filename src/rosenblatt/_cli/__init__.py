@@ -1,5 +1,6 @@
 """The command line. One module per command; each imports the heavy parts only when it runs."""
 
+import errno
 import gc
 import logging
 import os
@@ -15,6 +16,7 @@ from .. import __version__
 from .._base.errors import InputError
 from .commands import (
     calibrate,
+    compare,
     evaluate,
     exercise,
     export,
@@ -23,9 +25,11 @@ from .commands import (
     mark,
     playground,
     predict,
+    relabel,
     sample,
     separable,
     serve,
+    suggest,
     trace,
     train,
 )
@@ -51,6 +55,9 @@ for command in (
     evaluate.evaluate,
     inspect.inspect,
     calibrate.calibrate,
+    compare.compare,
+    suggest.suggest,
+    relabel.relabel,
     learn.learn,
     export.export,
     serve.serve,
@@ -110,8 +117,9 @@ def _skip_other_commands(words: list[str]) -> None:
 
 
 def _exit_on_signals() -> None:
-    """Turn SIGTERM and SIGHUP into an ordinary exit, so that the program tidies up."""
-    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+    """Turn SIGTERM, SIGHUP and Ctrl-Break into an ordinary exit, so that the program tidies up."""
+    for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
+        number = getattr(signal, name, signal.SIGTERM)
         if signal.getsignal(number) != signal.SIG_IGN:  # one that nohup ignores stays ignored
             signal.signal(number, lambda number, _: sys.exit(128 + number))
 
@@ -131,8 +139,12 @@ def main() -> None:
     gc.set_threshold(100_000)  # imports make many objects, and no garbage
     _skip_other_commands(sys.argv[1:])
     try:
-        app(prog_name="rosenblatt")
+        # On Windows, Click would expand the ? of `--missing ?` to the names of files.
+        app(prog_name="rosenblatt", windows_expand_args=False)
     except OSError as error:
+        # Windows reports a closed pipe as EINVAL. Click ends quietly, with 1, on EPIPE.
+        if os.name == "nt" and error.errno == errno.EINVAL and not error.filename:
+            sys.exit(1)
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except MemoryError:
         can_stream = "train" in sys.argv[1:2] and "--stream" not in sys.argv

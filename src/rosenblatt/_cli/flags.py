@@ -36,7 +36,11 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file of 
 Report = Annotated[
     str | None, typer.Option(metavar="FILE.html", help="Write a self-contained page.")
 ]
+By = Annotated[str | None, typer.Option(metavar="COLUMN", help="Also measure each of its values.")]
 Lang = Annotated[str, typer.Option(metavar="en|zh", help="English or Chinese.")]
+AnyOrder = Annotated[
+    str | None, typer.Option(metavar="mistakes", help="Let students take any row that is wrong.")
+]
 Keep = Annotated[list[str] | None, typer.Option(help="Columns to carry through, such as an id.")]
 Jsonl = Annotated[
     bool, typer.Option("--jsonl", help="Write JSON Lines, with labels exactly as trained.")
@@ -55,6 +59,23 @@ _SETTINGS = {  # of all the algorithms together
 
 def output_option(help: str) -> OptionInfo:
     return typer.Option("--output", "-o", metavar="FILE", help=help)
+
+
+def is_any_order(shuffle: str | None) -> bool:
+    if shuffle not in (None, "mistakes"):
+        raise InputError("For homework, --shuffle takes only the value mistakes.")
+    return shuffle is not None
+
+
+def pairs_of(texts: list[str] | None, name: str, example: str) -> dict[str, str]:
+    """Split each of a flag's values at its first equals sign."""
+    pairs = {}
+    for text in texts or ():
+        key, sign, value = text.partition("=")
+        if not (key and sign) or key in pairs:
+            raise InputError(f"{name} takes a pair such as {example}, with each name only once.")
+        pairs[key] = value
+    return pairs
 
 
 def _parameter(name: str, kind: object, default: object, option: OptionInfo) -> inspect.Parameter:

@@ -14,6 +14,7 @@ COMMANDS = {
     "To train and use a model": (
         *("train", "predict", "evaluate", "inspect", "calibrate", "learn", "export", "serve"),
     ),
+    "To improve a model that is in use": ("compare", "suggest", "relabel"),
     "To learn and teach the algorithm": ("trace", "playground", "exercise", "mark"),
     "To ask whether classes are separable": ("separable",),
     "For data to try": ("sample",),
@@ -24,7 +25,7 @@ COMMANDS = {
 COMMON = "Common options"
 FLAGS = {
     COMMON: ("output", "label", "auto", "holdout", "test", "report", "dry_run", "as_json"),
-    "Measuring the model": ("cv", "group", "time", "suspects"),
+    "Measuring the model": ("cv", "permutations", "group", "time", "suspects"),
     "Probabilities and decisions": ("probability", "threshold", "positive", "abstain"),
     "Labels": ("multi_label", "label_sep", "merge_labels", "weight", "class_weight"),
     "Column types": tuple(settings_of(ColumnOptions)),

@@ -10,6 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from . import style
 from .history import whole_numbers
 
+Counts = tuple[int, int]  # of the false positives, and of the true ones
 POINTS = 400  # the most on a curve
 CLASSES = 7  # the most curves for one column
 COUNTED_CLASSES = 12  # up to which a confusion matrix has its numbers written in
@@ -57,20 +58,36 @@ def learning(ax: Axes, epochs: Sequence[int], accuracies: Mapping[str, Sequence[
     _finish(ax, key, "epoch", "accuracy")
 
 
-def roc(ax: Axes, false: np.ndarray, true: np.ndarray, auc: float) -> None:
-    """Draw the ROC curve, from the counts of false and true positives as the threshold falls."""
+def _threshold(ax: Axes, x: float, y: float) -> style.Key:
+    (dot,) = ax.plot(x, y, "o", color=style.colour(1), clip_on=False)
+    return [(dot, "its threshold")]
+
+
+def roc(
+    ax: Axes, false: np.ndarray, true: np.ndarray, auc: float, chosen: Counts | None = None
+) -> None:
+    """Draw the ROC curve, from the counts of false and true positives as the threshold falls.
+
+    `chosen` are those counts at the model's own threshold.
+    """
     (line,) = ax.plot(*_thinned(false / false[-1], true / true[-1]), color=style.colour(0))
     _shares(ax)
     key = [(line, "the model"), *_baseline(ax, [0, 1], [0, 1], "guessing")]
+    if chosen:
+        key += _threshold(ax, chosen[0] / false[-1], chosen[1] / true[-1])
     _finish(ax, key, "false positive rate", "recall (true positive rate)", f"AUC {auc:.3f}")
 
 
-def precision_recall(ax: Axes, false: np.ndarray, true: np.ndarray) -> None:
+def precision_recall(
+    ax: Axes, false: np.ndarray, true: np.ndarray, chosen: Counts | None = None
+) -> None:
     """Draw precision against recall, from the same counts as `roc`."""
     precision = true[1:] / (true + false)[1:]
     (line,) = ax.plot(*_thinned(true[1:] / true[-1], precision), color=style.colour(0))
     _shares(ax)
     key = [(line, "the model"), *_baseline(ax, [0, 1], [precision[-1]] * 2, "guessing")]
+    if chosen and sum(chosen):
+        key += _threshold(ax, chosen[1] / true[-1], chosen[1] / sum(chosen))
     _finish(ax, key, "recall", "precision")
 
 
@@ -136,3 +153,16 @@ def column_curve(ax: Axes, curve: Mapping[str, Any], classes: Sequence[str]) -> 
         ax.set_xscale("symlog", linthresh=middle)  # a long tail would hide the rest
     y_label = f"added to the score for {key[0][1]}" if len(scores) == 1 else "added to the score"
     _finish(ax, key if len(scores) > 1 else [], style.short(curve["column"], 40), y_label)
+
+
+def differences(ax: Axes, parts: Sequence[tuple[str, float, Sequence[float], bool]]) -> None:
+    """Draw each part's change of accuracy: a name, a size, an interval, and if it is a loss."""
+    for line, (_, size, interval, is_worse) in enumerate(parts):
+        colour = style.colour(int(is_worse))
+        ax.plot(interval, [-line, -line], color=colour)
+        ax.plot(size, -line, "o", color=colour)
+    ax.axvline(0, color=style.GREY, linestyle="--", linewidth=1)
+    names = [style.short(name, 28) for name, *_ in parts]
+    ax.set_yticks(range(0, -len(parts), -1), names, parse_math=False)
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.set_xlabel("change in accuracy")

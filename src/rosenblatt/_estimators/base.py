@@ -27,6 +27,7 @@ from .._core.training.monitor import Monitor
 from .._core.training.online import Session
 from .._core.training.start import Start, reseeded
 from .._runtime.calibration import Calibration
+from .._runtime.provenance import Provenance
 from .._runtime.targets import LabelSets, Targets, as_sets, renumbered, rows_by_class
 from .inputs import as_labels, as_matrix, as_sample_weight, encode
 from .label_inputs import (
@@ -91,6 +92,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     It holds a plain model in `_model`, and the fitted attributes are views of that.
     """
 
+    _loaded: tuple[int, Provenance] | None = None  # its file's count of updates, and provenance
     _algorithm: ClassVar[type[Algorithm]]
     _model: Model
     _trained_with: Algorithm

@@ -1,6 +1,7 @@
 """Saving, loading and exporting estimators."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from .._deploy.exports.targets import export_model, require_covered, suffix_of
 from .._io.files.atomic import replacing
 from .._io.files.kinds import require_kind
 from .._runtime.predictor import Predictor
+from .._runtime.provenance import Provenance
 from .._tables.saving.model_file import read_model, write_model
 from .._tables.saving.saved import Saved
 from .._tagging.settings import SequenceAlgorithm
@@ -24,7 +26,9 @@ from .table import TableModel
 def as_saved(estimator: Any) -> Saved:
     """What a model file holds, taken from a fitted estimator, `TableModel` or tagger."""
     if isinstance(estimator, SequencePerceptron):
-        return Saved(estimator._configured(), estimator._snapshot())
+        return Saved(
+            estimator._configured(), estimator._snapshot(), provenance=_provenance_of(estimator)
+        )
     of_table = None
     if isinstance(estimator, TableModel):
         with estimator._owner.lock:  # another thread may be teaching it
@@ -51,10 +55,22 @@ def as_saved(estimator: Any) -> Saved:
     algorithm = estimator._configured().replace(**fixed)
     if of_table:
         return replace(of_table, algorithm=algorithm, model=model)
-    return Saved(algorithm, model, feature_names=feature_names)
+    return Saved(
+        algorithm, model, feature_names=feature_names, provenance=_provenance_of(estimator)
+    )
 
 
-def save(estimator: Any, path: str | os.PathLike[str]) -> None:
+def _provenance_of(estimator: Classifier | SequencePerceptron) -> Provenance:
+    """What its file said, if the estimator was loaded and has not been trained since."""
+    updates, provenance = estimator._loaded or (None, None)
+    return (
+        provenance if provenance and updates == estimator._model.record.n_updates else Provenance()
+    )
+
+
+def save(
+    estimator: Any, path: str | os.PathLike[str], *, notes: Mapping[str, str] | None = None
+) -> None:
     """Write a fitted estimator or a `TableModel`, with all that it needs to go on training.
 
     Parameters
@@ -62,6 +78,8 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     estimator : a fitted rosenblatt estimator or `TableModel`
     path : str or path
         The file. A model that is there is replaced, whole or not at all. Any other file is kept.
+    notes : dict of str, optional
+        Your own notes, which `inspect` and each export's header show.
 
     Examples
     --------
@@ -69,7 +87,8 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     >>> save(Perceptron().fit(*datasets.textbook()), "book.model")
     """
     require_kind(path, ["model"], "Choose another name, or delete the file first.")
-    write_model(as_saved(estimator), path)
+    saved = as_saved(estimator)
+    write_model(replace(saved, provenance=saved.provenance.noting(notes)), path)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -101,11 +120,13 @@ def load(path: str | os.PathLike[str]) -> Any:
     if isinstance(saved.algorithm, SequenceAlgorithm):
         tagger = SequencePerceptron(**saved.algorithm.values())
         tagger._model, tagger.pruning_ = saved.tagger, None
+        tagger._loaded = saved.model.record.n_updates, saved.provenance
         return tagger
     estimator = estimator_for(saved.algorithm)._adopt(saved.model, saved.algorithm)
     if saved.feature_names is not None:
         estimator.feature_names_in_ = saved.feature_names
     if saved.encoding is None:
+        estimator._loaded = saved.model.record.n_updates, saved.provenance
         return estimator
     return TableModel._of(saved, estimator)
 

@@ -1,21 +1,29 @@
 """Evaluating, inspecting and reporting on any fitted model, as the commands do."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
+import numpy as np
 from scipy.sparse import issparse
 
 from .._base.document import Summary
 from .._base.errors import InputError
 from .._base.settings import COUNT, Setting
 from .._core.models.batch import Batch
+from .._core.models.matrices import csr
+from .._io.columns.cells import Words
+from .._io.reader import Reader
+from .._runtime.spelling import spelling_of
 from .._tables.console import PYTHON
 from .._tables.data.frames import spelt_labels
 from .._tables.data.sources import FrameData
-from .._tables.model import warn_of_unknown_labels
+from .._tables.model import Slicing, warn_of_unknown_labels
 from .._tables.results import inspection, wording
-from .._tables.results.evaluation import SAMPLE_SIZE, Results, no_results
+from .._tables.results.comparison import Comparison, Outcomes
+from .._tables.results.evaluation import SAMPLE_SIZE, Labelled, Results, evaluate_by_slice
+from .._tables.results.suggestions import Candidates, most_useful
 from .._tables.results.suspects import Suspects
 from .._tables.run import suspects_among
+from .._tables.saving.saved import Saved
 from .._tagging import wording as tagger_wording
 from .._tagging.evaluation import TagEvaluation, in_batches
 from .base import Classifier
@@ -32,30 +40,68 @@ FittedModel = TableModel | Classifier | SequencePerceptron
 
 def results_of(model: FittedModel, X: Any, y: Any, sample_size: int = 0) -> Results:
     """Measure a model of any kind on labelled rows, or on tagged sentences."""
-    if isinstance(model, TableModel):
-        return model._owner.evaluate(model._labelled_reader(X, y), PYTHON, sample_size)
-    saved = as_saved(model)
-    results: Results
-    if isinstance(model, SequencePerceptron):
-        sentences, taggings = tagged(X, y)
-        checked = saved.tagger.lexicon.checked(sentences)
-        spelt = [list(map(str, tags)) for tags in taggings]
-        results = TagEvaluation(saved.tagger, in_batches((checked, spelt)))
-        if not results.rows:
-            raise InputError("There is no token to evaluate.")
-    else:
-        saved.encoding = encoding = saved.table_encoding()
-        matrix = model._matrix(X)
-        labels = spelt_labels(*model._targets(y, matrix.shape[0]))
-        if not saved.model.multi_label and any(len(row) != 1 for row in labels.sets if row):
-            raise InputError("The model was trained on one label a row, and y has several.")
-        results = no_results(encoding, sample_size)
-        results.add(saved, Batch(matrix, encoding.targets(labels)), labels)
+    if not isinstance(model, SequencePerceptron):
+        return _results_by(model, X, y, None, sample_size)[0]
+    tagger = as_saved(model).tagger
+    sentences, taggings = tagged(X, y)
+    spelt = [list(map(str, tags)) for tags in taggings]
+    results = TagEvaluation(tagger, in_batches((tagger.lexicon.checked(sentences), spelt)))
+    if not results.rows:
+        raise InputError("There is no token to evaluate.")
     warn_of_unknown_labels(results, PYTHON)
     return results
 
 
-def evaluate(model: FittedModel, X: Any, y: Any) -> Summary:
+def _results_by(
+    model: FittedModel, X: Any, y: Any, by: Any, sample_size: int = 0
+) -> tuple[Results, dict[str, Results]]:
+    if isinstance(model, TableModel):
+        reader = model._labelled_reader(X, y)
+        return model._owner.evaluate_by(reader, PYTHON, _slicing(by, reader), sample_size)
+    saved, labelled = _as_labelled(model, X, y, by)
+    results, slices = evaluate_by_slice(saved, [labelled], sample_size)
+    warn_of_unknown_labels(results, PYTHON)
+    return results, slices
+
+
+def _slicing(by: Any, reader: Reader) -> Slicing | None:
+    assert reader.labels is not None
+    return by if by is None or isinstance(by, str) else _as_words(by, len(reader.labels.codes))
+
+
+def _as_words(values: Any, rows: int) -> Words:
+    array = np.asarray(values, object)
+    if array.shape != (rows,):
+        raise InputError(f"by must name a column, or have a value for each of the {rows:,} rows.")
+    cells = ["" if value is None or value != value else spelling_of(value) for value in array]
+    words, codes = np.unique(np.array(cells, object), return_inverse=True)
+    return Words(codes, words.tolist())
+
+
+def _of_rows(model: FittedModel) -> tuple[Classifier, Saved]:
+    """Return an estimator that takes its features as they are, and its model with an encoding."""
+    saved = as_saved(model)
+    if not isinstance(model, Classifier):
+        raise InputError("This is for a model of rows, and does not apply to a tagger.")
+    saved.encoding = saved.table_encoding()
+    return model, saved
+
+
+def _as_labelled(model: FittedModel, X: Any, y: Any, by: Any) -> tuple[Saved, Labelled]:
+    estimator, saved = _of_rows(model)
+    matrix = estimator._matrix(X)
+    rows = matrix.shape[0]
+    labels = spelt_labels(*estimator._targets(y, rows))
+    if not saved.model.multi_label and any(len(row) != 1 for row in labels.sets if row):
+        raise InputError("The model was trained on one label a row, and y has several.")
+    if isinstance(by, str) and by in getattr(X, "columns", ()):
+        by = X[by]
+    batch = Batch(matrix, saved.table_encoding().targets(labels))
+    slices = None if by is None else _as_words(by, rows)
+    return saved, Labelled(batch, labels, np.arange(1, rows + 1), slices)
+
+
+def evaluate(model: FittedModel, X: Any, y: Any, *, by: Any = None) -> Summary:
     """Measure a model on labelled rows, as `rosenblatt evaluate` does.
 
     Parameters
@@ -63,6 +109,8 @@ def evaluate(model: FittedModel, X: Any, y: Any) -> Summary:
     model : a fitted `TableModel`, estimator or `SequencePerceptron`
     X : whatever the model predicts from, such as a frame
     y : the labels, or for a `TableModel` the name of their column
+    by : str or array, optional
+        The name of a column, or a value for each row. Each value's rows are also measured alone.
 
     Returns
     -------
@@ -77,10 +125,86 @@ def evaluate(model: FittedModel, X: Any, y: Any) -> Summary:
     >>> evaluate(Perceptron().fit(X, y), X, y).accuracy
     1.0
     """
-    results = results_of(model, X, y)
-    if isinstance(results, TagEvaluation):
-        return tagger_wording.evaluation_summary(results)
-    return wording.evaluation_summary(results)
+    if isinstance(model, SequencePerceptron) and by is None:
+        return tagger_wording.evaluation_summary(cast(TagEvaluation, results_of(model, X, y)))
+    return wording.evaluation_summary(*_results_by(model, X, y, by))
+
+
+def compare(old: FittedModel, new: FittedModel, X: Any, y: Any, *, by: Any = None) -> Summary:
+    """Say whether a new model is better than an old one, as `rosenblatt compare` does.
+
+    Parameters
+    ----------
+    old, new : fitted `TableModel` or estimator
+        They may have different features and classes.
+    X : rows that neither model was trained on
+    y : the labels, or for a `TableModel` the name of their column
+    by : str or array, optional
+        The name of a column, or a value for each row. Each value's rows are also measured alone.
+
+    Returns
+    -------
+    Summary
+        It prints as the command's output. `to_dict()` has the keys of `compare --json`, such as
+        `difference`, `interval` and `p_value`, and each is also an attribute.
+
+    Examples
+    --------
+    >>> from rosenblatt import Perceptron, compare, datasets
+    >>> X, y = datasets.textbook()
+    >>> compare(Perceptron().fit(X, y), Perceptron(eta0=2).fit(X, y), X, y).verdict
+    'unclear'
+    """
+
+    def outcomes(model: FittedModel) -> Outcomes:
+        if isinstance(model, TableModel):
+            reader = model._labelled_reader(X, y)
+            return model._owner.outcomes(reader, PYTHON, _slicing(by, reader))
+        saved, labelled = _as_labelled(model, X, y, by)
+        return Outcomes.of(saved, [labelled])
+
+    return Comparison(outcomes(old), outcomes(new)).summary()
+
+
+def suggest(model: FittedModel, X: Any, count: int) -> np.ndarray:
+    """Choose the rows that are most worth labelling, as `rosenblatt suggest` does.
+
+    Those are the rows on which the model is nearest to giving another answer. Of copies, only the
+    first is chosen.
+
+    Parameters
+    ----------
+    model : a fitted `TableModel` or estimator
+    X : rows without labels
+    count : int
+        How many to choose.
+
+    Returns
+    -------
+    ndarray
+        The positions of the rows, from 0, with the most useful first.
+
+    Examples
+    --------
+    >>> from rosenblatt import Perceptron, datasets, suggest
+    >>> model = Perceptron(shuffle=False).fit(*datasets.textbook())
+    >>> suggest(model, [[9, 9], [1, 2], [1, 2], [0, 1]], 2)
+    array([1, 3])
+    """
+    Setting("", COUNT).check("count", count)
+    if isinstance(model, TableModel):
+        chosen = model._owner.suggest(model._reader(X, model._saved), count)
+    else:
+        estimator, saved = _of_rows(model)
+        matrix = estimator._matrix(X)
+        rows, width = matrix.shape
+        # Rows with the same features have the same product with a random vector.
+        products = csr(matrix) @ np.random.default_rng(0).random((width,))
+        candidates = Candidates(
+            matrix, np.arange(rows), products.view(np.int64), [], np.zeros(rows, bool)
+        )
+        chosen = most_useful(saved, [candidates], count)
+    return np.array([suggestion.position for suggestion in chosen], np.intp)
 
 
 def inspect(model: FittedModel, *, top: int = 10) -> Summary:

@@ -16,6 +16,7 @@ from .._base.errors import InputError
 from .._base.settings import values_of
 from .._base.text import counted
 from .._core.training.monitor import Monitor
+from .._runtime.provenance import Provenance
 from .._runtime.tagging.lexicon import as_lists, check_strings, kind_of
 from .._tagging.pruning import train_within_size
 from .._tagging.schemes import bmes
@@ -77,6 +78,7 @@ class SequencePerceptron(BaseEstimator, SequenceSettings):
     ['他', '喜欢', '北京']
     """
 
+    _loaded: tuple[int, Provenance] | None = None  # its file's count of updates, and provenance
     pruning_: dict[str, Any] | None
     _model: Tagger
 

@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self, TypeVar, cast
 
@@ -309,6 +309,19 @@ class TableModel(ClassifierMixin, TransformerMixin, BaseEstimator, _Arguments):
         self._owner.calibrate(self._labelled_reader(X, y), decisions, PYTHON)
         return self
 
+    def relabel(self, changes: Mapping[Any, Any]) -> Self:
+        """Rename and retire classes, with no training, as in `{"old": "new", "retired": None}`."""
+        owner = self._owner
+        before = owner.saved.table_encoding().options
+        owner.relabel(changes, PYTHON)
+        after = owner.saved.table_encoding().options
+        for name in ("positive", "increasing", "decreasing"):  # these refer to the classes
+            if getattr(before, name) is not getattr(after, name):
+                setattr(self, name, getattr(after, name))
+        if isinstance(getattr(self.estimator, "class_weight", None), dict):
+            self.estimator = estimator_for(owner.saved.algorithm, like=self.estimator)
+        return self
+
     def set_params(self, **params: Any) -> Self:
         """Set arguments. `positive`, `threshold` and `abstain` also change a fitted model."""
         super().set_params(**params)
@@ -393,12 +406,16 @@ class TableModel(ClassifierMixin, TransformerMixin, BaseEstimator, _Arguments):
         """A linear model and its scores, if X is one record. It skips the cost of a table."""
         return self._owner.scores_of_record(X) if type(X) is dict and is_record(X) else None
 
-    def _map(self, function: Callable[[Matrix], T], X: Any, saved: Saved) -> Iterator[T]:
-        """The function of the features, for a batch of rows at a time. It runs on other threads."""
+    def _reader(self, X: Any, saved: Saved) -> Reader:
+        """A reader of rows that need no labels."""
         schema = saved.table_encoding().schema
         source = as_source(X, self, schema)
         check_width(source, self._width)
-        reader = Reader(source, schema, needs_label=False)
+        return Reader(source, schema, needs_label=False)
+
+    def _map(self, function: Callable[[Matrix], T], X: Any, saved: Saved) -> Iterator[T]:
+        """The function of the features, for a batch of rows at a time. It runs on other threads."""
+        reader = self._reader(X, saved)
         for _, result in TableClassifier(saved).map_features(function, reader, PYTHON):
             yield result
 

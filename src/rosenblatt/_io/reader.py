@@ -83,6 +83,8 @@ class Reader:
             parts = [source]
         self.parts = parts or (parts_of(source) if isinstance(source, str) else ["X"])
         self.part = self.parts[0]  # the one that is being read
+        self.keep_option = "keep"  # what messages call the option that named those columns
+        self.keeps_too: Callable[[str], bool] = lambda name: False  # beside the columns of `keep`
         self.kept_names: list[str] = []
         self.unit = "line"
         self.progress: float | None = None
@@ -210,7 +212,7 @@ class Reader:
         if isinstance(self._schema, Schema) and self._schema != INDEXED:
             raise InputError("it is svmlight, but the model was trained on a table.")
         if self.keep or self.options.label:
-            raise no_columns("keep" if self.keep else "label")
+            raise no_columns(self.keep_option if self.keep else "label")
         if not isinstance(self._schema, Schema):
             self._schema = self._schema(source)
         read_labels = LabelReader(self.schema.label_sep, str, self.unlabelled)
@@ -240,7 +242,8 @@ class Reader:
             )
         else:
             places = match_schema(self._schema, table, options.label, self.needs_label, self.notify)
-        kept = find_columns(self.keep, names, "keep")
+        kept = find_columns(self.keep, names, self.keep_option)
+        kept = [*kept, *(j for j, name in enumerate(names) if self.keeps_too(name))]
         self.kept_names = [names[j] for j in kept]
         missing = self.schema.missing if options.missing is None else options.missing
         schema = self.schema

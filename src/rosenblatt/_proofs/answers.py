@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import time
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -20,12 +21,14 @@ from .._tables.saving.saved import Saved
 from .certificates import Claim
 from .inputs.points import Points
 from .problems import Question
+from .questions.chance import with_chance
 from .questions.margins import bound_of, widest_of
 from .questions.separability import deadline_of, decide, decide_jointly
-from .results import MaxMargin, NovikoffBound
+from .results import MaxMargin, NovikoffBound, Separability
 
 Topic = Literal["separable", "quasi", "fewest"]
 SHOWN_LINES = 60
+NAMED_ROWS = 20
 FEWEST_SECONDS = 10.0  # if no limit is given
 
 
@@ -39,6 +42,7 @@ class Finding:
     rows: np.ndarray  # those that the answer points to, by their places in the dataset
     widest: MaxMargin | None = None
     novikoff: NovikoffBound | None = None
+    is_late: bool = False  # whether the time limit had passed
 
     @property
     def lines(self) -> list[int]:
@@ -72,6 +76,7 @@ class Finding:
             "certificate_margin": verdict.margin,
             "within_precision": verdict.within_precision,
             "chance": verdict.chance,
+            "permutations": verdict.permutations,
         }
 
     def _rows_message(self) -> str:
@@ -92,9 +97,14 @@ class Finding:
         if len(self.rows):
             dataset = self.question.dataset
             shown = ", ".join(map(dataset.line_of, self.rows[:SHOWN_LINES]))
+            if dataset.rows <= NAMED_ROWS:  # a classroom's few rows also get the names of a trace
+                shown += f" ({', '.join(f'x{row + 1}' for row in self.rows)})"
             if len(self.rows) > SHOWN_LINES:
                 shown += say("and_more", count=len(self.rows) - SHOWN_LINES)
             details.append(say(self._rows_message(), unit=dataset.unit, lines=shown))
+        values = self._figures()
+        if self.is_late and not (values["exact"] and values.get("proven", True)):
+            details.append(say("time_ran_out"))
         if titled:
             return [f"{self.question.title(say)}: {first}", *(f"  {line}" for line in details)]
         return [first, *details]
@@ -145,15 +155,20 @@ class FewestAnswer(Finding):
 
 def answer(question: Question, topic: Topic, fit_intercept: bool, limit: float | None) -> Finding:
     """Answer a question, within `limit` seconds if that is given."""
-    deadline = deadline_of(FEWEST_SECONDS if limit is None and topic == "fewest" else limit)
     problem = question.problem()
+    if topic == "fewest":
+        from .questions.fewest import search, warm_up
+
+        warm_up()
+    deadline = deadline_of(FEWEST_SECONDS if limit is None and topic == "fewest" else limit)
     X, y, rows, dataset = problem
     written = problem.written
     verdict: Any
 
     def pointing_to(kind: type[Finding], places: ArrayLike) -> Finding:
         """Return the verdict as a finding about the rows at these places among the question's."""
-        return kind(question, verdict, len(rows), rows[np.unique(places).astype(int)])
+        chosen = rows[np.unique(places).astype(int)]
+        return kind(question, verdict, len(rows), chosen, is_late=time.monotonic() >= deadline)
 
     if question.positive is None:
         verdict = decide_jointly(X, y, fit_intercept, True, written, deadline)
@@ -166,8 +181,6 @@ def answer(question: Question, topic: Topic, fit_intercept: bool, limit: float |
         verdict = classify(points, deadline)
         return pointing_to(QuasiAnswer, () if verdict.kind == "complete" else verdict.rows)
     if topic == "fewest":
-        from .questions.fewest import search
-
         verdict = search(points, deadline)
         return pointing_to(FewestAnswer, verdict.rows)
     verdict = decide(points, deadline)
@@ -178,6 +191,20 @@ def answer(question: Question, topic: Topic, fit_intercept: bool, limit: float |
                 result.widest = widest_of(points, deadline)
             result.novikoff = bound_of(points, deadline)
     return result
+
+
+def add_chance(finding: Finding, permutations: int, limit: float | None) -> None:
+    """Add to a verdict the share of random relabellings that are separable."""
+    problem, fit_intercept = finding.question.problem(), finding.verdict.fit_intercept
+
+    def decide_for(labels: np.ndarray) -> Separability:
+        return decide_jointly(
+            problem.X, labels, fit_intercept, True, problem.written, deadline_of(limit)
+        )
+
+    keys = problem.dataset.keys
+    groups = None if keys is None else keys[problem.rows]
+    finding.verdict = with_chance(finding.verdict, decide_for, problem.y, permutations, groups)
 
 
 def model_of(dataset: MemoryDataset, answers: list[Finding]) -> Saved:

@@ -131,6 +131,7 @@ class Separability(Proof):
         A ceiling on the chance that the rows are separable with their labels shuffled: Cover's
         count of separable labellings, over the number that have these classes' sizes. It uses
         the rank of the rows, counts copies once, and assumes that the rows are independent.
+        With `permutations`, it is instead the share of that many relabellings that are separable.
     witness : ndarray or None
         If not separable, the indices of rows that conflict.
     weights : tuple of Fraction or None
@@ -139,7 +140,7 @@ class Separability(Proof):
         For a joint question, the place in `classes` that each of those rows is set against.
     margin_bound : float or None
         No hyperplane has a wider margin.
-    classes, fit_intercept, decimals, multi_class, feature_names
+    classes, fit_intercept, decimals, multi_class, feature_names, permutations
         The question that was asked.
 
     Examples
@@ -164,11 +165,20 @@ class Separability(Proof):
     multi_class: str | None = None
     rivals: np.ndarray | None = None
     feature_names: Sequence[str] | None = None
+    permutations: int = 0
 
     def __bool__(self) -> NoReturn:
         raise TypeError("A verdict can be True, False or None: test `result.separable is True`.")
 
     def _sentences(self, say: Language, positive: str) -> list[str]:
+        sentences = self._verdict_sentences(say, positive)
+        if self.permutations:
+            sentences.append(
+                say("permuted", count=f"{self.permutations:,}", chance=f"{self.chance:.1%}")
+            )
+        return sentences
+
+    def _verdict_sentences(self, say: Language, positive: str) -> list[str]:
         if self.certificate is None:
             if not self.exact:
                 key = "undecided" if self.separable is None else "inexact"
@@ -183,7 +193,7 @@ class Separability(Proof):
             sentences.append(say("own_margin", margin=f"{self.margin:.4g}"))
         if self.within_precision:
             sentences.append(say("within_precision"))
-        if (self.chance or 0) >= NEGLIGIBLE:
+        if (self.chance or 0) >= NEGLIGIBLE and not self.permutations:
             sentences.append(say("chance", chance=f"{self.chance:.0%}"))
         return sentences
 

@@ -13,6 +13,7 @@ from .._base.errors import require_known
 from .._base.state import Scattered, State, Tree
 from .calibration import Calibration
 from .encoding import RowEncoding
+from .provenance import Provenance
 from .sketch import Sketch
 from .targets import count_planes
 
@@ -326,11 +327,13 @@ class Stored(NamedTuple):
     algorithm: str
     settings: Tree
     model: "StoredModel | StoredTagger"
+    provenance: Provenance
     encoding: RowEncoding | None = None
     feature_names: list[str] | None = None
     fingerprint: str | None = None
     sketch: Sketch | None = None
     class_rows: np.ndarray | None = None
+    checksum: str | None = None  # of the file
 
     @staticmethod
     def of(state: State) -> "Stored":
@@ -340,7 +343,8 @@ class Stored(NamedTuple):
         if form == "sequence":
             from .tagging.stored import StoredTagger
 
-            return Stored(algorithm, settings, StoredTagger.of(state.child("model")))
+            tagger = StoredTagger.of(state.child("model"))
+            return Stored(algorithm, settings, tagger, Provenance.restore(state))
         model = StoredModel.of(state.child("model"), form)
         width, encoding = model.n_features, None
         if state.has("encoding"):
@@ -350,6 +354,7 @@ class Stored(NamedTuple):
             algorithm,
             settings,
             model,
+            Provenance.restore(state),
             encoding,
             names,
             state.optional("fingerprint", str),

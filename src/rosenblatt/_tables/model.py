@@ -17,25 +17,34 @@ from .._base.threads import map_in_order
 from .._core.models.base import Model
 from .._core.models.linear import LinearModel
 from .._core.models.matrices import Matrix
+from .._io.columns.cells import Words
 from .._io.reader import Reader
 from .._runtime.predictor import checked_scores
+from .._runtime.provenance import Provenance
 from .._runtime.schema import Schema
+from .._runtime.spelling import key_of
 from .console import Console
+from .data.copies import RowHasher
 from .data.seen import SeenRows
 from .features.drift import Drift
 from .features.encoders.base import Unmatched
 from .features.encoding import Encoding, Rows
+from .features.kinds import roles_in
 from .recipe import Choice, Recipe
-from .results.evaluation import Results, evaluate
+from .results.comparison import Outcomes
+from .results.evaluation import Labelled, Results, evaluate_by_slice
+from .results.suggestions import Candidates, Suggestion, most_useful
 from .saving.model_file import read_model, write_model
 from .saving.saved import Saved
 
 if TYPE_CHECKING:  # training is slow to import, and predicting does without it
     from .data.sources import Data
     from .online.stream import Choose, Stream, Undecided
+    from .relabelling import Changes
     from .run import Run, RunOptions
 
 T = TypeVar("T")
+Slicing = str | Words  # the name of a column to split results by, or a value for each row
 
 
 class TableClassifier:
@@ -47,6 +56,7 @@ class TableClassifier:
 
     def __init__(self, saved: Saved | None = None) -> None:
         self.stream: Stream | None = None
+        self.source_name: str | None = None  # of the file that the stream learns from
         self.lock = threading.RLock()
         self._saved = saved  # the finished model, or the latest copy of the stream's
         self._copied: object = None  # the version of the stream that was copied
@@ -82,13 +92,17 @@ class TableClassifier:
     def _with_past(self, saved: Saved) -> Saved:
         """A copy of the stream's model, with the record of the rows from before the stream."""
         past = self._past
+        rows = int(saved.model.weights.seen - (past.model.weights.seen if past else 0))
         if past is None:
-            return saved
+            return replace(saved, provenance=Provenance(data=self.source_name, rows=rows))
         has_same_classes = len(past.model.classes) == len(saved.model.classes)
         return replace(
             saved,
             sketch=past.sketch.merge(saved.sketch) if past.sketch else saved.sketch,
             class_rows=past.class_rows if has_same_classes else None,
+            provenance=replace(past.lineage, data=self.source_name, rows=rows)
+            if rows
+            else past.provenance,
         )
 
     @property
@@ -173,7 +187,9 @@ class TableClassifier:
             seen = SeenRows(saved.sketch, encoding.schema)
             batches = _prepared(reader, encoding, seen, console, "Calibrating")
             options = self._options_with(decisions)
-            self.adopt(recalibrated(saved, options, batches, seen, console.warn))
+            changed = recalibrated(saved, options, batches, seen, console.warn)
+            changed.provenance = replace(saved.provenance, parent=saved.lineage.parent)
+            self.adopt(changed)
 
     def decide(self, decisions: Choice, console: Console) -> None:
         """Set the threshold and the cut for abstaining again, from the scores that were kept."""
@@ -181,6 +197,13 @@ class TableClassifier:
 
         with self.lock:
             self.adopt(redecided(self.saved, self._options_with(decisions), console.warn))
+
+    def relabel(self, changes: "Changes", console: Console) -> None:
+        """Rename each of these classes, or retire one whose new name is None."""
+        from .relabelling import relabelled
+
+        with self.lock:
+            self.adopt(relabelled(self.saved, changes, console.warn))
 
     def _options_with(self, decisions: Choice) -> FeatureOptions:
         return replace(self.saved.table_encoding().options, **decisions)
@@ -215,18 +238,56 @@ class TableClassifier:
 
     def evaluate(self, reader: Reader, console: Console, sample_size: int = 0) -> Results:
         """Measure the model on labelled rows. About `sample_size` of them are kept for drawing."""
-        saved = self.saved
-        saved = replace(saved, encoding=saved.table_encoding())
-        unmatched = Unmatched(Drift())
-        seen = SeenRows(saved.sketch, saved.table_encoding().schema)
-        batches = _prepared(reader, saved.table_encoding(), seen, console, "Evaluating")
-        results = evaluate(saved, batches, sample_size, unmatched)
+        return self.evaluate_by(reader, console, None, sample_size)[0]
+
+    def evaluate_by(
+        self, reader: Reader, console: Console, by: Slicing | None, sample_size: int = 0
+    ) -> tuple[Results, dict[str, Results]]:
+        """As `evaluate`, and also measure it on each slice of the rows."""
+        saved, seen = self._for_measuring()
+        batches = _labelled(reader, saved.table_encoding(), seen, console, by)
+        results, slices = evaluate_by_slice(saved, batches, sample_size)
         if not results.rows:
             raise InputError(f"{reader.name} has no row with a label.")
         results.seen_share = seen.share if seen.are_many else 0.0
-        unmatched.report(console.inform, console.warn)
         warn_of_unknown_labels(results, console)
-        return results
+        return results, slices
+
+    def outcomes(self, reader: Reader, console: Console, by: Slicing | None) -> Outcomes:
+        """Return the answer on each labelled row, to compare with another model's."""
+        saved, seen = self._for_measuring()
+        outcomes = Outcomes.of(saved, _labelled(reader, saved.table_encoding(), seen, console, by))
+        outcomes.seen_share = seen.share if seen.are_many else 0.0
+        return outcomes
+
+    def _for_measuring(self) -> tuple[Saved, SeenRows]:
+        saved = self.saved
+        encoding = saved.table_encoding()
+        return replace(saved, encoding=encoding), SeenRows(saved.sketch, encoding.schema)
+
+    def suggest(self, reader: Reader, count: int) -> list[Suggestion]:
+        """Return the rows that are most worth labelling, with the cells that the reader keeps.
+
+        If one of those is the label, rows that have one are passed over, unless all do.
+        """
+        saved = self.saved
+        encoding = saved.table_encoding()
+        hasher, label = RowHasher.of(encoding.schema), encoding.schema.label
+
+        def batches() -> Iterator[Candidates]:
+            first = 0
+            for cells in chain.from_iterable(map(encoding.split, reader)):
+                columns = [column.tolist() for column in cells.kept]
+                labels = dict(zip(reader.kept_names, columns, strict=True)).get(label or "")
+                has_label = np.array([bool(cell.strip()) for cell in labels or [""] * len(cells)])
+                X, positions = (
+                    encoding.matrix(encoding.prepare(cells)),
+                    first + np.arange(len(cells)),
+                )
+                yield Candidates(X, positions, hasher(cells), columns, has_label)
+                first += len(cells)
+
+        return most_useful(saved, batches(), count)
 
 
 def warn_of_unknown_labels(results: Results, console: Console) -> None:
@@ -256,3 +317,22 @@ def _prepared(
             yield rows
             share_read = reader.progress  # None if the size is unknown: the bar then has no total
             monitor.advance(share_read or 0, share_read and 1)
+
+
+def _labelled(
+    reader: Reader, encoding: Encoding, seen: SeenRows, console: Console, by: Slicing | None
+) -> Iterator[Labelled]:
+    """Yield the reader's batches to measure a model on, with their slices and any groups."""
+    group = roles_in(encoding.schema.names, encoding.options).get("group")
+    reader.keep = [by] if isinstance(by, str) else None
+    reader.keep_option, reader.keeps_too = "by", lambda name: name == group
+    group_numbers: dict[object, int] = {}
+    unmatched = Unmatched(Drift())
+    for rows in _prepared(reader, encoding, seen, console, "Evaluating"):
+        if group in reader.kept_names:
+            codes, words = rows.kept[-1]
+            numbers = [group_numbers.setdefault(key_of(word), len(group_numbers)) for word in words]
+            rows.keys = np.array(numbers)[codes]
+        slices = rows.kept[0] if isinstance(by, str) else by and by.take(rows.lines - 1)
+        yield Labelled.of(rows, encoding, unmatched)._replace(slices=slices)
+    unmatched.report(console.inform, console.warn)

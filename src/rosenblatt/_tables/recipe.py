@@ -109,11 +109,17 @@ class Recipe:
         values = checkpoint.algorithm.values()
         chosen = {name: values[name] for name in _CHOSEN if name in values and self.is_free(name)}
         chosen.pop("class_weight", None)
+        chosen.pop("max_iter", None)  # a run that was given few epochs may go on for more
         options = self.options
         if options.tfidf is None and checkpoint.encoding:
             options = replace(options, tfidf=checkpoint.encoding.options.tfidf)
         algorithm = self.algorithm.replace(**chosen)
-        return replace(self, algorithm=algorithm, options=options, named=self.named.union(_CHOSEN))
+        return replace(
+            self,
+            algorithm=algorithm,
+            options=options,
+            named=self.named.union({*_CHOSEN} - {"max_iter"}),
+        )
 
     def continuing(self, earlier: Saved) -> Self:
         """Return the recipe with which a trained model goes on.

@@ -2,7 +2,9 @@
 
 import functools
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import Any
 
 from .._base.capabilities import label_traits
 from .._base.errors import InputError
@@ -10,6 +12,7 @@ from .._base.options import FeatureOptions, needs_calibration
 from .._base.text import Option, listed
 from .._core.algorithms.base import Algorithm
 from .._core.models.base import Model
+from .._runtime.provenance import Provenance
 from .._runtime.schema import find_columns
 from .console import Console
 from .data.dataset import LocalDataset, MemoryDataset
@@ -19,7 +22,8 @@ from .defaults import Shape
 from .fitting import training
 from .fitting.checkpoints import Checkpoints
 from .recipe import Choice, Recipe, with_typed_labels
-from .results.evaluation import Results
+from .results.chance import p_value_of
+from .results.evaluation import Results, no_results
 from .results.learning_curve import LearningCurve
 from .results.suspects import Suspects, find_suspects
 from .saving.saved import Saved
@@ -32,11 +36,13 @@ Tester = Callable[[Saved, int], Results]
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    """What a run does beside training. None of it is kept in the model."""
+    """What a run does beside training. Only the notes are kept in the model."""
 
     merge_labels: bool = True
     holdout: float = 0.0
     cv: int | None = None
+    permutations: int = 0  # of the labels, to compare the cross-validated accuracy with
+    notes: dict[str, str] | None = None
     suspects: bool = False
     curve: bool = False  # whether to measure the accuracy after each epoch
     curve_tester: Tester | None = None  # the curve's held-out rows, unless those are `holdout`'s
@@ -47,7 +53,7 @@ class RunOptions:
     @property
     def traits(self) -> list[str]:
         """Those of these options that not every job can have."""
-        return [name for name in ("suspects", "checkpoint") if getattr(self, name)]
+        return [name for name in ("suspects", "checkpoint", "permutations") if getattr(self, name)]
 
 
 class Run:
@@ -96,6 +102,9 @@ class Run:
         self.defaults = recipe.defaults_for(
             Shape(encoding.schema, dataset.rows, len(dataset.classes))
         )
+        if checkpoints and checkpoints.resumed and "max_iter" in self.defaults:
+            planned = checkpoints.resumed.algorithm.max_iter
+            self.defaults["max_iter"] = max(self.defaults["max_iter"], planned)
         algorithm = with_typed_labels(
             recipe.algorithm.replace(**self.defaults), encoding, dataset.classes
         )
@@ -108,11 +117,29 @@ class Run:
             self.start = training.continued(earlier, algorithm, dataset)
         calibration = self.start.calibration if self.start and keeps_calibration else None
         self.curve = self._new_curve(algorithm) if options.curve else None
-        with console.monitor("Training", algorithm.verbose) as monitor:
+        self.fold_accuracies: list[float] = []  # once `results` has cross-validated
+        lineage = (earlier.lineage if earlier else Provenance()).noting(options.notes)
+        with (
+            console.monitor("Training", algorithm.verbose) as monitor,
+            ThreadPoolExecutor(1) as aside,
+        ):
+            digest = aside.submit(lambda: data.digest() or dataset.digest())
+
+            def provenance() -> Provenance:
+                return replace(lineage, data=data.name, rows=dataset.rows, digest=digest.result())
+
             monitor.checkpoint = checkpoints.save if checkpoints else None
             monitor.each_epoch = self.curve.measure if self.curve else None
             self.saved = training.train_on(
-                dataset, algorithm, monitor, self.start, resumed, console.warn, calibration, earlier
+                dataset,
+                algorithm,
+                monitor,
+                self.start,
+                resumed,
+                console.warn,
+                calibration,
+                earlier,
+                provenance,
             )
         # A pruned model cannot be measured, as the curve's rows still have the unpruned features.
         if self.curve and not self.saved.pruning:
@@ -146,12 +173,29 @@ class Run:
         results = {"train": training.evaluate_rows(dataset, saved, sample_size, ranked=ranked)}
         if folds:
             with self.console.monitor("Cross-validating") as monitor:
-                results["cv"] = training.cross_validate(
+                by_fold = training.cross_validate(
                     dataset, saved.algorithm, folds, self.start, monitor
                 )
+            self.fold_accuracies = [fold.top_accuracy for fold in by_fold]
+            total: Any = no_results(dataset.encoding)
+            results["cv"] = functools.reduce(type(total).merge, by_fold, total)
         if held := dataset.evaluate_held(saved, sample_size):
             results["test"] = held
         return results
+
+    def p_value(self, cross_validated: Results) -> float:
+        """The chance of so high a cross-validated accuracy, if the labels meant nothing."""
+        dataset, options = self.dataset, self.options
+        assert isinstance(dataset, MemoryDataset) and options.cv
+        with self.console.monitor("Permuting") as monitor:
+            return p_value_of(
+                cross_validated.accuracy,
+                dataset,
+                self.saved.algorithm,
+                options.cv,
+                options.permutations,
+                monitor,
+            )
 
     def suspects(self) -> list[tuple[str, str, str, float]]:
         """The line, the label, the prediction and the margin of each row that seems mislabelled.
@@ -268,6 +312,7 @@ def one_pass(recipe: Recipe, data: Data, console: Console, earlier: Saved | None
         model = new_model(algorithm, dataset.classes, dataset.batch.X)
     trained = go_on(algorithm.replace(shuffle=False), model, dataset.batch)
     saved = Saved(algorithm, replace(trained, calibration=model.calibration), encoding)
+    saved.provenance = earlier.lineage if earlier else Provenance()
     return training.with_footprint(saved, dataset, earlier)
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from .._tables.results.evaluation import Evaluation
 from .schemes import SpanCounts
 from .tagger import Tagger
@@ -36,6 +38,10 @@ class TagEvaluation(Evaluation):
             predicted = list(map(places.__getitem__, chain.from_iterable(taggings)))
             self.counts.update(zip(true_tags, predicted, strict=True))
             self.rows += len(true_tags)
+            # The tokens of a sentence are a group, as their errors go together.
+            numbers = np.arange(self.sentences - len(taggings), self.sentences)
+            is_right = np.array(self.classes, object)[predicted] == np.array(true_tags, object)
+            self.hits.add(is_right, np.repeat(numbers, list(map(len, taggings))))
             words = chain.from_iterable(sentences)
             for word, true_tag, place in zip(words, true_tags, predicted, strict=True):
                 if self.knows_words and not model.lexicon.knows(word):
@@ -52,7 +58,9 @@ class TagEvaluation(Evaluation):
             "unseen_accuracy": self.unseen_right / self.unseen if self.unseen else None,
             "unseen": self.unseen if self.knows_words else None,
         }
-        return super().metrics() | of_tagging | (self.spans.figures() if self.spans else {})
+        shared = super().metrics()
+        shared.pop("top_5_accuracy", None)  # a tagger gives only its best tagging
+        return shared | of_tagging | (self.spans.figures() if self.spans else {})
 
     def per_type(self) -> list[dict[str, Any]]:
         """Return the figures for each type of span, if spans have types."""

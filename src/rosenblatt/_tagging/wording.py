@@ -5,7 +5,7 @@ from typing import Any
 
 from .._base.document import Block, Summary, Table
 from .._base.text import counted, listed
-from .._tables.results.wording import class_table, confusion_table
+from .._tables.results.wording import class_table, confusion_table, interval_sentence
 from .._tables.saving.saved import Saved
 from .evaluation import TagEvaluation
 from .tagger import Tagger
@@ -32,7 +32,7 @@ def inspection(saved: Saved, top: int) -> Summary:
 
     def blocks() -> Iterator[Block]:
         yield from (f"It is {title_of(model)}.", f"Tags: {listed(saved.class_names(), 30)}.")
-        yield from (model.record.summary(), "")
+        yield from (model.record.summary(), *saved.provenance.sentences(), "")
         yield from (Table([["setting", "value"], *settings.items()], left=2), "")
         yield (
             "The features that speak most for each tag. [-1] is the token before, and [+1] the "
@@ -42,6 +42,7 @@ def inspection(saved: Saved, top: int) -> Summary:
         yield Table([["tag", "feature", "weight"], *rows], left=2)
 
     details = {"settings": settings, "tokens": model.lexicon.kind, "strongest": features}
+    details["provenance"] = saved.provenance.state()
     return Summary(lambda: shared_figures(saved) | details, blocks)
 
 
@@ -74,6 +75,7 @@ def result_lines(title: str, result: TagEvaluation) -> Iterator[Block]:
         f"{title}: {result.accuracy:.4f} on {counted(result.rows, 'token')} in "
         f"{counted(result.sentences, 'sentence')}."
     )
+    yield f"  {interval_sentence(result.hits)}"
     if result.unseen:
         accuracy = metrics["unseen_accuracy"]
         yield (f"  On the {result.unseen:,} that training never saw: {accuracy:.4f}.")

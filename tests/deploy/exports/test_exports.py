@@ -288,7 +288,7 @@ def test_what_a_target_cannot_do_is_refused_by_name(model, suffix, message):
 
 def test_every_operation_is_covered_or_known_not_to_be():
     covered = set().union(*(target.covers for target in TARGETS.values()))
-    assert set(OPERATIONS) - covered == {"hashed text", "date"}
+    assert set(OPERATIONS) - covered == {"hashed text"}
 
 
 def test_the_command():

@@ -142,7 +142,7 @@ def test_learning_equals_the_command(tmp_path, several):
     [
         (b'[{"age": 1}, {"age": "old"}]', 422, "record 2: column 'age': 'old' is not a number"),
         (b'{"age": 1e999}', 422, "record 1: column 'age'"),
-        (b'{"note": ["a"]}', 422, "'note'"),
+        (b'{"note": {"a": 1}}', 422, "'note'"),
         (b'{"height": 3}', 422, "lacks 'age'"),
         (b"[1]", 422, "record 1: it must be a JSON object"),
         (b'{"age": 1, "age": 2}', 400, "twice"),
@@ -405,13 +405,20 @@ def test_the_page_on_a_phone(browser, model, tmp_path):
         assert "<b>city</b>" in page.inner_text("#reasons")
         assert page.locator("img, b").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
-        page.get_by_label("The right answer").fill("spam")
-        page.get_by_role("button", name="Teach").click()
-        page.get_by_text("It has learnt that.").wait_for()
+        page.get_by_label("The right answer").select_option("spam")
+        assert "does not know" in page.inner_text("#unknown")
+        page.get_by_role("button", name="Teach").dblclick()
+        page.get_by_text("answers", exact=False).wait_for()
+        assert server.client.post("/predict", json=record).json()["prediction"] in page.inner_text(
+            "#taught"
+        )
         page.screenshot(path=tmp_path / "page.png", full_page=True)
         assert metric(server.client, "rows_learnt") == 1
         page.get_by_label("age", exact=True).fill("old")
+        assert not page.is_visible("#teach")  # the answer was about another row
         page.get_by_role("button", name="Predict").click()
         page.get_by_text("'old' is not a number").wait_for()
+        assert page.get_by_label("age", exact=True).get_attribute("aria-invalid") == "true"
+        assert "record 1" not in page.inner_text("#error")
         page.close()
         assert trouble == []

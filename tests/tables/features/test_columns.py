@@ -93,7 +93,7 @@ def test_dates_online_and_in_exports():
         model.partial_fit(record, "late")
     assert model.score(orders(seed=1), "late") > 0.9
     with pytest.raises(InputError, match=r"The date in 'placed', 'shipped' cannot be exported"):
-        rb.export(model, "m.py")
+        rb.export(model, "m.onnx")
 
 
 def test_auto_leaves_out_dates_that_it_cannot_read_or_use():

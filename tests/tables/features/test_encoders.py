@@ -180,7 +180,7 @@ def test_hashed_text_is_what_format_1_computed(cells):
 def test_text_features_are_unit_bags_of_words(monkeypatch, cells, block):
     monkeypatch.setattr(columnar, "BLOCK_CELLS", block)
     cells = ["a b", "c", *(f"x {cell}" for cell in cells)]
-    model = rb.TableModel(text="t").fit({"t": cells}, np.arange(len(cells)) % 2)
+    model = rb.TableModel(text="t", tfidf=False).fit({"t": cells}, np.arange(len(cells)) % 2)
     counter = CountVectorizer(analyzer=tokens, binary=True).fit(cells)
     assert list(model.get_feature_names_out()) == [f"t: {w}" for w in sorted(counter.vocabulary_)]
     expected = normalize(counter.transform(cells)).toarray()

@@ -2,7 +2,8 @@
 
 import json
 import random
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -26,11 +27,19 @@ MANIFEST = "exercise.json"
 
 @dataclass(frozen=True)
 class Conventions:
-    """How a set's problems are worked. They start from zero, and take the rows in turn."""
+    """How a set's problems are worked."""
 
-    algorithm: str  # primal, dual or pocket
+    algorithm: str  # primal, dual, pocket or error-correction
     eta0: str
     tie: str
+    fit_intercept: bool = True
+    coef_init: Sequence[str] = ()  # empty for zero
+    intercept_init: str = "0"
+    any_order: bool = False  # whether students may take any row that needs an update
+    asks_bound: bool = False
+
+    def start(self, width: int) -> tuple[list[Fraction], Fraction]:
+        return list(map(Fraction, self.coef_init or ["0"] * width)), Fraction(self.intercept_init)
 
 
 @dataclass(frozen=True)
@@ -51,14 +60,21 @@ class Exercise:
     def key(self, conventions: Conventions, language: Language) -> Trace:
         """The right answer: an exact trace of the problem."""
         X = np.array(self.X, object)
-        as_fractions = "/" in conventions.eta0
+        as_fractions = (
+            "/" in f"{conventions.eta0}{conventions.coef_init}{conventions.intercept_init}"
+        )
+        w, b = conventions.start(len(self.X[0]))
+        start = np.array([w], object) if any(w) else None, np.array([b], object) if b else None
         batch = Batch(X.astype(float), (np.array(self.y) > 0).astype(np.int32))
-        request = TraceRequest(exact=lambda: X, as_fractions=as_fractions, language=language)
+        request = TraceRequest(
+            start=start, exact=lambda: X, as_fractions=as_fractions, language=language
+        )
         return record(self._algorithm(conventions), np.array([-1, 1]), batch, request)
 
     def _algorithm(self, conventions: Conventions) -> Algorithm:
         settings: dict[str, Any] = {"eta0": Fraction(conventions.eta0), "shuffle": False}
-        if conventions.algorithm != "dual":
+        settings["fit_intercept"] = conventions.fit_intercept
+        if conventions.algorithm in ("primal", "pocket"):
             settings["tie"] = conventions.tie
         if conventions.algorithm == "pocket":
             settings["max_updates"] = self.updates
@@ -88,29 +104,45 @@ def make_exercises(
         points = frozenset(zip(map(tuple, X), y, strict=True))
         has_one_class = len(set(y)) < 2
         repeats_a_point = len(set(map(tuple, X))) < n_rows
-        if has_one_class or repeats_a_point or points in exercises:
+        has_origin = not (conventions.fit_intercept or all(map(any, X)))  # no update could move it
+        if has_one_class or repeats_a_point or has_origin or points in exercises:
             continue
         if conventions.algorithm == "pocket":
-            _, ending = _outcome(X, y, conventions.tie, CYCLE_WITHIN)
+            _, ending = _outcome(X, y, conventions, CYCLE_WITHIN)
             n_updates = generator.choice(updates)
             is_good = ending == "cycle"
         else:
-            n_updates, ending = _outcome(X, y, conventions.tie, updates[-1])
+            n_updates, ending = _outcome(X, y, conventions, updates[-1])
             is_good = ending == "converged" and n_updates in updates
+            # A run that may end on a score of 0 does not show that there is a margin.
+            if (
+                is_good
+                and conventions.tie != "update"
+                and (conventions.asks_bound or conventions.any_order)
+            ):
+                is_good = (
+                    _outcome(X, y, replace(conventions, tie="update"), CYCLE_WITHIN)[1]
+                    == "converged"
+                )
         if is_good:
             exercises[points] = Exercise(X, y, n_updates)
             failures = 0
     return list(exercises.values())
 
 
-def _outcome(X: list[list[int]], y: list[int], tie: str, most: int) -> tuple[int, str]:
-    """How many updates the primal form makes, up to `most`, and how its run ends.
-
-    It starts from zero, so η changes neither.
-    """
+def _outcome(
+    X: list[list[int]], y: list[int], conventions: Conventions, most: int
+) -> tuple[int, str]:
+    """How many updates the primal form makes, up to `most`, and how its run ends."""
     visits = list(range(len(y))) * (most + 1)
-    problem = Problem(X, y, visits, tie)
-    line = Line(w=(0,) * len(X[0]), b=0, alpha=(0,) * len(y))
+    w, b = conventions.start(len(X[0]))
+    # From zero, η changes neither, and whole numbers are faster. Haykin's step is 2η.
+    step = Fraction(conventions.eta0) * (2 if conventions.algorithm == "error-correction" else 1)
+    is_zero = not (any(w) or b)
+    problem = Problem(
+        X, y, visits, conventions.tie, 1 if is_zero else step, int(conventions.fit_intercept)
+    )
+    line = Line((0,) * len(w) if is_zero else tuple(w), b or 0, alpha=(0,) * len(y))
     states_met = set()
     for n_updates in range(most + 1):
         following = problem.next_line(line)
@@ -134,10 +166,18 @@ def read_manifest(folder: Path) -> tuple[Conventions, dict[str, Exercise]]:
     """The conventions of a set, and its problems by name."""
     try:
         manifest = json.loads((folder / MANIFEST).read_text("utf-8"))
-        conventions = Conventions(*(manifest[field.name] for field in fields(Conventions)))
-        exercises = {name: Exercise(**problem) for name, problem in manifest["problems"].items()}
-        return conventions, exercises
-    except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError):
+        exercises = {
+            name: Exercise(**problem) for name, problem in manifest.pop("problems").items()
+        }
+        return Conventions(**manifest), exercises
+    except (
+        FileNotFoundError,
+        NotADirectoryError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+    ):
         raise InputError(
             f"{folder} is not a folder that `rosenblatt exercise` wrote: its {MANIFEST} is "
             "missing or damaged."

@@ -48,6 +48,7 @@ class Problem:
     eta: Number = 1
     constant: int = 1  # 0 if there is no intercept
     most_updates: int | None = None
+    any_order: bool = False  # whether any row that needs an update may be taken
 
     def score(self, line: Line, row: int) -> Number:
         return sum(map(mul, line.w, self.X[row])) + line.b
@@ -77,6 +78,15 @@ class Problem:
         visit = self.next_visit(line, tie)
         return None if visit is None else self.updated(line, self.visits[visit], visit)
 
+    def next_lines(self, line: Line) -> list[Line]:
+        """Every line that may rightly follow. There is none if the run is over."""
+        if (following := self.next_line(line)) is None:
+            return []
+        if not self.any_order:
+            return [following]
+        rows = (row for row in range(len(self.y)) if self.needs_update(line, row))
+        return [self.updated(line, row, row) for row in rows]
+
     def updated(
         self, line: Line, row: int, visit: int, w_times: Number = 1, b_times: Number = 1
     ) -> Line:
@@ -87,6 +97,8 @@ class Problem:
         alpha[row] += w_times * self.eta
         b = line.b + b_times * step * self.constant
         new = Line(w, b, tuple(alpha), line.pocket, row, self.score(line, row), visit + 1)
+        if self.any_order:  # every row is still to come
+            new = new._replace(visit=0)
         return self.pocketing(new)
 
     def pocketing(self, line: Line) -> Line:
@@ -112,7 +124,7 @@ def _numbered(heading: str, values: Sequence[Number]) -> dict[str, Number]:
     return {f"{heading}{place}": value for place, value in enumerate(values, 1)}
 
 
-def problem_of(key: Trace, X: np.ndarray) -> tuple[Problem, Line] | None:
+def problem_of(key: Trace, X: np.ndarray, any_order: bool = False) -> tuple[Problem, Line] | None:
     """The problem that a trace works, and its start. None unless its rule is the plain one."""
     algorithm = key._schedule.algorithm
     start = key.start
@@ -126,15 +138,17 @@ def problem_of(key: Trace, X: np.ndarray) -> tuple[Problem, Line] | None:
     is_plain &= not (algorithm.is_batch or algorithm.class_weight)
     if not (is_plain and key.exact and len(key.classes) == 2 and start.coef is not None):
         return None
+    any_order |= algorithm.shuffle == "mistakes" and key._schedule.order is None
     all_visits = chain.from_iterable(rows.tolist() for rows in key._schedule)
     problem = Problem(
         X=[list(map(Fraction, row)) for row in exactly(X)],
         y=key.y.astype(int).tolist(),
-        visits=list(islice(all_visits, MOST_VISITS)),
+        visits=range(len(X)) if any_order else list(islice(all_visits, MOST_VISITS)),
         tie=algorithm.tie,
         eta=eta,
         constant=int(algorithm.fit_intercept),
         most_updates=getattr(algorithm, "most_updates", algorithm.max_updates),
+        any_order=any_order,
     )
     w = tuple(map(Fraction, start.coef))
     b = Fraction(start.intercept)

@@ -1,43 +1,37 @@
-"""Reading the table of a run as a student types it."""
+"""Finding the table of a run in a student's file, in whatever layout it has."""
 
 import contextlib
 import re
-import unicodedata
-from collections.abc import Collection
-from fractions import Fraction
+from collections.abc import Collection, Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
-from ..._base.catalogue import MESSAGES
+from ..._base.catalogue import MESSAGES, Language
 from ..._base.errors import InputError
-from ..._base.text import counted, listed, quoted
+from ..._base.text import listed, quoted
 from ..._io.files.text_file import TextFile
+from ..._io.formats.registry import format_by_name
 from ..._io.reader import naming
+from .typed_cells import Typed, numbers_in, plain, rows_in, split
 
 MOST_LINES = 2000
-_NOT_MARKED = ("update", "visit", "class", "prediction", "stop_reason", "note", "notes", "comment")
+MOST_TITLE_LINES = 40  # above the table
 # The printed table's headings, by their keys in the catalogue, and the name of each in CSV.
 _PRINTED = {"pocket_coef": "pocket_w", "pocket_intercept": "pocket_b", "pocket_errors": "record"}
-_PRINTED |= {key: key for key in ("update", "row", "score", "loss", "errors", "remaining")}
-_PRINTED |= {key: key for key in ("visit", "class", "prediction", "updated")}
+_PRINTED |= {
+    key: key for key in ("update", "row", "score", "loss", "errors", "remaining", "updated")
+}
+_MISCLASSIFIED = "误分类点"  # Li Hang's heading for the row; beside another such column, a count
 # The name in CSV of those headings in either language, and of others that students use.
 _SYNONYMS = {text: name for key, name in _PRINTED.items() for text in MESSAGES[key]}
-_SYNONYMS |= dict.fromkeys(("step", "iteration", "k", "t", "#"), "update")
-_SYNONYMS |= {"point": "row", "x": "row", "bias": "b"}
-_SIGNS = str.maketrans({"−": "-", "–": "-", "‐": "-", "⁄": "/"})
-_NUMBER = re.compile(
-    r"[-+]?(\d{1,30}/\d{1,30}"  # a fraction
-    r"|(\d{1,30}\.?|\d{0,30}\.(?P<decimals>\d{1,30}))(?P<exponent>e[-+]?\d{1,2})?)"
-)
+_SYNONYMS |= dict.fromkeys(("step", "iteration", "k", "t", "n", "#", "次数", "迭代"), "update")
+_SYNONYMS |= dict.fromkeys(("point", "x", "sample", "misclassified point", _MISCLASSIFIED), "row")
+_SYNONYMS |= dict.fromkeys(("weights", "weight", "权值", "权重"), "w")
+_SYNONYMS |= dict.fromkeys(("bias", "intercept", "偏置"), "b")
+_SYNONYMS |= {"v": "score", "纪录": "record", "fewest errors": "record"}
+_NO_ROW = ("", "-", "—", "/", "0", "none", "无")
 
-
-class Typed(NamedTuple):
-    """A number, and how far off it may be for having been rounded."""
-
-    value: Fraction
-    slack: Fraction
-
-    def matches(self, expected: Fraction | float) -> bool:
-        return abs(self.value - Fraction(expected)) <= self.slack
+Grid = list[tuple[int, list[str]]]  # the cells of each line, after its number in the file
 
 
 class TypedLine(NamedTuple):
@@ -47,50 +41,101 @@ class TypedLine(NamedTuple):
     cells: dict[str, Typed]
 
 
-def read_answer(path: str, encoding: str, headings: Collection[str]) -> list[TypedLine]:
-    """Read an answer's line for each update. `headings` are those of the key's numbers in CSV."""
-    with naming(path), contextlib.closing(TextFile(path, encoding)) as file:
-        texts = file.head_lines(MOST_LINES + 1)
-        if len(texts) > MOST_LINES:
-            raise InputError(f"an answer may have at most {MOST_LINES:,} lines.")
-        numbered = enumerate(map(_plain, texts), 1)
-        table = [(number, text) for number, text in numbered if _has_cells(text)]
-        if not table:
-            raise InputError("it is empty.")
-        (_, head), *body = table
-        sep = next((mark for mark in "\t;|," if mark in head), " ")
-        columns = _columns(head, sep, headings)
+class Layout(NamedTuple):
+    """One way to read a file as a table."""
+
+    head: list[str]
+    body: Grid
+    is_spaced: bool = False  # whether spaces part the cells, so that none can be empty
+
+
+def read_answer(
+    path: str, encoding: str, headings: Collection[str], say: Language
+) -> list[TypedLine]:
+    """Read an answer's lines. `headings` are those of the key's numbers in CSV."""
+    known = _known_headings(headings)
+
+    def marked(layout: Layout) -> int:
+        return len({name for heading in layout.head for name in known.get(_key(heading), ())})
+
+    with naming(path):
+        grids = _grids(path, encoding, say)
+        layout = max((one for grid in grids for one in _layouts(*grid)), key=marked)
+        columns = _columns(layout, known, headings, say)
         lines = []
-        for number, text in body:
+        for number, cells in layout.body:
             try:
-                lines.append(_line(_cells(text, sep), columns, sep))
+                lines.append(_line(cells, columns, layout.is_spaced, say))
             except InputError as error:
-                raise InputError(f"line {number}: {error}") from None
+                raise InputError(say("answer_line", number=number, reason=error)) from None
         return [line for line in lines if line and (line.rows or line.cells)]
 
 
-def _plain(text: str) -> str:
-    """The text with full-width forms, subscripts, ½ and the many minus signs as ASCII."""
-    text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text)  # so that 1½ does not become 11/2
-    return unicodedata.normalize("NFKC", text).translate(_SIGNS).strip("\r\n ")
+def _grids(path: str, encoding: str, say: Language) -> list[tuple[Grid, bool]]:
+    """The file's cells under each separator that it may have, and whether that is a space."""
+    texts: list[str] = []
+    cells: list[list[str]] = []
+    try:
+        if format_by_name(path) == "xlsx":
+            from ..._io.formats.workbook import cells_as_text
+
+            cells = cells_as_text(path)
+        else:
+            with contextlib.closing(TextFile(path, encoding)) as file:
+                texts = list(map(plain, file.head_lines(MOST_LINES + 1)))
+    except (InputError, UnicodeError) as error:
+        raise InputError(say("answer_unopened", reason=error)) from None
+    if len(texts or cells) > MOST_LINES:
+        raise InputError(say("answer_long", count=f"{MOST_LINES:,}"))
+    if sheet := [
+        (number, list(map(plain, row))) for number, row in enumerate(cells, 1) if any(row)
+    ]:
+        return [(sheet, False)]
+    lines = [(number, _joined(text)) for number, text in enumerate(texts, 1) if _has_cells(text)]
+    if not lines:
+        raise InputError(say("answer_empty"))
+    seps = [sep for sep in "\t;|," if any(sep in text for _, text in lines)]
+    grids = [
+        ([(number, split(text, sep)) for number, text in lines], sep == " ") for sep in [*seps, " "]
+    ]
+    # A table of one column has no separator, and may have an empty cell.
+    return [*grids, ([(number, [text]) for number, text in lines], False)]
 
 
 def _has_cells(text: str) -> bool:
-    """Whether a line is not blank, a rule, a fence, or a table's closing sentence."""
-    is_sentence = text[:1].isalpha() and text.endswith((".", "。"))
+    """Whether a line is not blank, a rule, a fence, or a sentence."""
+    is_sentence = text[:1].isalpha() and text.endswith((".", "。")) and not re.match(r"x\d", text)
     return bool(text.strip("-:|,; \t")) and not text.startswith(("```", "sep=")) and not is_sentence
 
 
-def _cells(text: str, sep: str) -> list[str]:
-    """Split a line into its cells. A separator inside quotes or brackets does not count."""
-    if sep == "|":
-        text = text.strip("|")
-    mark = r"\s" if sep == " " else re.escape(sep)
-    # A piece of a cell is "…", (…), […] or any one character but the separator.
-    piece = rf"""(?:"[^"]*"|\([^()]*\)|\[[^][]*\]|[^{mark}])"""
-    # Between spaces a cell cannot be empty. Between other separators it can.
-    pattern = f"{piece}+" if sep == " " else f"({piece}*){mark}"
-    return [cell.strip().strip('"').strip() for cell in re.findall(pattern, text + sep)]
+def _joined(text: str) -> str:
+    """The line without the spaces inside known headings, so that those stay whole."""
+    for heading in _SYNONYMS:
+        if " " in heading:
+            text = re.sub(re.escape(heading), heading.replace(" ", ""), text, flags=re.IGNORECASE)
+    return text
+
+
+def _layouts(grid: Grid, is_spaced: bool) -> Iterator[Layout]:
+    """The tables that start on each of the first lines, and then those that are transposed."""
+    starts = range(min(len(grid), MOST_TITLE_LINES))
+    for first in starts:
+        yield Layout(grid[first][1], grid[first + 1 :], is_spaced)
+    for first in starts:
+        lines = [cells for _, cells in grid[first:] if any(cells[1:])]
+        width = max(map(len, lines), default=0)
+        if is_spaced:  # a line of rows has no heading, and nothing under the start
+            lines = [
+                [""] * (width - len(cells)) + cells if _are_rows(cells) else cells
+                for cells in lines
+            ]
+        columns = [list(column) for column in zip_longest(*lines, fillvalue="") if any(column)]
+        if columns:
+            yield Layout(columns[0], list(enumerate(columns[1:], 2)))
+
+
+def _are_rows(cells: list[str]) -> bool:
+    return any(cells) and all(re.fullmatch(r"(\$?[xX]_?\{?\d+\}?\$?)?", cell) for cell in cells)
 
 
 def _key(heading: str) -> str:
@@ -98,93 +143,69 @@ def _key(heading: str) -> str:
     return re.sub(r"[\s_()$\\{}^]", "", heading.lower().replace("α", "alpha"))
 
 
-def _columns(head: str, sep: str, headings: Collection[str]) -> list[list[str]]:
-    """For each column, the headings that it holds: one, or all of a vector's."""
-    for text in sorted(_SYNONYMS, key=len, reverse=True):
-        if " " in text:  # so that a table with spaces between its cells keeps such a heading whole
-            head = re.sub(re.escape(text), text.replace(" ", ""), head, flags=re.IGNORECASE)
-    known = _known_headings(headings)
-    columns = []
-    for heading in _cells(head, sep):
-        if _key(heading) not in known:
-            choices = listed(["update", "row", *headings], 12)
-            raise InputError(
-                f"its first line must name columns among {choices}, not {quoted(heading)}."
-            )
-        columns.append(known[_key(heading)])
-    marked = [name for names in columns for name in names if name in ("row", *headings)]
-    if not marked or len(set(marked)) < len(marked):
-        raise InputError("it must have a column such as row, w1 or b, and none of them twice.")
-    return columns
-
-
 def _known_headings(headings: Collection[str]) -> dict[str, list[str]]:
     """By the `_key` of each heading that a student may use, the headings that it stands for."""
-    known = {_key(name): [name] for name in (*headings, *_NOT_MARKED, "row", "updated", "")}
+    known = {_key(name): [name] for name in (*headings, "update", "row", "updated")}
     for name in headings:
         if vector := re.fullmatch(r"(\D+)[\d_]+", name):  # w stands for w1, w2, …
             known.setdefault(_key(vector[1]), []).append(name)
     synonyms = {
         _key(text): known[_key(name)] for text, name in _SYNONYMS.items() if _key(name) in known
     }
-    return known | synonyms
+    return known | synonyms | {"w0": known.get("b", [])}
 
 
-def _line(cells: list[str], columns: list[list[str]], sep: str) -> TypedLine | None:
-    """Parse one line's cells. It gives None for the start, and for a visit that made no update."""
+def _columns(
+    layout: Layout, known: dict[str, list[str]], headings: Collection[str], say: Language
+) -> list[list[str]]:
+    """For each column, the headings that it holds: one, all of a vector's, or none for remarks."""
+    keys = list(map(_key, layout.head))
+    if "w0" in keys and any(known.get(key) == ["b"] for key in keys if key != "w0"):
+        # Beside a column for b, w0 is the first weight.
+        keys = [re.sub(r"^w(\d+)$", lambda match: f"w{int(match[1]) + 1}", key) for key in keys]
+    columns = [known.get(key, []) for key in keys]
+    if columns.count(["row"]) > 1 and _MISCLASSIFIED in keys:
+        columns[keys.index(_MISCLASSIFIED)] = ["errors"]
+    choices = listed(["update", "row", *headings], 12)
+    for j, key in enumerate(keys):
+        if not columns[j] and re.fullmatch(r"(w|alpha)\d+", key):
+            heading = quoted(layout.head[j])
+            raise InputError(say("answer_bad_heading", heading=heading, choices=choices))
+        below = [cells[j] for _, cells in layout.body if j < len(cells)]
+        if not key and ["row"] not in columns and _are_rows(below):
+            columns[j] = ["row"]
+    marked = [name for names in columns for name in names if name in ("row", *headings)]
+    if not marked:
+        raise InputError(say("answer_no_headings", choices=choices))
+    if twice := [name for name in marked if marked.count(name) > 1]:
+        raise InputError(say("answer_twice", heading=twice[0]))
+    return columns
+
+
+def _line(
+    cells: list[str], columns: list[list[str]], is_spaced: bool, say: Language
+) -> TypedLine | None:
+    """Parse one line's cells. It gives None for a line that says that it made no update."""
+    if is_spaced and cells[0] == "0" and len(cells) < len(columns):  # the start, with no row
+        return None
     for names, cell in zip(columns, cells, strict=False):
         if names == ["update"] and cell == "0":
             return None
         if names == ["updated"] and cell.lower() in ("false", "no", "0", "否", ""):
             return None
-    if any(cells[len(columns) :]) or (sep == " " and len(cells) < len(columns)):
-        raise InputError(f"it has {counted(len(cells), 'cell')} under {len(columns)} headings.")
+    ends_in_remarks = not columns[-1]  # which may hold separators, or be left out
+    if ends_in_remarks:
+        needed = max(j for j, names in enumerate(columns) if names) + 1
+        is_misfit = is_spaced and len(cells) < needed
+    else:
+        is_misfit = any(cells[len(columns) :]) or (is_spaced and len(cells) < len(columns))
+    if is_misfit:
+        raise InputError(say("answer_cells", count=len(cells), total=len(columns)))
     rows = None
     numbers: dict[str, Typed] = {}
     for names, cell in zip(columns, cells, strict=False):
-        if cell in ("", "-") or names[0] in (*_NOT_MARKED, "updated", ""):
-            continue
         if names == ["row"]:
-            rows = _rows(cell)
-        else:
-            numbers |= dict(zip(names, _numbers(cell, names, sep), strict=True))
+            rows = None if cell.lower() in _NO_ROW else rows_in(cell, say)
+        elif names not in ([], ["update"], ["updated"]) and cell not in ("", "-"):
+            numbers |= dict(zip(names, numbers_in(cell, names, say), strict=True))
     return TypedLine(rows, numbers)
-
-
-def _rows(cell: str) -> list[int]:
-    """The rows, from 0, that a cell such as 3, 3.0, x_3 or "x1, x3" names."""
-    plain = cell.lower().replace(".0", "")
-    if not re.fullmatch(r"x?_?\d{1,9}([, ]+x?_?\d{1,9})*", plain):
-        raise InputError(f"{quoted(cell)} is not a row, such as x3.")
-    return [int(row) - 1 for row in re.findall(r"\d+", plain)]
-
-
-def _numbers(cell: str, names: list[str], sep: str) -> list[Typed]:
-    """A cell's number for each of these headings: a single one, or a vector such as (1, -2)."""
-    count = len(names)
-    if count == 1:
-        may_be_a_vector = names[0] in ("w1", "pocket_w1")  # with one feature, w prints as (3)
-        if re.fullmatch(r"\([\d.,/ ]+\)", cell) and not may_be_a_vector:
-            raise InputError(f"{quoted(cell)} may mean a negative number. Drop the brackets.")
-        words = [cell if sep == "," else cell.replace(",", ".")]  # it may have a decimal comma
-    else:
-        without_brackets = re.sub(r"[][()]", "", cell).strip()
-        words = re.split(r"\s*[,;]\s*|\s+", without_brackets)
-    if len(words) != count:
-        raise InputError(f"{quoted(cell)} must hold {counted(count, 'number')}.")
-    return [_number(word) for word in words]
-
-
-def _number(text: str) -> Typed:
-    """Parse a number. One with two or more decimal places may have been rounded."""
-    # Spaces after a sign, and on either side of a fraction's bar, are dropped.
-    plain = re.sub(r"(?<=[-+/]) +| +(?=/)", "", text.strip("()~' ").lower())
-    match = _NUMBER.fullmatch(plain)
-    divides_by_zero = re.search("/0+$", plain)
-    if not match or divides_by_zero:
-        raise InputError(f"{quoted(text)} is not a number, such as -2, 0.5 or 3/2.")
-    value = Fraction(plain)
-    places = len(match["decimals"] or "")
-    rounding = Fraction(1, 2 * 10**places) if places >= 2 and not match["exponent"] else 0
-    float_error = abs(value) / 2**50
-    return Typed(value, rounding + float_error)

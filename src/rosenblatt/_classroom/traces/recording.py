@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,8 +24,10 @@ from .python_run import ExactInputs, PythonRun
 from .recorder import Recorder, Stop
 from .results import Trace
 from .schedule import RoundingWatch, Schedule
+from .table import LONGEST
 
 EXACT_VALUES = 200_000  # the most in X, or in a Gram matrix, for an exact trace
+GRAM_ROWS = 200  # the most for which a trace keeps the Gram matrix
 
 
 class TraceRequest(NamedTuple):
@@ -210,4 +213,17 @@ def _run(
         _near_row=watch.row if watch else None,
         _language=request.language,
         _schedule=schedule,
+        gram=_gram_of(model, batch, request.exact if is_exact else None),
     )
+
+
+def _gram_of(model: Model, batch: Batch, exact: Callable[[], Any] | None) -> np.ndarray | None:
+    """The dual form's Gram matrix. A small one of the linear kernel is exact, if the run is."""
+    if not isinstance(model, KernelModel) or len(batch.targets) > GRAM_ROWS:
+        return None
+    if model.kernel.name == "precomputed":
+        return dense(batch.X)
+    if exact and model.kernel.name == "linear" and len(batch.targets) <= LONGEST:
+        rows = exactly(dense(exact()))
+        return np.frompyfunc(Fraction, 1, 1)(rows @ rows.T)
+    return np.asarray(model.kernel.against(batch.X)(batch.X))

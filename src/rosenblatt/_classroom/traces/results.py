@@ -131,6 +131,8 @@ class Trace(TraceTable):
         The number of updates after which the weights repeat.
     exact : bool
         Whether it was worked in fractions.
+    gram : ndarray or None
+        In the dual form, the kernel's value for each pair of rows, if those are at most 200.
 
     Examples
     --------
@@ -158,6 +160,7 @@ class Trace(TraceTable):
     _near_row: int | None = None  # the first whose score was within rounding of its threshold
     _language: Language = ENGLISH
     _schedule: Any = None  # its `Schedule`, from which homework replays the order of the rows
+    gram: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.steps)

@@ -3,6 +3,7 @@
 import csv
 import html
 import io
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
@@ -26,7 +27,17 @@ FIELDS += ["pocket_coef", "pocket_intercept", "pocket_errors"]
 _SYMBOLS = {"alpha": "α", "coef": "w", "intercept": "b"}
 _CSV_HEADS = {"coef": "w", "intercept": "b", "pocket_coef": "pocket_w"}
 _CSV_HEADS |= {"pocket_intercept": "pocket_b", "pocket_errors": "record"}
-_LATEX_HEADS = {"w": "$w$", "b": "$b$", "α": r"$\alpha$"}
+_LATEX_HEADS = {"w": "$w$", "b": "$b$", "α": r"$\alpha$", "v": "$v$"}
+_LATEX_HEADS |= {"φ(v)": r"$\varphi(v)$", "d−y": "$d-y$", "η(n)": r"$\eta(n)$"}
+_NEURON_HEADS = ["v", "φ(v)", "d−y", "η(n)"]
+
+ACTIVATION_FUNCTIONS: dict[str, Callable[[Any], Any]] = {
+    "threshold": lambda v: 1 if v > 0 else -1,
+    "tanh": math.tanh,
+    "sigmoid": lambda v: 1 / (1 + math.exp(min(-v, 700))),
+    "relu": lambda v: max(v, 0),
+    "linear": lambda v: v,
+}
 
 
 class Text(str):
@@ -44,6 +55,9 @@ class TraceTable:
     converged: bool
     stop_reason: str
     cycle: int | None
+    gram: np.ndarray | None
+    _cut: float
+    _schedule: Any
     _as_fractions: bool
     _is_smooth: bool
     _floats_because: str | None
@@ -90,6 +104,36 @@ class TraceTable:
         moved = (f"{sign}{self.classes[k]}" for k, sign in signs.items() if k is not None)
         return Text(" ".join(moved))
 
+    def _gram_cells(self) -> list[list[str]]:
+        """The Gram matrix with its headings. It is empty unless there is one that fits a page."""
+        if self.gram is None or len(self.gram) > LONGEST:
+            return []
+        names = [f"x{i + 1}" for i in range(len(self.gram))]
+        lines = (
+            [name, *map(self._number, row)] for name, row in zip(names, self.gram, strict=True)
+        )
+        return [[self._language("gram"), *names], *lines]
+
+    @property
+    def _is_neuron(self) -> bool:
+        """Whether it is a run of Haykin's single neuron, whose table has his columns."""
+        return self._schedule.algorithm.name == "error-correction" and len(self.classes) == 2
+
+    def _neuron_cells(self, row: int, score: Any, change: Any) -> list[str]:
+        """v, φ(v), d − y and η(n) for a visit, whose update added `change` times the row."""
+        algorithm = self._schedule.algorithm
+        v = score + type(score)(self._cut)
+        output = ACTIVATION_FUNCTIONS[algorithm.activation](v)
+        is_from_zero = algorithm.activation in ("sigmoid", "relu")  # its targets are 0 and 1
+        error = (max(0, int(self.y[row])) if is_from_zero else int(self.y[row])) - output
+        rate = ""
+        if change and error:
+            # Fixed increment and absolute correction step by η, whatever the error's size.
+            rate = self._number(
+                abs(change) if algorithm.rule in ("fixed", "absolute") else change / error
+            )
+        return [*map(self._number, (v, output, error)), rate]
+
     def _cells(self, longest: int = LONGEST, on_page: bool = False) -> list[list[str]]:
         """The headings, the start, then a line per update or visit. Rows are named as in books."""
         hidden = "remaining" if self._is_smooth else "errors"
@@ -106,11 +150,20 @@ class TraceTable:
     def _cells_by_update(self, names: list[str], longest: int) -> list[list[str]]:
         is_many = len(self.classes) > 2
         leading = ["update", "row", "class"] if is_many else ["update", "row"]
-        lines = [self._headings([*leading, *names])]
+        lines = [
+            [*self._headings(leading), *_NEURON_HEADS * self._is_neuron, *self._headings(names)]
+        ]
         for step in [self.start, *self.steps]:
             line = [str(step.number), row_names(step, longest)]
             if is_many:
                 line.append(self._moved(step))
+            elif self._is_neuron:
+                is_start = step.index is None
+                line += (
+                    [""] * 4
+                    if is_start
+                    else self._neuron_cells(step.index or 0, step.score, step.change)
+                )
             lines.append([*line, *self._figures(step, names, longest)])
         return lines
 
@@ -131,7 +184,13 @@ class TraceTable:
                 Text(visit.prediction),
                 Text(self._language("yes" if visit.updated else "no")),
             ]
+            if self._is_neuron:
+                change = self.steps[visit.step - 1].change if visit.updated else 0
+                v, *others = self._neuron_cells(visit.index, visit.score, change)
+                line = [*line[:2], v, *others, *line[3:]]
             lines.append(line + figures[visit.step])
+        if self._is_neuron:
+            lines[0][2:3], lines[1][2:3] = _NEURON_HEADS, [""] * 4
         return lines
 
     def _label(self, row: int) -> Any:
@@ -184,31 +243,44 @@ class TraceTable:
             [escape(cell) if isinstance(cell, Text) else cell for cell in line] for line in lines
         ]
 
+    def _tables(self, escape: Callable[[Any], str]) -> list[list[list[str]]]:
+        """The cells of any Gram matrix, and then those of the run."""
+        return [table for table in (self._gram_cells(), self._escaped(escape)) if table]
+
     def __repr__(self) -> str:
-        lines = self._escaped(printable)
-        widths = [max(map(width_of, column)) for column in zip(*lines, strict=True)]
-        table = ["  ".join(map(_aligned_right, line, widths)) for line in lines]
-        return "\n".join([*table, self._summary()])
+        tables = []
+        for lines in self._tables(printable):
+            widths = [max(map(width_of, column)) for column in zip(*lines, strict=True)]
+            tables.append("\n".join("  ".join(map(_aligned_right, line, widths)) for line in lines))
+        return "\n\n".join(tables) + "\n" + self._summary()
 
     def _repr_html_(self) -> str:
-        head, *body = self._escaped(lambda cell: html.escape(printable(cell)))
-        rows = [f"<tr><th>{'</th><th>'.join(head)}</th></tr>"]
-        rows += [f"<tr><td>{'</td><td>'.join(line)}</td></tr>" for line in body]
+        tables = ""
+        for head, *body in self._tables(lambda cell: html.escape(printable(cell))):
+            rows = [f"<tr><th>{'</th><th>'.join(head)}</th></tr>"]
+            rows += [f"<tr><td>{'</td><td>'.join(line)}</td></tr>" for line in body]
+            tables += f"<table>{''.join(rows)}</table>"
         # The class keeps a notebook from reading a label's dollar signs as mathematics.
         return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><table>{"".join(rows)}</table>'
+            f'<div class="tex2jax_ignore mathjax_ignore">{tables}'
             f"<p>{html.escape(self._summary())}</p></div>"
         )
 
     def to_markdown(self) -> str:
         """The table in Markdown, then how the run ended."""
-        head, *body = self._escaped(for_markdown)
-        table = (f"| {' | '.join(line)} |" for line in [head, ["---:"] * len(head), *body])
-        return "\n".join([*table, "", self._summary(for_markdown), ""])
+        lines = []
+        for head, *body in self._tables(for_markdown):
+            lines += [
+                *(f"| {' | '.join(line)} |" for line in [head, ["---:"] * len(head), *body]),
+                "",
+            ]
+        return "\n".join([*lines, self._summary(for_markdown), ""])
 
     def to_latex(self) -> str:
         """A LaTeX `tabular`, then how the run ended. Only Chinese needs a package, such as ctex."""
-        return "\n".join([*latex_table(self._cells()), "", self._summary(for_latex), ""])
+        tables = (table for table in (self._gram_cells(), self._cells()) if table)
+        lines = [line for table in tables for line in (*latex_table(table), "")]
+        return "\n".join([*lines, self._summary(for_latex), ""])
 
     def to_csv(self) -> str:
         """A line per update, or per visit, and a column per number, as floats at full precision.
@@ -277,15 +349,27 @@ def _numbered(title: str, value: Any) -> list[str]:
     return [title + "_".join(str(j + 1) for j in place) for place in np.ndindex(np.shape(value))]
 
 
-def latex_table(cells: list[list[str]]) -> list[str]:
-    """The lines of a `tabular`. The first cells are its headings."""
+def latex_table(cells: list[list[str]], is_ruled: bool = False) -> list[str]:
+    """The lines of a `tabular`. The first cells are its headings.
+
+    One that `is_ruled` is to be written in: it fills the page's width, with a box for each cell.
+    """
     head, *body = cells
-    lines = [rf"\begin{{tabular}}{{{'r' * len(head)}}}", r"\hline"]
+    columns, rule = "r" * len(head), ""
+    if is_ruled:
+        # A vector needs more room than a number.
+        shares = [max(2, cell.count(",") + 2) if "(" in cell else 1.5 for cell in body[0]]
+        widths = (
+            rf"p{{\dimexpr {0.99 * share / sum(shares):.3f}\linewidth-2\tabcolsep}}|"
+            for share in shares
+        )
+        columns, rule = "|" + "".join(widths), r" \hline"
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline"]
     lines += [" & ".join(_LATEX_HEADS.get(name, name) for name in head) + r" \\", r"\hline"]
     for first, *others in body:
         first = first if first.isdecimal() else _in_latex(first)
-        lines.append(" & ".join([first, *map(_in_latex, others)]) + r" \\")
-    return [*lines, r"\hline", r"\end{tabular}"]
+        lines.append(" & ".join([first, *map(_in_latex, others)]) + r" \\" + rule)
+    return [*lines, *([] if is_ruled else [r"\hline"]), r"\end{tabular}"]
 
 
 def _in_latex(cell: str) -> str:

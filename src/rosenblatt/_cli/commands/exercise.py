@@ -1,6 +1,7 @@
 """`rosenblatt exercise`"""
 
 import re
+from fractions import Fraction
 from pathlib import Path
 from typing import Annotated
 
@@ -10,10 +11,12 @@ from ..._base.catalogue import Language
 from ..._base.errors import InputError
 from ..._base.text import counted
 from ..._io.files.atomic import replacing
-from ..flags import Lang, with_flags
+from ..flags import AnyOrder, Lang, is_any_order, with_flags
 from ..writing.output import note
 
 MOST_UPDATES = 30
+ALGORITHMS = ("primal", "dual", "pocket", "error-correction")
+_SIGNED_NUMBER = r"-?(\d{1,3}(/[1-9]\d{0,2})?|\d{0,3}\.\d{1,4})"
 # A short positive number: a whole one or a fraction, a decimal, or one such as 2.0.
 _SHORT_NUMBER = r"[1-9]\d{0,2}(/[1-9]\d{0,2})?|\d{0,3}\.\d{0,3}[1-9]0*|[1-9]\.0+"
 
@@ -26,7 +29,7 @@ def exercise(
     count: Annotated[int, typer.Option(min=1, max=999, help="How many problems.")] = 30,
     updates: Annotated[str, typer.Option(metavar="N|A-B", help="Each one's updates.")] = "4-7",
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same set.")] = 0,
-    algorithm: Annotated[str, typer.Option(metavar="primal|dual|pocket")] = "primal",
+    algorithm: Annotated[str, typer.Option(metavar="|".join(ALGORITHMS))] = "primal",
     rows: Annotated[
         int | None, typer.Option(min=2, max=12, help="Points in each: 4, or 5 for Pocket.")
     ] = None,
@@ -37,6 +40,15 @@ def exercise(
     tie: Annotated[
         str | None, typer.Option(metavar="update|positive|negative", help="As in trace.")
     ] = None,
+    fit_intercept: Annotated[
+        bool, typer.Option(help="Without it, the line passes through the origin.")
+    ] = True,
+    coef_init: Annotated[str | None, typer.Option(metavar="W1,W2", help="The starting w.")] = None,
+    intercept_init: Annotated[str, typer.Option(metavar="B", help="The starting b.")] = "0",
+    shuffle: AnyOrder = None,
+    bound: Annotated[
+        bool, typer.Option("--bound", help="Also ask for R, γ and the bound.")
+    ] = False,
     lang: Lang = "en",
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier set.")] = False,
 ) -> None:
@@ -44,12 +56,26 @@ def exercise(
     language = Language(lang)
     is_pocket = algorithm == "pocket"
     rows = rows or (5 if is_pocket else 4)
-    tie = tie or ("positive" if is_pocket else "update")
-    if algorithm not in ("primal", "dual", "pocket"):
-        raise InputError("--algorithm must be primal, dual or pocket.")
-    if tie not in ("update", "positive", "negative") or (algorithm == "dual" and tie != "update"):
+    if algorithm not in ALGORITHMS:
+        raise InputError(f"--algorithm must be one of {', '.join(ALGORITHMS)}.")
+    own_tie = {"pocket": "positive", "error-correction": "negative"}.get(algorithm, "update")
+    tie = tie or own_tie
+    if tie not in ("update", "positive", "negative"):
+        raise InputError("--tie must be update, positive or negative.")
+    if tie != own_tie and algorithm in ("dual", "error-correction"):
+        raise InputError(f"With --algorithm {algorithm}, --tie must be {own_tie}.")
+    w = re.findall(r"[^\s,()]+", (coef_init or "").replace("−", "-"))
+    b = intercept_init.replace("−", "-")
+    if len(w) not in (0, width) or not all(re.fullmatch(_SIGNED_NUMBER, x) for x in [*w, b]):
         raise InputError(
-            "--tie must be update, positive or negative; and update for the dual form."
+            f"--coef-init takes {counted(width, 'short number')}, and --intercept-init one."
+        )
+    if any(map(Fraction, [*w, b])) and (algorithm == "dual" or bound):
+        raise InputError("The dual form and --bound are for a run that starts from zero.")
+    if (Fraction(b) and not fit_intercept) or (bound and is_pocket):
+        raise InputError(
+            "--intercept-init cannot go with --no-fit-intercept, nor --bound with Pocket, whose "
+            "problems are not separable."
         )
     if not re.fullmatch(_SHORT_NUMBER, eta0):
         raise InputError("--eta0 must be a short positive number, such as 2, 0.5 or 1/3.")
@@ -62,7 +88,9 @@ def exercise(
     )
     from ..._classroom.pages.exercises import write_sheets
 
-    conventions = Conventions(algorithm, eta0, tie)
+    conventions = Conventions(
+        algorithm, eta0, tie, fit_intercept, w, b, is_any_order(shuffle), bound
+    )
     drawn = make_exercises(conventions, count, update_counts, (rows, width), seed)
     exercises = {f"{number:03}": problem for number, problem in enumerate(drawn, 1)}
     texts = {MANIFEST: manifest_text(conventions, exercises)}  # of the files to write, by name

@@ -10,9 +10,9 @@ import typer
 from ..._base.catalogue import Language
 from ..._base.errors import InputError
 from ..._base.options import FileOptions
-from ..._base.text import counted
-from ..flags import Lang, Overwrite, output_option, with_flags
-from ..writing.output import destination, note, table_suffix
+from ..._base.text import printable
+from ..flags import AnyOrder, Lang, Overwrite, is_any_order, output_option, with_flags
+from ..writing.output import note
 from ..writing.overwriting import check_outputs, protect
 
 COLUMNS = [
@@ -24,6 +24,9 @@ COLUMNS = [
     "follow_through",
     "lines",
     "comment",
+    "cell",
+    "points",
+    "out_of",
 ]
 
 
@@ -35,6 +38,7 @@ def mark(
     ],
     output: Annotated[str | None, output_option("Write the marks here.")] = None,
     encoding: Annotated[str, typer.Option(help="Of the answers.")] = FileOptions().encoding,
+    shuffle: AnyOrder = None,
     lang: Lang = "en",
     overwrite: Overwrite = False,
 ) -> None:
@@ -49,49 +53,51 @@ def mark(
 
     from ..._classroom.homework.exercises import read_manifest
     from ..._classroom.homework.marking import mark_answer
+    from ..writing.writers import write_table
 
     conventions, exercises = read_manifest(Path(folder))
+    any_order = is_any_order(shuffle) or conventions.any_order
     marks: list[dict[str, Any]] = []
     for path in sorted(root.rglob("*")):
         name = path.relative_to(root)
-        is_hidden = any(segment.startswith((".", "__MACOSX")) for segment in name.parts)
+        is_hidden = any(segment.startswith((".", "__MACOSX", "~$")) for segment in name.parts)
         if not path.is_file() or is_hidden:
             continue
         line: dict[str, Any] = {"answer": name.as_posix()}
         marks.append(line)
         try:
-            line["problem"] = problem = _problem_named_in(name, exercises)
+            line["problem"] = problem = _problem_named_in(name, exercises, language)
             key = exercises[problem].key(conventions, language)
-            result = mark_answer(str(path), encoding, key, np.array(exercises[problem].X))
+            result = mark_answer(
+                str(path), encoding, key, np.array(exercises[problem].X), any_order
+            )
             comment = language.space.join(result.sentences(key, language))
             line |= result.figures() | {"comment": comment}
-        except (InputError, OSError) as error:
-            line |= {"cause": "unreadable", "comment": str(error)}
+        except OSError as error:
+            line |= {
+                "cause": "unreadable",
+                "comment": language("answer_unopened", reason=error.strerror),
+            }
+        except (
+            InputError
+        ) as error:  # the mark already names the file, without the teacher's folders
+            line |= {
+                "cause": "unreadable",
+                "comment": str(error).removeprefix(f"{printable(path)}: "),
+            }
     right = sum(line.get("correct", False) for line in marks)
     unread = sum(line.get("cause") == "unreadable" for line in marks)
-    summary = f"Of {counted(len(marks), 'answer')}, {right:,} right and {unread:,} unreadable."
-    unanswered = exercises.keys() - {line.get("problem") for line in marks}
-    marks += [{"problem": problem, "cause": "no_answer"} for problem in sorted(unanswered)]
-    _write_marks(marks, output)
-    note(f"{summary} No answer came for {counted(len(unanswered), 'problem')}.")
+    count = len(marks)
+    unanswered = sorted(exercises.keys() - {line.get("problem") for line in marks})
+    marks += [
+        {"problem": name, "cause": "no_answer", "comment": language("no_answer")}
+        for name in unanswered
+    ]
+    write_table(output, {column: [line.get(column) for line in marks] for column in COLUMNS})
+    note(language("marked_all", count=count, right=right, unread=unread, missing=len(unanswered)))
 
 
-def _write_marks(marks: list[dict[str, Any]], output: str | None) -> None:
-    from ..writing.writers import writer_for
-
-    with destination(output) as out:
-        writer = writer_for(out, table_suffix(output), as_json=False, jsonl=False)
-
-        def cell(value: Any) -> Any:
-            if isinstance(value, bool):
-                return writer.truth(value)
-            return writer.text(value) if isinstance(value, str) else value
-
-        writer.write(COLUMNS, [[cell(line.get(column)) for line in marks] for column in COLUMNS])
-        writer.finish(COLUMNS)
-
-
-def _problem_named_in(path: Path, names: Collection[str]) -> str:
+def _problem_named_in(path: Path, names: Collection[str], say: Language) -> str:
     """The one problem whose number is in the file's name, or else in its folder's."""
     for segment in reversed(path.parts):
         numbers = re.findall(r"[0-9]+", segment)
@@ -102,4 +108,4 @@ def _problem_named_in(path: Path, names: Collection[str]) -> str:
             return problems.pop()
         if problems:
             break
-    raise InputError("Its name must hold the number of one problem, as 007-ann.csv does.")
+    raise InputError(say("answer_unnamed"))

@@ -1,5 +1,6 @@
 """`rosenblatt separable`"""
 
+import contextlib
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -28,6 +29,12 @@ def separable(
     fewest_errors: Annotated[
         bool, typer.Option("--fewest-errors", help="Which rows spoil it? It searches for 10 s.")
     ] = False,
+    permutations: Annotated[
+        int, typer.Option(min=0, metavar="N", help="How many of N random relabellings are too?")
+    ] = 0,
+    group: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Relabel this column's groups whole.")
+    ] = None,
     fit_intercept: Annotated[
         bool, typer.Option(help="Without it, the hyperplane passes through the origin.")
     ] = True,
@@ -65,6 +72,8 @@ def separable(
         raise InputError(
             "--joint asks about all the classes at once, so it cannot go with --pairs."
         )
+    if permutations and (quasi or fewest_errors or verify):
+        raise InputError("--permutations cannot go with --quasi, --fewest-errors or --verify.")
     if output and quasi:
         raise InputError("--quasi finds a direction, not a model, so it cannot go with -o.")
     language = Language(lang)
@@ -72,20 +81,25 @@ def separable(
     protect(overwrite, model=output, certificate=certificate, page=report)
     from ..._core.training.monitor import Monitor
     from ..._proofs import problems as separability
-    from ..._proofs.answers import Topic, answer, model_of
+    from ..._proofs.answers import Topic, add_chance, answer, model_of
     from ..._proofs.certificates import Certificate, write_certificate
     from ..._tables.data.plan import Plan
+    from ..._tables.data.sources import FileData
     from ..._tables.saving.model_file import write_model
     from ..loading import read_dataset
 
     proofs = Certificate(verify) if verify else None
     plan = Plan(
-        replace(columns, scale=False),
+        replace(columns, scale=False, group=group),
         merge_labels,
         traits=frozenset({"proof"}),
         as_stored=proofs.encoding_of if proofs else None,
     )
-    dataset = read_dataset(data, file, plan, keep_digits=True)
+    with contextlib.ExitStack() as stack:
+        source = FileData(data, file, stack)
+        if group is not None:
+            plan = replace(plan, splitter=source.splitter(plan, 0.0, scrambles=False))
+        dataset = read_dataset(source.path, file, plan, keep_digits=True)
     if proofs:
         claims = proofs.claims(dataset.encoding.width)
         checks = separability.check(claims, dataset, language, pairs, joint)
@@ -104,6 +118,8 @@ def separable(
     with Monitor("Deciding", PROGRESS_AFTER) as monitor:
         for question in questions:
             findings.append(answer(question, topic, fit_intercept, time_limit))
+            if permutations:
+                add_chance(findings[-1], permutations, time_limit)
             monitor.advance(len(findings), len(questions))
     if certificate:
         write_certificate(certificate, [finding.claim() for finding in findings])

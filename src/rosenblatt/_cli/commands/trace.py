@@ -266,6 +266,8 @@ def _figures(run: "Trace") -> dict[str, Any]:
     figures = {"classes": run.classes.tolist(), "updates": len(run)}
     for name in ("converged", "stop_reason", "truncated", "cycle", "exact"):
         figures[name] = getattr(run, name)
+    if run.gram is not None:
+        figures["gram"] = _plain(run.gram)
     figures["steps"] = ({name: _plain(getattr(step, name)) for name in names} for step in run.steps)
     if run.visits is not None:
         figures["visits"] = (

@@ -16,6 +16,7 @@ from ..flags import (
     Overwrite,
     Report,
     output_option,
+    pairs_of,
     with_flags,
 )
 from ..writing.output import note, table_suffix
@@ -35,6 +36,13 @@ def train(
     ] = None,
     cv: Annotated[
         int | None, typer.Option(min=2, metavar="K", help="Also cross-validate, on so many folds.")
+    ] = None,
+    permutations: Annotated[
+        int, typer.Option(min=0, metavar="N", help="With --cv: test it against random labels.")
+    ] = 0,
+    notes: Annotated[
+        list[str] | None,
+        typer.Option("--note", metavar="KEY=VALUE", help="Keep this in the model."),
     ] = None,
     suspects: Annotated[
         str | None, typer.Option(metavar="FILE", help="List the rows whose label seems wrong.")
@@ -78,6 +86,11 @@ def train(
         raise InputError("--holdout takes a share between 0 and 1, and cannot go with --test.")
     if not checkpoint_every >= 0:
         raise InputError("--checkpoint-every must be a number of seconds.")
+    if permutations and (not cv or from_model or features.auto):
+        raise InputError(
+            "--permutations needs --cv, and cannot go with --auto or --from-model, which have "
+            "already used the true labels."
+        )
     if resume and not checkpoint:
         raise InputError("--resume needs --checkpoint FILE.")
     if data == test == "-":
@@ -123,6 +136,8 @@ def train(
         checkpoint_every=checkpoint_every,
         dashboard=dashboard,
         cv=cv,
+        permutations=permutations,
+        notes=pairs_of(notes, "--note", "owner=support"),
         suspects=suspects,
         stream=stream,
         checkpoint=checkpoint,

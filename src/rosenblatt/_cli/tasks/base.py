@@ -46,7 +46,9 @@ class Training(CommandRequest):
     merge_labels: bool
     checkpoint_every: float
     dashboard: bool
+    notes: dict[str, str]
     cv: int | None = None
+    permutations: int = 0
     suspects: str | None = None
     stream: bool = False
     checkpoint: str | None = None
@@ -81,6 +83,16 @@ class Predicting(CommandRequest):
         return writes_folder(self.data, self.output)
 
 
+@dataclass(kw_only=True)
+class Evaluating(CommandRequest):
+    """The flags of `evaluate`."""
+
+    report: str | None
+    as_json: bool
+    all_classes: bool
+    by: str | None = None
+
+
 class Task:
     """How one kind of model is trained, used, measured and described."""
 
@@ -102,9 +114,7 @@ class Task:
     def predict(self, saved: Saved, request: Predicting) -> None:
         raise NotImplementedError
 
-    def evaluate(
-        self, saved: Saved, request: CommandRequest, report: str | None, as_json: bool
-    ) -> None:
+    def evaluate(self, saved: Saved, request: Evaluating) -> None:
         raise NotImplementedError
 
     def describe(self, saved: Saved, top: int, as_json: bool) -> None:

@@ -18,6 +18,7 @@ from ..._io.columns.cells import Cells
 from ..._io.columns.convert import Converter
 from ..._io.columns.labels import Labels
 from ..._io.columns.lists import are_indicators
+from ..._io.files.digest import base_name
 from ..._io.files.pipe import Pipe, is_pipe
 from ..._io.formats.json_lines import JsonLines, cell_of, parse_records
 from ..._io.reader import Reader, name_of, naming
@@ -85,6 +86,7 @@ class LearnJob:
 
         A bad row ends the reading of a file, and then nothing more is saved.
         """
+        self.owner.source_name = base_name(data)
         schema: Schema | Callable[[Source], Schema]
         if self.stream:
             schema = self.stream.reader.schema

@@ -13,9 +13,9 @@ from ..._tables.results.inspection import inspection
 from ..._tables.results.wording import decisions_of, evaluation_summary, result_lines
 from ..._tables.saving.saved import Saved
 from ..loading import TERMINAL
-from ..writing.output import PROGRESS_AFTER, destination, note, say, say_json, show, table_suffix
-from ..writing.writers import writer_for
-from .base import CommandRequest, Predicting, Task, Training
+from ..writing.output import PROGRESS_AFTER, note, say, say_json, show
+from ..writing.writers import write_table
+from .base import Evaluating, Predicting, Task, Training
 from .table_answers import Answering
 from .table_job import (
     data_of,
@@ -49,6 +49,7 @@ class TableTask(Task):
                 request.output.save_last(saved)
             shows_auc = bool(request.report or not request.as_json) and not request.test
             results = run.results(sample_size, shows_auc)
+            p_value = run.p_value(results["cv"]) if request.permutations else None
             if request.test:
                 results["test"] = measure_test_file(owner, request, TERMINAL, sample_size)
             if request.suspects:
@@ -59,11 +60,16 @@ class TableTask(Task):
             model_report(request.data, saved, results, True, run.curve).save(request.report)
 
         if request.as_json:
-            say_json(
-                _training_figures(saved, dataset, results, chosen_flags) | {"recipe": recipe_flags}
-            )
-        else:
-            _say_training(saved, dataset, results, request.cv)
+            values = _training_figures(saved, dataset, results, chosen_flags)
+            values["recipe"] = recipe_flags
+            if request.cv:
+                values["cv_folds"] = run.fold_accuracies
+            say_json(values | ({"p_value": p_value} if p_value else {}))
+            return
+        _say_training(saved, dataset, results, run.fold_accuracies)
+        if p_value:
+            relabellings = counted(request.permutations, "random relabelling")
+            say(f"Against {relabellings}, the cross-validated accuracy has p = {p_value:.3g}.")
 
     def predict(self, saved: Saved, request: Predicting) -> None:
         if request.by_parts:
@@ -77,17 +83,16 @@ class TableTask(Task):
         if summary := answering.summary():
             note(summary)
 
-    def evaluate(
-        self, saved: Saved, request: CommandRequest, report: str | None, as_json: bool
-    ) -> None:
+    def evaluate(self, saved: Saved, request: Evaluating) -> None:
         owner = TableClassifier(saved)
         reader = labelled_file(owner, request.data, request.file, TERMINAL)
-        result = owner.evaluate(reader, TERMINAL, SAMPLE_SIZE if report else 0)
-        if report:
+        sample_size = SAMPLE_SIZE if request.report else 0
+        result, slices = owner.evaluate_by(reader, TERMINAL, request.by, sample_size)
+        if request.report:
             from ..._tables.results.report import model_report
 
-            model_report(request.data, saved, {"test": result}, trained=False).save(report)
-        show(evaluation_summary(result), as_json)
+            model_report(request.data, saved, {"test": result}, trained=False).save(request.report)
+        show(evaluation_summary(result, slices, request.all_classes), request.as_json)
 
     def describe(self, saved: Saved, top: int, as_json: bool) -> None:
         show(inspection(saved, top), as_json)
@@ -107,13 +112,8 @@ def _note_outcome(saved: Saved, chosen_flags: list[str] | None) -> None:
 
 def _write_suspects(path: str, suspects: list[tuple[str, str, str, float]]) -> None:
     """List the rows whose label seems wrong in a file."""
-    with destination(path) as out:
-        writer = writer_for(out, table_suffix(path), as_json=False, jsonl=False)
-        names = ["line", "label", "prediction", "margin"]
-        for line, label, prediction, margin in suspects:
-            cells = [*map(writer.text, (line, label, prediction)), margin]
-            writer.write(names, [[cell] for cell in cells])
-        writer.finish(names)
+    names = ["line", "label", "prediction", "margin"]
+    write_table(path, {name: [row[j] for row in suspects] for j, name in enumerate(names)})
     note(f"Listed {counted(len(suspects), 'row')} with a disputed label in {path}.")
 
 
@@ -147,7 +147,7 @@ def _training_figures(
 
 
 def _say_training(
-    saved: Saved, dataset: Dataset, results: dict[str, Results], folds: int | None
+    saved: Saved, dataset: Dataset, results: dict[str, Results], folds: list[float]
 ) -> None:
     """Print, in words, what was trained and how well it does."""
     encoding = saved.table_encoding()
@@ -160,6 +160,8 @@ def _say_training(
     say(saved.model.record.summary(), *decisions_of(saved))
     if saved.pruning:
         say(saved.pruning.summary("row", "precision at 1" if multi_label else "accuracy"))
-    titles = {"train": "Train", "cv": f"Cross-validated ({folds} folds)", "test": "Test"}
+    titles = {"train": "Train", "cv": f"Cross-validated ({len(folds)} folds)", "test": "Test"}
     for name, result in results.items():
         say(*result_lines(titles[name], result, is_main=name != "train" or len(results) == 1))
+        if name == "cv":
+            say(f"  By fold: {', '.join(f'{accuracy:.4f}' for accuracy in folds)}.")

@@ -52,6 +52,8 @@ def run_options_of(request: Training) -> RunOptions:
         merge_labels=request.merge_labels,
         holdout=request.holdout or 0.0,
         cv=request.cv,
+        permutations=request.permutations,
+        notes=request.notes,
         suspects=bool(request.suspects),
         curve=bool(request.report),
         curve_tester=measure_quietly if request.test and can_be_read_again(request.test) else None,

@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,10 @@ from ..._base.settings import changed_values, settings_of
 from ..._base.text import listed, printable
 from ..._core.training.monitor import Monitor
 from ..._core.training.start import seed_of
+from ..._io.files.digest import base_name, digest_of
 from ..._io.files.pipe import Pipe, is_pipe
 from ..._io.files.text_file import TextFile
+from ..._runtime.provenance import Provenance
 from ..._runtime.tagging.lexicon import kind_of
 from ..._tables.saving.saved import Saved
 from ..._tagging.evaluation import TagEvaluation, Tagged, in_batches
@@ -30,7 +33,7 @@ from ..._tagging.wording import (
     title_of,
 )
 from ..writing.output import PROGRESS_AFTER, destination, note, say, say_json, show
-from .base import CommandRequest, Predicting, Task, Training
+from .base import Evaluating, Predicting, Task, Training
 
 
 class TaggingTask(Task):
@@ -67,6 +70,13 @@ class TaggingTask(Task):
         with Monitor(delay=0 if settings.verbose else PROGRESS_AFTER) as monitor:
             kind = kind_of(sentences) or "words"
             saved = train_within_size(settings, kind, *splits["train"], monitor, earlier_tagger)
+        if not saved.max_size:  # a pruned tagger has no bytes to spare
+            lineage = (earlier.lineage if earlier else Provenance()).noting(request.notes)
+            rows = sum(map(len, splits["train"][1]))
+            name, digest = base_name(request.data), digest_of(request.data)
+            saved.provenance = replace(lineage, data=name, rows=rows, digest=digest)
+        elif request.notes:
+            raise InputError("--note cannot go with --max-size for a tagger.")
         model = saved.tagger
         if columns := source.columns:
             model.column, model.width = columns.label, columns.width
@@ -83,12 +93,10 @@ class TaggingTask(Task):
         else:
             _say_training(saved, results)
 
-    def evaluate(
-        self, saved: Saved, request: CommandRequest, report: str | None, as_json: bool
-    ) -> None:
+    def evaluate(self, saved: Saved, request: Evaluating) -> None:
         result = _measure(saved.tagger, request.data, request.file)
-        _report(report, request.data, saved, {"test": result}, _sentences_of(request.data))
-        show(evaluation_summary(result), as_json)
+        _report(request.report, request.data, saved, {"test": result}, _sentences_of(request.data))
+        show(evaluation_summary(result), request.as_json)
 
     def predict(self, saved: Saved, request: Predicting) -> None:
         model = saved.tagger

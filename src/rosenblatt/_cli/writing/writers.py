@@ -2,10 +2,12 @@
 
 import csv
 import json
+from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
 from ..._base.text import for_spreadsheet, printable
 from ..._runtime.answers import CellStyle
+from .output import destination, table_suffix
 
 
 class CsvWriter(CellStyle):
@@ -93,3 +95,21 @@ def writer_for(out: IO[str], suffix: str, as_json: bool, jsonl: bool) -> Writer:
     if jsonl or suffix in (".jsonl", ".ndjson"):
         return JsonLinesWriter(out)
     return CsvWriter(out, "\t" if suffix == ".tsv" else ",")
+
+
+def write_table(
+    path: str | None, columns: Mapping[str, Sequence[Any]], header: bool = True
+) -> None:
+    """Write whole columns to a file or to standard output, in the format that the name says."""
+    with destination(path) as out:
+        writer = writer_for(out, table_suffix(path), as_json=False, jsonl=False)
+        if isinstance(writer, CsvWriter):
+            writer.has_header = not header
+
+        def cell(value: Any) -> Any:
+            if isinstance(value, bool):
+                return writer.truth(value)
+            return writer.text(value) if isinstance(value, str) else value
+
+        writer.write(list(columns), [list(map(cell, column)) for column in columns.values()])
+        writer.finish(list(columns))

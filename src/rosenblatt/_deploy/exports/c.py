@@ -62,7 +62,7 @@ def write(request: ExportRequest) -> Exported:
     text_files = ["unicode", "text"] if model.bags else []
     files = ["cells", *text_files, *(["dates"] if model.parts else []), "table", "main"]
     sections = [
-        opening_comment(model, usage, "//"),
+        opening_comment(model, request.saved.provenance, usage, "//"),
         _renamed(_settings(model, longest_key), prefix),
         "enum {\n    " + ",\n    ".join(columns) + "\n};\n",
         _renamed(runtime_text("types.h"), prefix),

@@ -33,7 +33,7 @@ def write(request: ExportRequest) -> Exported:
     data = vars(model) | changes | {"classes": list(map(_exact_label, model.classes))}
     literal = as_json(data).replace("\\", "\\\\").replace("'", "\\'")
     sections = [
-        opening_comment(model, script_usage(model), "//"),
+        opening_comment(model, request.saved.provenance, script_usage(model), "//"),
         *(_MODULE_SYNTAX.sub("", runtime_text(f"{name}.mjs")).lstrip() for name in files),
         f"const model = load(JSON.parse('{literal}'));",
         f"export const {{ {', '.join(['classes', *model.outputs])} }} = model;\n",

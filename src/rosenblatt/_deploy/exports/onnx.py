@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.errors import InputError
+from ..._base.text import printable
 from ..._core.models.base import Model
 from ..._core.models.kernel import KernelModel
 from ..._core.models.matrices import dense
@@ -63,6 +64,7 @@ def onnx_of(saved: Saved) -> Any:
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 3)],
         ir_version=8,
         producer_name="rosenblatt",
+        doc_string="\n".join(map(printable, saved.provenance.sentences())),
     )
 
 

@@ -23,7 +23,7 @@ def write(request: ExportRequest) -> Exported:
     bundle.add(RUNTIMES / file, class_name)
     offers = ["classes", *model.outputs]
     sections = [
-        opening_comment(model, script_usage(model), "#"),
+        opening_comment(model, request.saved.provenance, script_usage(model), "#"),
         "\n".join(sorted({"import json", *bundle.imports})) + f"\n\n__all__ = {offers}\n",
         *(f"\n{source}\n" for source in bundle.definitions),
         f"\n_model = {class_name}(json.loads({as_json(model)!r}))",

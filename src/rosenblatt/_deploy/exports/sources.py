@@ -9,6 +9,7 @@ from typing import Any
 
 from ... import __version__
 from ..._base.text import counted, printable
+from ..._runtime.provenance import Provenance
 from ..._tables.saving.saved import Saved
 from .portable import Portable, portable_of
 from .portable_tagger import PortableTagger, portable_tagger
@@ -61,7 +62,9 @@ def _listing(entries: Iterable[str]) -> list[str]:
     return [*lines[:MOST_LISTED], f"  and {len(lines) - MOST_LISTED:,} more"]
 
 
-def opening_comment(model: Portable | PortableTagger, usage: str, mark: str) -> str:
+def opening_comment(
+    model: Portable | PortableTagger, provenance: Provenance, usage: str, mark: str
+) -> str:
     """What the model is, how to call it, and its columns. Each line starts with `mark`."""
     classes = counted(len(model.classes), "class", "classes")
     lines = [f"A perceptron of {classes}, exported by rosenblatt {__version__}.", ""]
@@ -70,6 +73,8 @@ def opening_comment(model: Portable | PortableTagger, usage: str, mark: str) -> 
         columns = (f"{for_comment(column.name)}: {column.kind}" for column in model.columns)
         lines += ["", "Columns:", *_listing(columns)]
     lines += ["", "Classes:", *_listing(map(for_comment, model.classes))]
+    if facts := provenance.sentences():
+        lines += ["", "Provenance:", *_listing(map(for_comment, facts))]
     return "".join(f"{mark} {line}".rstrip() + "\n" for line in lines)
 
 

@@ -44,7 +44,11 @@ def write(request: ExportRequest) -> Exported:
     named = {dialect.identifier(name): value for name, value in outputs.items()}
     usage = _USAGE.format(dialect=request.dialect, table=for_comment(request.table))
     select = dialect.query(table, query.prefix, list(query.steps.values()), named)
-    comment = opening_comment(model, usage, "--").encode("ascii", "backslashreplace").decode()
+    comment = (
+        opening_comment(model, request.saved.provenance, usage, "--")
+        .encode("ascii", "backslashreplace")
+        .decode()
+    )
     return Exported(f"{comment}{select}\n".encode(), names, [*outputs])
 
 

@@ -6,9 +6,11 @@ from collections.abc import Mapping
 
 from starlette.exceptions import HTTPException
 
-# A host that is an IP address, a name without dots, or under .localhost, with any port. No site
-# can own one of those. Any other name may be that of a site which points it at this server.
-_NO_SITE = re.compile(rb"([0-9.]+|\[[0-9a-f:.]+\]|[\w-]*|.+\.localhost)(:[0-9]+)?", re.IGNORECASE)
+# A host that is an IP address, a name without dots, or under a reserved domain, with any port. No
+# site can own one of those. Any other name may be that of a site which points it at this server.
+_NO_SITE = re.compile(
+    rb"([0-9.]+|\[[0-9a-f:.]+\]|[\w-]*|.+\.(localhost|internal|local))(:[0-9]+)?", re.IGNORECASE
+)
 
 
 def require_access(raw_headers: list[tuple[bytes, bytes]], token: str | None) -> None:

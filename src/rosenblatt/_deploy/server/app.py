@@ -13,7 +13,7 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from ..._base.errors import InputError
@@ -60,6 +60,7 @@ class Application(Starlette):
         ]
         handlers: Any = {HTTPException: _refusal}
         super().__init__(routes=routes, exception_handlers=handlers, lifespan=_closing)
+        self.router.redirect_slashes = False  # `_refusal` redirects, with the client's own scheme
 
     def close(self) -> None:
         """Save what has been learnt, and let go of the file."""
@@ -72,6 +73,7 @@ class Application(Starlette):
             started = time.perf_counter()
             status = 500  # unless the request gets an answer or a refusal
             try:
+                self.keeper.follow_fork()
                 if not is_public:
                     require_access(request.scope["headers"], self.token)
                 response = await handle(request)
@@ -94,9 +96,15 @@ class Application(Starlette):
         def predict(records: list[Any]) -> list[Answer]:
             return service.predict(records, extras)
 
-        if len(body) > QUICK_BYTES:
-            return await run_in_threadpool(self._respond, service, predict, body)
-        return self._respond(service, predict, body)
+        if len(body) <= QUICK_BYTES and not self.saver:
+            return self._respond(service, predict, body)
+        # The event loop never waits for a learning model's lock, or for the copy that explains.
+        if len(body) <= QUICK_BYTES and not extras.explain and service.lock.acquire(blocking=False):
+            try:
+                return self._respond(service, predict, body)
+            finally:
+                service.lock.release()
+        return await run_in_threadpool(self._respond, service, predict, body)
 
     async def _learn(self, request: Request) -> Response:
         if not self.saver:
@@ -126,15 +134,23 @@ class Application(Starlette):
     async def _openapi(self, request: Request) -> Response:
         label_key = self.saver.service.label_key if self.saver else None
         root = request.scope.get("root_path", "")
-        return _json_response(openapi(self.keeper.service, label_key, bool(self.token), root))
+        service = self.keeper.service
+        return _json_response(
+            await run_in_threadpool(openapi, service, label_key, bool(self.token), root)
+        )
 
     async def _health(self, request: Request) -> Response:
         """Say whether the model and its file are in step.
 
-        Anyone may ask, so what the problem is goes only to the log.
+        Anyone may ask, so what the problem is goes only to the log, and the provenance only to a
+        client that may use the model.
         """
         status = "stale" if self.keeper.problem else "ok"
-        return _json_response({"status": status, "checksum": self.keeper.checksum})
+        health: dict[str, Any] = {"status": status, "checksum": self.keeper.checksum}
+        with contextlib.suppress(HTTPException):
+            require_access(request.scope["headers"], self.token)
+            health["provenance"] = self.keeper.provenance.state()
+        return _json_response(health)
 
 
 @contextlib.asynccontextmanager
@@ -170,6 +186,13 @@ def _json_response(
 
 
 async def _refusal(request: Request, error: HTTPException) -> Response:
+    path = request.url.path
+    if error.status_code == 404 and path.endswith(
+        tuple(f"{route.path}/" for route in request.app.routes)
+    ):
+        scheme = request.headers.get("x-forwarded-proto", "").partition(",")[0].strip().lower()
+        scheme = scheme if scheme in ("http", "https") else request.url.scheme
+        return RedirectResponse(request.url.replace(path=path[:-1], scheme=scheme))
     return _json_response({"error": error.detail}, error.status_code, error.headers)
 
 

@@ -56,6 +56,9 @@ class ShapeCheck:
 
 async def read_body(request: Request) -> bytearray:
     """Read a request's body, and refuse it as soon as it passes a limit."""
+    if request.headers.get("content-encoding", "identity").lower() not in ("identity", ""):
+        message = "The body must not be compressed."
+        raise HTTPException(415, message, {"Accept-Encoding": "identity"})
     declared = request.headers.get("content-length", "")
     if declared.isdecimal() and float(declared) > MAX_BYTES:
         raise HTTPException(413, _TOO_LARGE)

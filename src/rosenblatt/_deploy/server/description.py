@@ -46,6 +46,7 @@ def record_schema(encoding: RowEncoding) -> JsonSchema:
     if categories := encoding.operation(Categories.name):
         for name, vocabulary in zip(categories.columns, categories.vocabularies, strict=True):
             columns[name]["examples"] = [word for word in vocabulary.words[:EXAMPLES] if word]
+            columns[name]["x-all-listed"] = len(vocabulary.words) <= EXAMPLES
     return {"type": "object", "properties": columns}
 
 
@@ -66,10 +67,12 @@ def openapi(service: "Service", label_key: str | None, needs_token: bool, root: 
     prediction = {"anyOf": [_named("Class"), _list_of(_named("Class"))]}
     schemas = {
         "Record": service.record_schema(),
-        "Class": _STRING | {"examples": service.labels},
+        "Class": _STRING | {"examples": service.labels, "x-several": service.multi_label},
         "Answer": _object_with("prediction", prediction),
         "Error": _object_with("error", _STRING),
     }
+    if service.calibration and (len(service.labels) == 2 or service.multi_label):
+        schemas["Class"]["x-threshold"] = service.calibration.threshold
     if label_key is not None:
         schemas["Labelled"] = {"allOf": [_named("Record"), _object_with(label_key, _LABEL)]}
         summary = "Learn labelled records. The answers are from before each was learnt."

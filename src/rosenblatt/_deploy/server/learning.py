@@ -1,5 +1,6 @@
 """A server that learns from labelled records, and saves what it has learnt."""
 
+import contextlib
 import functools
 import math
 import os
@@ -20,6 +21,7 @@ from ..._core.models.base import Model
 from ..._io.columns.labels import Labels, RowLabels
 from ..._io.files.atomic import replacing
 from ..._runtime.answers import NO_EXTRAS, Answer, AnswerColumns, Extras
+from ..._runtime.calibration import Calibration
 from ..._runtime.model_file import checksum_in
 from ..._runtime.operations.base import Row
 from ..._runtime.schema import INDEXED
@@ -50,6 +52,7 @@ class LearningService(Service):
         self.stream = owner.learn_in(owner.next_stream(Recipe(saved.algorithm), log.info))
         self.learner = self.stream.learner
         self.lock = owner.lock
+        self.multi_label = saved.model.multi_label
         self.metrics = metrics
         self.learner.answer = self._answers
         self.text_labels = TextLabels(self.learner)
@@ -160,6 +163,10 @@ class LearningService(Service):
             return set(prediction) == {spellings[member] for member in label}
         return prediction == spellings[label]
 
+    @property
+    def calibration(self) -> Calibration | None:  # type: ignore[override]
+        return self.learner.calibration
+
     def record_schema(self) -> description.JsonSchema:
         return description.record_schema(self.owner.saved.table_encoding())
 
@@ -168,6 +175,16 @@ def _within(answers: list[Answer], familiar: list[bool]) -> list[Answer]:
     for answer, is_familiar in zip(answers, familiar, strict=False):
         answer["confident"] &= is_familiar
     return answers
+
+
+def _warm_up(owner: TableClassifier) -> None:
+    """Teach a model that is then thrown away, so that no request waits for the compiler."""
+    service = LearningService(owner, Metrics())
+    empty = dict.fromkeys(owner.schema.kinds)
+    records = [empty | {service.label_key: label} for label in service.labels[:2]]
+    with contextlib.suppress(InputError):
+        service.learn(records[:1])
+        service.learn(records)
 
 
 def _require_replaceable(path: str) -> None:
@@ -201,17 +218,23 @@ class Saver(Keeper):
         try:
             _require_replaceable(path)
             self.destination = Destination(path)
-            self.service = LearningService(TableClassifier.load(path), metrics)
+            owner = TableClassifier.load(path)
+            self.provenance = owner.saved.provenance
+            _warm_up(TableClassifier.load(path))
+            self.service = LearningService(owner, metrics)
         except BaseException:
             self.file_lock.release()
             raise
         self.checksum = checksum_in(path)
-        self.process = os.getpid()
         self.rows_saved = 0
         self.seconds_to_save = 0.0  # how long the last save took
         self.saving = threading.Lock()
         metrics.follow_learning()
         self.start()
+
+    def follow_fork(self) -> None:
+        if self.process != os.getpid():
+            self.report("This process was forked from the one that learns. Do not use --preload.")
 
     def learn(self, records: list[Any], new_class: bool = False) -> list[Answer]:
         """Learn the records, but acknowledge nothing that could not be saved."""
@@ -255,7 +278,7 @@ class Saver(Keeper):
                 saved = self.service.owner.saved
             if not self.destination.save(saved):
                 self.problem = None
-            self.checksum = checksum_in(self.destination.path)
+            self.checksum, self.provenance = checksum_in(self.destination.path), saved.provenance
             self.rows_saved = rows
             self.seconds_to_save = time.monotonic() - started
 

@@ -1,6 +1,10 @@
 // The form for a served model. It is built from the server's description, and writes only text.
 
 const REASONS = 12;
+const NEW_CLASS = " "; // no class has this name, as labels are trimmed
+// A token is a word, with any apostrophes, hyphens and periods inside it, or one other character.
+const TOKEN = /[\p{L}\p{N}\p{M}]+(?:(?:['’.-]|(?<=\d)[,:](?=\d))[\p{L}\p{N}\p{M}]+)*|\S/gu;
+let isBusy = false;
 /** @type {any} */
 let description;
 /** @type {Map<string, HTMLInputElement | HTMLTextAreaElement>} */
@@ -42,18 +46,32 @@ function addField(name, isLong, examples = []) {
   fields.set(name, input);
 }
 
-async function buildForm() {
+/** Fetches the description again, as the model may have been replaced. It keeps what was typed. */
+async function refresh() {
+  const before = description && JSON.stringify(schemas().Record);
   description = await ask("openapi.json");
+  if (JSON.stringify(schemas().Record) === before) return;
+  const typed = new Map([...fields].map(([name, input]) => [name, input.value]));
   fields.clear();
+  document.querySelector("main")?.append(byId("error"));
   byId("fields").replaceChildren();
   const { properties } = schemas().Record;
   if (!properties) addField(takesJson() ? "A record, as JSON" : "A sentence", true);
   for (const [name, column] of Object.entries(properties ?? {})) {
     addField(name, ["text", "vector"].includes(column.description), column.examples);
   }
-  const classes = /** @type {string[]} */ (schemas().Class.examples);
-  byId("classes").replaceChildren(...classes.map((label) => new Option(label)));
+  for (const [name, input] of fields) input.value = typed.get(name) ?? "";
   byId("record").hidden = false;
+}
+
+/** Offers the classes as a choice. The last option is for a class that the model lacks. */
+function offerClasses() {
+  const classes = /** @type {string[]} */ (schemas().Class.examples);
+  const options = classes.map((label) => new Option(label, label));
+  byId("label").multiple = schemas().Class["x-several"];
+  byId("label").replaceChildren(...options, new Option("A new class…", NEW_CLASS));
+  byId("label").selectedIndex = -1;
+  byId("naming").hidden = true;
   byId("teach").hidden = !description.paths["/learn"];
 }
 
@@ -68,7 +86,7 @@ function typedRecord() {
   if (schemas().Record.properties) return Object.fromEntries(cells);
   const text = cells[0][1].trim();
   if (takesJson()) return JSON.parse(text);
-  return schemas().Record.type === "string" ? text : text.split(/\s+/).filter(Boolean);
+  return schemas().Record.type === "string" ? text : (text.match(TOKEN) ?? []);
 }
 
 /** @param {string} name @param {string} value @param {number} share of the longest bar, signed */
@@ -95,6 +113,27 @@ function showTags(answer, sentence) {
   });
 }
 
+/** A sentence on the threshold, if it can make the answer differ from the likeliest class. */
+function aboutThreshold() {
+  const { examples, "x-threshold": threshold = 0.5, "x-several": several } = schemas().Class;
+  if (threshold === 0.5) return "";
+  const least = `${(100 * threshold).toFixed(1)}%`;
+  if (several) return ` The threshold for a label is about ${least}.`;
+  return ` The model answers ${examples[1]} from its threshold of ${least}.`;
+}
+
+/** Names each typed category that the model has never seen. */
+function showUnknown() {
+  const folded = (/** @type {string} */ word) => word.trim().toLowerCase();
+  const sentences = [...fields].flatMap(([name, { value }]) => {
+    const column = schemas().Record.properties?.[name];
+    if (!column?.["x-all-listed"] || !value.trim()) return [];
+    const matches = (/** @type {string} */ known) => folded(known) === folded(value) || +known === +value;
+    return column.examples.some(matches) ? [] : [`The model does not know “${value}” as ${name}, and ignores it.`];
+  });
+  byId("unknown").textContent = sentences.join(" ");
+}
+
 /** @param {any} answer */
 function showClass(answer) {
   const labels = [answer.prediction].flat();
@@ -104,7 +143,7 @@ function showClass(answer) {
     const chance = answer[`top_${rank}_probability`];
     return answer[`top_${rank}`] + (chance === undefined ? "" : ` ${(100 * chance).toFixed(1)}%`);
   });
-  byId("others").textContent = `The likeliest: ${likeliest.join(", ")}.`;
+  byId("others").textContent = `The likeliest: ${likeliest.join(", ")}.${aboutThreshold()}`;
   if (!answer.contributions) return;
   const classes = schemas().Class.examples;
   const favoured = answer.label ?? (classes.length === 2 ? classes[1] : answer.prediction);
@@ -119,35 +158,75 @@ function showClass(answer) {
 }
 
 async function predict() {
+  byId("result").hidden = true;
+  await refresh();
   const record = typedRecord();
   const canExplain = description.paths["/predict"].post.parameters.length > 1;
-  byId("result").hidden = true;
   const [answer] = await ask(`predict?explain=${canExplain}${isTagger() ? "" : "&top=3"}`, [record]);
-  for (const id of ["reasons", "why", "taught"]) byId(id).replaceChildren();
+  for (const id of ["reasons", "why", "taught", "others"]) byId(id).replaceChildren();
   if (isTagger()) showTags(answer, record);
   else showClass(answer);
+  showUnknown();
+  offerClasses();
   byId("result").hidden = false;
   byId("answer").scrollIntoView({ block: "nearest" });
+  return answer;
 }
 
 async function teach() {
   const [key] = schemas().Labelled.allOf[1].required;
-  await ask("learn", { ...typedRecord(), [key]: byId("label").value });
-  description = await ask("openapi.json"); // the class may be new
-  await predict();
-  byId("taught").textContent = "It has learnt that.";
+  const chosen = [...byId("label").selectedOptions].map((option) => option.value);
+  const labels = chosen.map((label) => (label === NEW_CLASS ? byId("new-label").value.trim() : label));
+  const label = byId("label").multiple ? labels : labels[0];
+  await ask(`learn?new_class=${chosen.includes(NEW_CLASS)}`, { ...typedRecord(), [key]: label });
+  const answers = [(await predict()).prediction].flat(); // it also clears the choice of class
+  const agrees = answers.length === labels.length && labels.every((name) => answers.includes(name));
+  const now = answers.join(", ") || "no label";
+  byId("taught").textContent = agrees
+    ? `It has learnt that, and now answers ${now}.`
+    : `It has taken that in, but still answers ${now}. One row moves a model only a little.`;
 }
 
-/** @param {() => Promise<void>} action */
-function attempt(action) {
+/**
+ * Shows an error beside the field that it names, or else below the forms.
+ * @param {string} message
+ */
+function showError(message) {
+  const text = message.replace(/^record \d+: /, "");
+  const [, input] = [...fields].find(([name]) => text.includes(`column '${name}'`)) ?? [];
+  byId("error").textContent = text.charAt(0).toUpperCase() + text.slice(1);
+  if (input) {
+    input.setAttribute("aria-invalid", "true");
+    input.parentElement?.after(byId("error"));
+    input.focus();
+  }
+  byId("error").scrollIntoView({ block: "nearest" });
+}
+
+/**
+ * Runs an action, unless another is under way.
+ * @param {() => Promise<unknown>} action
+ */
+async function attempt(action) {
+  if (isBusy) return;
+  isBusy = true;
   byId("error").textContent = "";
-  action().catch((error) => (byId("error").textContent = error.message));
+  document.querySelector("main")?.append(byId("error"));
+  for (const input of fields.values()) input.removeAttribute("aria-invalid");
+  await action().catch((error) => showError(error.message));
+  isBusy = false;
 }
 
-for (const [id, action] of Object.entries({ "sign-in": buildForm, record: predict, teach })) {
+for (const [id, action] of Object.entries({ "sign-in": refresh, record: predict, teach })) {
   byId(id).addEventListener("submit", (/** @type {Event} */ event) => {
     event.preventDefault();
     attempt(action);
   });
 }
-attempt(buildForm);
+// An answer is about the record as it was, so an edit takes it away, with the form that teaches.
+byId("record").addEventListener("input", () => (byId("result").hidden = true));
+byId("label").addEventListener("change", () => {
+  const options = /** @type {HTMLOptionElement[]} */ ([...byId("label").selectedOptions]);
+  byId("naming").hidden = !options.some((option) => option.value === NEW_CLASS);
+});
+attempt(refresh);

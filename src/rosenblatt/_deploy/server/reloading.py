@@ -2,13 +2,13 @@
 
 import logging
 import os
-import shutil
-import tempfile
 import threading
 
 from ..._base.errors import InputError
-from ..._runtime.model_file import checksum_in
-from ..._runtime.predictor import load_predictor
+from ..._runtime.model_file import read_with
+from ..._runtime.predictor import restore_predictor
+from ..._runtime.provenance import Provenance
+from ..._runtime.stored import Stored
 from .metrics import Metrics
 from .services import Service, service_for
 
@@ -21,16 +21,26 @@ class Keeper:
 
     service: Service
     checksum: str  # of the file, when it was last read or written
+    provenance: Provenance  # of the model in it
     problem: str | None = None  # why the file and the model are out of step
 
     def start(self) -> None:
+        self.process = os.getpid()
         self.closed = threading.Event()
         self.thread = threading.Thread(target=self._work, daemon=True)
         self.thread.start()
 
     def _work(self) -> None:
         while not self.closed.wait(self.pause()):
-            self.tend()
+            try:
+                self.tend()
+            except Exception as error:  # the thread must outlive whatever one turn meets
+                self.report(f"The model and its file are out of step: {error!r}")
+
+    def follow_fork(self) -> None:
+        """Start the thread again in a forked process, as under `gunicorn --preload`."""
+        if self.process != os.getpid() and not self.closed.is_set():
+            self.start()
 
     def pause(self) -> float:
         """The seconds until the next call of `tend`."""
@@ -58,6 +68,7 @@ class Reloader(Keeper):
         self.path = path
         self.metrics = metrics
         self.stamp = self._stamp()
+        self.should_retry = False
         self._load()
         self.start()
 
@@ -70,26 +81,27 @@ class Reloader(Keeper):
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
     def _load(self) -> None:
-        # Load a copy: safetensors maps its file into memory, and would crash if `cp` overwrote it.
-        with tempfile.TemporaryDirectory() as folder:
-            copy = shutil.copyfile(self.path, os.path.join(folder, "model"))
-            try:
-                service = service_for(load_predictor(copy), self.metrics)
-            except InputError as error:
-                raise InputError(str(error).replace(copy, self.path)) from None
-            self.service, self.checksum = service, checksum_in(copy)
+        def restore(stored: Stored) -> tuple[Service, str, Provenance]:
+            service = service_for(restore_predictor(stored), self.metrics)
+            return service, str(stored.checksum), stored.provenance
+
+        self.service, self.checksum, self.provenance = read_with(
+            restore, self.path, is_mapped=False
+        )
 
     def tend(self) -> None:
         stamp = self._stamp()
-        if stamp == self.stamp:
+        if stamp == self.stamp and not self.should_retry:
             return
-        self.stamp = stamp
+        is_new, self.stamp, self.should_retry = stamp != self.stamp, stamp, True
         try:
             self._load()
         except (InputError, OSError, MemoryError) as error:
-            self.metrics.reloads("refused").inc()
+            # A damaged file stays damaged, but a lack of memory or of permission may pass.
+            self.should_retry = not isinstance(error, InputError)
+            self.metrics.reloads("refused").inc(is_new)
             self.report(f"The old model is still served. {error}")
         else:
             self.metrics.reloads("loaded").inc()
-            self.problem = None
+            self.problem, self.should_retry = None, False
             log.info(f"Loaded the new {self.path}.")

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from ..._base.errors import InputError
 from ..._runtime.answers import NO_EXTRAS, Answer, AnswerColumns, Extras
+from ..._runtime.calibration import Calibration
 from ..._runtime.encoding import RowEncoding
 from ..._runtime.heads import LinearHead
 from ..._runtime.operations.base import Row
@@ -29,6 +31,9 @@ class Service:
     keeps_spellings = True  # JSON's numbers stay as written, since one may be a category
     can_explain = True
     labels: list[str]
+    multi_label = False
+    calibration: Calibration | None = None
+    lock: "threading.RLock"  # only a service whose model changes has one
 
     def is_list(self, body: Any) -> bool:
         """Whether the body is a list of records, and not a single one."""
@@ -82,6 +87,7 @@ class TableService(Service):
         self.encoding = predictor.encoding
         self.metrics = metrics
         self.labels = self.encoding.labels
+        self.calibration, self.multi_label = predictor.calibration, predictor.multi_label
         self.can_explain = isinstance(predictor.head, LinearHead)
         columns = functools.partial(AnswerColumns, predictor, predictor.probabilities, self.labels)
         self._columns = functools.lru_cache(8)(columns)

@@ -67,6 +67,8 @@ def run(app: "Application", host: str, port: int, notify: Notify) -> None:
     """Serve until a signal comes. Requests that are under way get their answers first."""
     try:
         import uvicorn
+
+        from .protocol import Protocol
     except ModuleNotFoundError as error:
         raise ImportError(_NEEDS_EXTRA) from error
 
@@ -74,6 +76,8 @@ def run(app: "Application", host: str, port: int, notify: Notify) -> None:
     family = socket.AF_INET6 if is_ipv6 else socket.AF_INET
     config = uvicorn.Config(
         app,
+        http=Protocol,
+        ws="none",
         access_log=False,
         proxy_headers=False,
         server_header=False,

@@ -33,25 +33,7 @@ class Workbook(Table):
 
     def __init__(self, path: str, request: ReadRequest) -> None:
         options, expected = request.options, request.expected
-        try:
-            if zipfile.is_zipfile(path):  # the older xls cannot hold more than the limit
-                _check_size(path)
-            with open(path, "rb") as file:
-                book = CalamineWorkbook.from_filelike(file)
-                name, sheet = _choose_sheet(book, options.sheet, expected)
-                cells = sheet.to_python(skip_empty_area=False)
-        except (
-            CalamineError,
-            zipfile.BadZipFile,
-            zlib.error,
-            EOFError,
-            RuntimeError,
-            ExpatError,
-        ) as error:
-            raise InputError(
-                f"it is not a readable xlsx, xls or ods workbook ({error}). "
-                f"If it is text, use {Option('format', 'csv')}."
-            ) from None
+        book, name, sheet, cells = _opened(path, options.sheet, expected)
         decisions = self._find_table(cells, request)
         # A merged cell's value stands only in its first place. Titles above the rows are left.
         first_row = self.rows[0][0] - 1 if self.rows else len(cells)
@@ -109,6 +91,38 @@ class Workbook(Table):
             for j, cells in enumerate(zip(*rows, strict=True))
         ]
         return Block(columns, np.array(lines, np.int64))
+
+
+def _opened(
+    path: str, wanted: str | None, expected: Sequence[str]
+) -> tuple[CalamineWorkbook, str, CalamineSheet, list[list[Any]]]:
+    """Return the workbook, and the name, the object and the cells of the sheet to read."""
+    try:
+        if zipfile.is_zipfile(path):  # the older xls cannot hold more than the limit
+            _check_size(path)
+        with open(path, "rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+            name, sheet = _choose_sheet(book, wanted, expected)
+            cells = sheet.to_python(skip_empty_area=False)
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        ExpatError,
+    ) as error:
+        raise InputError(
+            f"it is not a readable xlsx, xls or ods workbook ({error}). "
+            f"If it is text, use {Option('format', 'csv')}."
+        ) from None
+    return book, name, sheet, cells
+
+
+def cells_as_text(path: str) -> list[list[str]]:
+    """Return every cell of a workbook's table, with any titles above it."""
+    *_, cells = _opened(path, None, [])
+    return [[_text(cell, None) for cell in row] for row in cells]
 
 
 def _column(cells: Sequence[Any], as_numbers: bool, decimal: str | None) -> arrow.Array:

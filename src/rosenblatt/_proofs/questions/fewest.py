@@ -1,5 +1,7 @@
 """The fewest rows whose removal leaves two classes separable."""
 
+import functools
+import math
 import time
 from collections.abc import Iterator
 from fractions import Fraction
@@ -56,8 +58,15 @@ def fewest_errors(
     >>> result.rows, result.proven
     (array([5]), True)
     """
+    warm_up()
     deadline = deadline_of(time_limit)
     return search(Points(X, y, fit_intercept, decimals), deadline)
+
+
+@functools.cache
+def warm_up() -> None:
+    """Load all that a search needs, so that a time limit counts only the search itself."""
+    search(Points([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], True, False), math.inf)
 
 
 def search(points: Points, deadline: float) -> FewestErrors:

@@ -23,6 +23,7 @@ from ..solvers.enclosure import LateWeights, encloses
 from ..solvers.nearest import ENOUGH, Proposal, nearest
 from ..solvers.whole import in_whole_numbers
 from ..verdicts import apart, as_joint, near, together, witnessed
+from .chance import with_chance
 
 LARGE_WITNESS = 120  # rows, from which its weights are found only when they are asked for
 
@@ -35,6 +36,8 @@ def check_separability(
     *,
     decimals: bool = False,
     multi_class: str | None = None,
+    permutations: int = 0,
+    groups: Any = None,
 ) -> Separability:
     """Decide whether two classes are linearly separable, and prove it.
 
@@ -51,6 +54,10 @@ def check_separability(
         Let each float mean its shortest decimal, which is what a person typed.
     multi_class : None or "joint", default=None
         "joint" asks for a weight vector per class, such that each row's own class scores highest.
+    permutations : int, default=0
+        Also decide so many random relabellings, and give the share that are separable as `chance`.
+    groups : array, optional
+        Each row's group, such as its stimulus. Whole groups are then relabelled.
 
     Returns
     -------
@@ -78,11 +85,15 @@ def check_separability(
     """
     if multi_class not in (None, "joint"):
         raise InputError(f"multi_class must be None or 'joint', not {multi_class!r}.")
-    deadline = deadline_of(time_limit)
-    if multi_class:
-        result = decide_jointly(X, y, fit_intercept, decimals, None, deadline)
-    else:
-        result = decide(Points(X, y, fit_intercept, decimals), deadline)
+
+    def decide_for(labels: Any) -> Separability:
+        deadline = deadline_of(time_limit)
+        if multi_class:
+            return decide_jointly(X, labels, fit_intercept, decimals, None, deadline)
+        return decide(Points(X, labels, fit_intercept, decimals), deadline)
+
+    groups = None if groups is None else np.asarray(groups)
+    result = with_chance(decide_for(y), decide_for, np.ravel(y), permutations, groups)
     if result.within_precision:
         margin = ENGLISH("own_margin", margin=f"{result.margin:.4g}")
         warnings.warn(f"{margin} {ENGLISH('within_precision')}", RuntimeWarning, stacklevel=2)

@@ -28,7 +28,7 @@ from ..data.subsets import Subset, restricted, thinned
 from ..features.encoders.base import Unmatched
 from ..features.encoding import Encoding, Rows
 from ..features.survey import Survey
-from ..results.evaluation import Results, evaluate
+from ..results.evaluation import Labelled, Results, evaluate
 from ..saving.saved import Saved
 from .mixing import Mixed, balanced, reduce, share, size_of, submit
 
@@ -126,7 +126,7 @@ def _apply(shard: Batch, job: tuple[Callable[[Batch], T], Subset]) -> T | None:
 
 
 def _evaluate_held(held: list[Rows], saved: Saved) -> Results:
-    return evaluate(saved, held)
+    return evaluate(saved, (Labelled.of(rows, saved.table_encoding()) for rows in held))
 
 
 class ClusterDataset(Dataset):

@@ -12,6 +12,7 @@ from distributed import Client
 from ..._base.options import FileOptions
 from ..._core.algorithms.base import Algorithm
 from ..._io.columns.cells import Cells, concatenate
+from ..._io.files.digest import base_name
 from ..._io.reader import Reader
 from ..._runtime.schema import Schema
 from ..._runtime.sketch import Sketch
@@ -108,6 +109,7 @@ class FolderData(ClusterData):
     def __init__(self, client: Client, path: str, file: FileOptions) -> None:
         super().__init__(client)
         self.path, self.file = os.path.abspath(path), file
+        self.name = base_name(path)
 
     def parts(self, plan: Plan, console: Console) -> Parts:
         job = share(self.client, (self.path, self.file, plan))

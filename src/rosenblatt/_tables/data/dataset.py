@@ -3,6 +3,7 @@
 import bisect
 import copy
 import functools
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
@@ -26,7 +27,7 @@ from ..._runtime.targets import Targets, concatenated
 from ..features.encoders.base import Unmatched
 from ..features.encoding import Encoding, Rows
 from ..features.survey import Survey
-from ..results.evaluation import Results, evaluate
+from ..results.evaluation import Labelled, Results, evaluate
 from ..saving.saved import Saved
 from .plan import Plan
 from .seen import Footprint
@@ -55,6 +56,10 @@ class Dataset:
     fingerprint: int
     footprint: Footprint | None = None
     dropped: Counter[str]  # the rows without a label, by what they had
+
+    def digest(self) -> str | None:
+        """A checksum of the features and the labels, for rows that came from no file."""
+        return None
 
     def require_two_classes(self) -> None:
         if len(self.classes) > 1:
@@ -271,7 +276,8 @@ class LocalDataset(Dataset, Generic[Store]):
         return thinned(next(self.batches(())), size)
 
     def evaluate_held(self, saved: Saved, sample_size: int) -> Results | None:
-        return evaluate(saved, self.held, sample_size) if self.held_rows else None
+        batches = (Labelled.of(rows, saved.table_encoding()) for rows in self.held)
+        return evaluate(saved, batches, sample_size) if self.held_rows else None
 
 
 class MemoryDataset(LocalDataset[list[Rows]]):
@@ -348,6 +354,16 @@ class MemoryDataset(LocalDataset[list[Rows]]):
 
         batch = restricted(self.batch, rows)
         return train(algorithm, model or self._new_model(algorithm, batch.X), batch, monitor)
+
+    def digest(self) -> str:
+        X: Any = self.batch.X
+        targets: Any = self.batch.targets
+        arrays = [X] if isinstance(X, np.ndarray) else [X.data, X.indices, X.indptr]
+        arrays.append(targets if isinstance(targets, np.ndarray) else targets.labels)
+        checksum = 0
+        for array in arrays:
+            checksum = zlib.crc32(np.ascontiguousarray(array).reshape(-1).data, checksum)
+        return f"crc32:{checksum:08x}"
 
     def written_row(self, row: int) -> dict[int, Decimal]:
         """Return a row's numbers, by feature, as the file spells them.

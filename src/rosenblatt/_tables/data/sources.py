@@ -17,6 +17,7 @@ from ..._base.options import FileOptions, options_set_in
 from ..._base.text import Option, silent
 from ..._core.algorithms.base import Algorithm
 from ..._io.columns.cells import Cells
+from ..._io.files.digest import base_name, digest_of
 from ..._io.files.folders import files_in
 from ..._io.frames import Frame, SparseMatrix
 from ..._io.reader import Reader
@@ -41,6 +42,11 @@ class Data:
     classes: np.ndarray | None = None  # sorted, if the labels have a type of their own
     can_be_read_again = False  # while it is being read
     multi_label = False  # whether such labels come in sets
+    name: str | None = None  # of its file
+
+    def digest(self) -> str | None:
+        """The digest of its file, if it has one."""
+        return None
 
     def reader(self, plan: Plan, console: Console) -> Reader:
         raise NotImplementedError
@@ -102,14 +108,22 @@ class FileData(Data):
         self.path, self.file, self.stack, self.stream = path, file, stack, stream
         self.can_be_read_again = can_be_read_again(path)
         self.traits = ("stream",) if stream else ()
+        self.name = base_name(path)
+
+    def digest(self) -> str | None:
+        return digest_of(self.path)
+
+    def lasting_path(self) -> str:
+        """A path from which the rows can be read again and again."""
+        if not can_be_read_again(self.path):
+            self.path = self._copy_of_pipe()
+        return self.path
 
     def reader(self, plan: Plan, console: Console) -> Reader:
         return plan.reader(self.path, self.file, console.inform)
 
     def _early_reader(self, plan: Plan) -> Reader:
-        if not can_be_read_again(self.path):
-            self.path = self._copy_of_pipe()
-        return plan.reader(self.path, self.file, silent)
+        return plan.reader(self.lasting_path(), self.file, silent)
 
     def _copy_of_pipe(self) -> str:
         is_stdin = self.path == "-"

@@ -31,6 +31,7 @@ _DIGITS = re.compile("[0-9]{1,18}")
 _FRACTION = re.compile(r"[+−-]?\d{1,3}/[1-9]\d{0,2}")
 _BY_TYPE = {"category": "categorical", "text": "text", "date": "dates", "vector": "vector"}
 LISTS = "lists or records"
+GUESSES = "likeliest_predictions"  # the column that `suggest` adds, which must not be learnt from
 FEW_ROWS = 20  # in fewer, whole numbers may well never repeat
 FEW_COUNTED = 12  # rows. In fewer, a measurement may well go 1, 2, 3, …
 
@@ -55,6 +56,8 @@ class Column(NamedTuple):
 def guess(column: Column, notify: Notify) -> str:
     """A type of column, or the reason to leave this one out."""
     table, j, name, counts, *_ = column
+    if name == GUESSES:
+        return "a model's guesses"
     if _mostly(counts, _is_personal):
         return "personal data"
     if column.declared in _BY_TYPE:

@@ -51,7 +51,10 @@ def file_schema(
         )
     missing = table.missing if file.missing is None else file.missing
     label_sep = label_sep_of(table, label, options, file.label_sep, labels)
-    check_labels(table, label, census, label_sep, missing, notify)
+    names = names_of(table)
+    unused = {names[j] for j in find_columns(options.ignore, names, "ignore")}
+    unused.update(roles_in(names, options).values())
+    check_labels(table, label, census, label_sep, missing, notify, unused)
     schema = choose_schema(table, label, options, notify, missing, census)
     schema.label_sep = label_sep
     schema.indicators = are_indicators(table.lists_in(label))

@@ -1,7 +1,7 @@
 """Checks on a file's label, whatever mistake may have caused them to fail."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from ..._base.errors import InputError
 from ..._base.text import NESTED, Notify, Option, counted, quoted
@@ -21,8 +21,12 @@ def check_labels(
     sep: str | None,
     missing: list[str] | None,
     notify: Notify,
+    unused: Collection[str] = (),
 ) -> None:
-    """Refuse labels that cannot be what the user means. `sep` parts them, if a row has several."""
+    """Refuse labels that cannot be what the user means. `sep` parts them, if a row has several.
+
+    `unused` names the columns that are to be no features.
+    """
     labels, name = census[label].counts, quoted(names_of(table)[label])
     if sep:
         return
@@ -37,7 +41,7 @@ def check_labels(
             f"is not a class. Name another column with {Option('label')}.{table.elsewhere}"
         )
     _refuse_second_header(table, label, census)
-    if other := _giveaway(table, label, census):
+    if other := _giveaway(table, label, census, unused):
         notify(
             f"Warning: the column {quoted(other)} alone gives the label {name} on every row. If "
             f"it will not be known when you predict, leave it out with {Option('ignore')}."
@@ -84,7 +88,7 @@ def _refuse_second_header(table: Table, label: int, census: list[Tally]) -> None
             )
 
 
-def _giveaway(table: Table, label: int, census: list[Tally]) -> str | None:
+def _giveaway(table: Table, label: int, census: list[Tally], unused: Collection[str]) -> str | None:
     """The name of a column of few values from which the label follows, among the first rows."""
     labels = table.sample[label]
     if len(set(labels)) < 2 or len(table.names) < 3 or NESTED in labels:
@@ -92,6 +96,6 @@ def _giveaway(table: Table, label: int, census: list[Tally]) -> str | None:
     for j, cells in enumerate(table.sample):
         if j != label and _is_few_valued(census[j].counts) and _is_few_valued(Counter(cells)):
             pairs = set(zip(cells, labels, strict=True))
-            if len(pairs) == len(set(cells)):
+            if len(pairs) == len(set(cells)) and names_of(table)[j] not in unused:
                 return names_of(table)[j]
     return None

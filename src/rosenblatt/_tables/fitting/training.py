@@ -2,8 +2,8 @@
 
 import copy
 import functools
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from ..._core.training.calibrating import calibrated_with_classes
 from ..._core.training.fitting import can_be_sparse
 from ..._core.training.monitor import Monitor
 from ..._runtime.calibration import Calibration
+from ..._runtime.provenance import Provenance
 from ..._runtime.targets import count_planes
 from .. import memory
 from ..data.dataset import Dataset
@@ -42,15 +43,16 @@ def train_on(
     notify: Notify = warn,
     calibration: Calibration | None = None,
     earlier: Saved | None = None,
+    provenance: Callable[[], Provenance] = Provenance,
 ) -> Saved:
     """Train a new model, or one that starts as `start`, which is left as it is.
 
     `resumed` is this same run, partway through. A `calibration` is kept, in place of a new one.
-    `earlier` is the saved model that `start` came from.
+    `earlier` is the saved model that `start` came from. `provenance` is called after the epochs.
     """
     _require_trainable(dataset, algorithm)
     model = _fit(dataset, algorithm, start, monitor, resumed=resumed)
-    full = Saved(algorithm, model, dataset.encoding)
+    full = Saved(algorithm, model, dataset.encoding, provenance=provenance())
     full = with_footprint(full, dataset, earlier)
     saved = pruned_table(dataset, full)
     if calibration:
@@ -148,18 +150,18 @@ def evaluate_rows(
 
 def cross_validate(
     dataset: Dataset, algorithm: Algorithm, count: int, start: Model | None, monitor: Monitor
-) -> Results:
+) -> list[Results]:
     """Evaluate each of `count` folds with a model trained, and calibrated, on the other folds."""
     if count > dataset.rows:
         raise InputError(f"{Option('cv', count)} is more folds than there are rows.", "cv")
-    total: Any = no_results(dataset.encoding)
+    by_fold = []
     for done, (kept, held) in enumerate(dataset.folds(count)):
         monitor.advance(done, count)
         if not (dataset.count(kept) and dataset.count(held)):
             raise InputError(f"There are too few rows, groups or times for {Option('cv', count)}.")
         saved = _fit_copy(dataset, algorithm, start, kept)
-        total.merge(evaluate_rows(dataset, _calibrated(dataset, saved, start, kept), 0, held))
-    return total
+        by_fold.append(evaluate_rows(dataset, _calibrated(dataset, saved, start, kept), 0, held))
+    return by_fold
 
 
 def grown(earlier: Saved, algorithm: Algorithm, dataset: Dataset) -> Model:

@@ -8,6 +8,7 @@ import numpy as np
 from ..._core.models.base import Model
 from ..._core.models.effects import Effects
 from ..._core.models.matrices import Matrix, csr, dense, is_sparse, squared_norms
+from ..._runtime.operations.terms import Words
 from ..features.encoding import Encoding
 from ..saving.saved import Saved
 
@@ -65,11 +66,12 @@ def top_features(saved: Saved, top: int, only_for: bool = False) -> list[dict[st
     is_number = np.full(w.shape[1], encoding is None)
     if encoding and (numbers := encoding.operation("numeric")):
         is_number[encoding.place_of(numbers)] = True
+    specificity = _specificity(saved, w.shape[0]) if only_for else None
     chosen = []  # by plane: each feature's place, weight and effect
     for places, weights, pulls in _by_plane(w, encoding, effects):
         merits = np.abs(pulls)
-        if only_for:
-            merits = merits * ((pulls > 0) | is_number[places]) * weights**2
+        if specificity is not None:
+            merits = merits * ((pulls > 0) | is_number[places]) * weights**2 * specificity[places]
         chosen.append(
             [(int(places[j]), weights[j], pulls[j]) for j in _largest(merits, top) if merits[j]]
         )
@@ -89,6 +91,22 @@ def top_features(saved: Saved, top: int, only_for: bool = False) -> list[dict[st
         for k, label in enumerate(saved.class_names()[-w.shape[0] :])
         for j, weight, pull in chosen[k]
     ]
+
+
+def _specificity(saved: Saved, classes: int) -> np.ndarray:
+    """For each word, the largest share of its rows that an average class could have.
+
+    It is 1 for other features. A word such as "my", which most classes use, comes near 0.
+    """
+    shares, encoding = np.ones(saved.model.n_features), saved.encoding
+    if encoding and saved.class_rows is not None:
+        for operation in encoding.operations:
+            if isinstance(operation, Words) and (rows := operation.rows_covered()) is not None:
+                of_a_class = saved.class_rows.sum() / classes
+                shares[encoding.place_of(operation)] = np.minimum(
+                    1, of_a_class / np.maximum(rows, 1)
+                )
+    return shares
 
 
 def _largest(values: np.ndarray, count: int) -> list[int]:

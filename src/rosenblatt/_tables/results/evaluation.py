@@ -4,25 +4,29 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from statistics import fmean
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ..._base.errors import InputError
 from ..._base.text import Option
 from ..._core.models.batch import Batch, joined
+from ..._io.columns.cells import Words
 from ..._io.columns.labels import Labels
 from ..._io.limits import MAX_CLASSES
-from ..._runtime.targets import one_each
+from ..._runtime.targets import Targets, one_each
 from ..features.encoders.base import Unmatched
 from ..features.encoding import Encoding, Rows
 from ..features.sample import evenly, lowest
 from ..saving.saved import Saved
-from .label_evaluation import LabelEvaluation, class_figures
+from .intervals import Hits
+from .label_evaluation import LabelEvaluation, class_figures, groups_in
 from .ranking import ScoreHistogram
 
 MOST_CONFUSED = 10_000  # classes, beyond which the whole confusion matrix is not given
 CALIBRATION_BINS = 10
+TOP = 5  # classes, for top-5 accuracy
+MOST_SLICES = 1000
 SAMPLE_SIZE = 1500  # rows kept for a report's pictures
 
 
@@ -46,6 +50,8 @@ class Evaluation:
         self.counts = Counter[tuple[str, int]]()  # by true label and predicted class
         self.unknown_labels: set[str] = set()
         self.rows = 0
+        self.hits = self.top_hits = Hits()
+        self.within_top = 0  # rows whose class has one of the `TOP` best scores
         self.ranking = ScoreHistogram()
         self.log_losses = 0.0
         # By bin of probability: the rows, their stated probabilities, and how many came true.
@@ -55,8 +61,8 @@ class Evaluation:
 
     def add(
         self, saved: Saved, batch: Batch, labels: Labels | None = None, ranked: bool = True
-    ) -> None:
-        """Score a batch, and add it to the results.
+    ) -> tuple[Targets, np.ndarray]:
+        """Score a batch, add it to the results, and return the predictions and which are right.
 
         A target of −1 is a label that the model does not know, which `labels` then spells. Unless
         `ranked`, it leaves out what AUC and log loss need.
@@ -74,6 +80,12 @@ class Evaluation:
                 )
             is_known = targets[block] >= 0
             scores, truth = scores[is_known], targets[block][is_known]
+            if len(self.classes) > TOP:
+                own = scores[np.arange(len(truth)), truth][:, None]
+                # As in a prediction, a tie goes to the earlier class.
+                is_earlier = np.arange(len(self.classes)) < truth[:, None]
+                ahead = ((scores > own) | (is_earlier & (scores == own))).sum(axis=1)
+                self.within_top += int((ahead < TOP).sum())
             if ranked and len(self.classes) == 2:
                 self.ranking.add(scores[:, 0], truth == 1)
             if ranked and (calibration := saved.calibration) and len(self.classes) > 1:
@@ -83,6 +95,8 @@ class Evaluation:
             # A draw of 2 keeps a row with an unknown label out of the sample.
             self._keep(batch, np.where(targets < 0, 2, evenly(self.rows, len(targets), seed=2)))
         self.rows += len(targets)
+        self.hits.add(predicted == targets, groups_in(batch, saved.encoding))
+        return predicted, predicted == targets
 
     def _add_confident(self, counts: np.ndarray | None) -> None:
         if counts is not None:
@@ -146,6 +160,8 @@ class Evaluation:
         self.counts.update(other.counts)
         self.unknown_labels |= other.unknown_labels
         self.rows += other.rows
+        self.hits.merge(other.hits)
+        self.within_top += other.within_top
         self.ranking.merge(other.ranking)
         self.confidences.merge(other.confidences)
         self._add_confident(other.confident)
@@ -183,8 +199,7 @@ class Evaluation:
 
     @property
     def accuracy(self) -> float:
-        right = sum(self.counts[label, place] for place, label in enumerate(self.classes))
-        return right / self.rows
+        return self.hits.share
 
     top_accuracy = accuracy  # of each row's best-scoring class
 
@@ -194,16 +209,19 @@ class Evaluation:
         _, rows_by_label, _ = self._totals()
         return max(rows_by_label.values()) / self.rows
 
-    def metrics(self) -> dict[str, float | None]:
+    def metrics(self) -> dict[str, Any]:
         """Return the measures other than accuracy, by name.
 
         AUC and log loss leave out the rows whose label the model does not know.
         """
         lines = self.per_class()
-        figures: dict[str, float | None] = {
+        figures: dict[str, Any] = {
+            "accuracy_interval": list(self.hits.interval()),
             "balanced_accuracy": fmean(line["recall"] for line in lines if line["rows"]),
             "macro_f1": fmean(line["f1"] for line in lines if line["f1"] is not None),
         }
+        if len(self.classes) > TOP:
+            figures["top_5_accuracy"] = self.within_top / self.rows
         if len(self.classes) == 2:
             figures["auc"] = self.ranking.auc
             figures["average_precision"] = self.ranking.average_precision(self.positive)
@@ -282,11 +300,45 @@ def results_on(saved: Saved, sample_size: int, ranked: bool, batch: Batch) -> Re
     return results
 
 
-def evaluate(
-    saved: Saved, batches: Iterable[Rows], sample_size: int = 0, unmatched: Unmatched | None = None
-) -> Results:
+class Labelled(NamedTuple):
+    """A batch to measure a model on."""
+
+    batch: Batch
+    labels: Labels | None
+    lines: np.ndarray
+    slices: Words | None = None  # each row's value in the column that the results are split by
+
+    @staticmethod
+    def of(rows: Rows, encoding: Encoding, unmatched: Unmatched | None = None) -> "Labelled":
+        return Labelled(encoding.batch(rows, unmatched), rows.labels, rows.lines)
+
+
+def evaluate(saved: Saved, batches: Iterable[Labelled], sample_size: int = 0) -> Results:
+    return evaluate_by_slice(saved, batches, sample_size)[0]
+
+
+def evaluate_by_slice(
+    saved: Saved, batches: Iterable[Labelled], sample_size: int = 0
+) -> tuple[Results, dict[str, Results]]:
+    """Return the results on all the rows, and those on the rows of each slice."""
     encoding = saved.table_encoding()
     results = no_results(encoding, sample_size)
-    for rows in batches:
-        results.add(saved, encoding.batch(rows, unmatched), rows.labels)
-    return results
+    slices = defaultdict[str, Results](lambda: no_results(encoding))
+    for batch, labels, _, values in batches:
+        results.add(saved, batch, labels)
+        if values is None:
+            continue
+        names = np.array(values.tolist(), object)
+        require_few_slices(len({*slices, *names}))
+        for name in dict.fromkeys(names):
+            chosen = names == name
+            slices[name].add(saved, batch.take(chosen), labels and labels.take(chosen))
+    return results, dict(slices)
+
+
+def require_few_slices(count: int) -> None:
+    if count > MOST_SLICES:
+        raise InputError(
+            f"{Option('by')} has more than {MOST_SLICES:,} different values. Name a column of "
+            "categories."
+        )

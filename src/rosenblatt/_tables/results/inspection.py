@@ -56,6 +56,8 @@ def _figures(saved: Saved, features: list[dict[str, Any]]) -> dict[str, Any]:
         "curves": curves(saved),
         "options": saved.encoding and values_of(saved.encoding.options),
         "threshold": _threshold(saved),
+        "provenance": saved.provenance.state(),
+        "checksum": saved.checksum,
     }
 
 
@@ -71,7 +73,7 @@ def _overview(saved: Saved) -> Iterator[Block]:
     yield (f"Classes{of_column}: {listed(classes, 30)}.")
     if threshold := _threshold(saved):
         yield (f"It predicts {quoted(classes[1])} from a probability of {threshold:.4g}.")
-    yield from (saved.model.record.summary(), "")
+    yield from (saved.model.record.summary(), *saved.provenance.sentences(), "")
     yield Table([["setting", "value"], *(_plain_settings(saved) | options).items()], left=2)
     yield ("")
 

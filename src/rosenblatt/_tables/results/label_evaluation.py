@@ -11,8 +11,11 @@ from ..._base.text import Option
 from ..._core.models.batch import Batch
 from ..._io.columns.labels import Labels
 from ..._io.limits import MAX_CLASSES
-from ..._runtime.targets import LabelSets, as_sets
+from ..._runtime.targets import LabelSets, Targets, as_sets, concatenated
+from ..data.subsets import NUMBER
+from ..features.encoding import Encoding
 from ..saving.saved import Saved
+from .intervals import Hits
 
 
 def class_figures(label: str, right: int, true: int, predicted: int) -> dict[str, Any]:
@@ -24,6 +27,13 @@ def class_figures(label: str, right: int, true: int, predicted: int) -> dict[str
         "recall": right / true if true else None,
         "f1": 2 * right / (true + predicted) if true + predicted else None,
     }
+
+
+def groups_in(batch: Batch, encoding: Encoding | None) -> np.ndarray | None:
+    """The number of each row's group, if the model was trained with groups that these rows have."""
+    if batch.keys is None or not encoding or encoding.options.group is None:
+        return None
+    return batch.keys if batch.keys.ndim == 1 else batch.keys[:, NUMBER]
 
 
 class LabelEvaluation:
@@ -39,15 +49,15 @@ class LabelEvaluation:
         self.classes = classes
         self.unknown_labels = Counter[str]()
         self.rows = 0
-        self.exact_rows = 0  # that were given exactly their labels
-        self.first_right = 0  # the rows that have their best-scoring label
+        self.hits = Hits()  # of the rows that were given exactly their labels
+        self.top_hits = Hits()  # of the rows that have their best-scoring label
         # By label: the rows that were rightly given it, that have it, and that were given it.
         self.counts = np.zeros((3, len(classes)), np.int64)
 
     def add(
         self, saved: Saved, batch: Batch, labels: Labels | None = None, ranked: bool = True
-    ) -> None:
-        """Score a batch, and add it to the results.
+    ) -> tuple[Targets, np.ndarray]:
+        """Score a batch, add it to the results, and return the predictions and which are right.
 
         `labels` spells the rows' labels, if some may be missing from the targets.
         """
@@ -55,6 +65,8 @@ class LabelEvaluation:
             is_known = self._count_unknown(saved, labels)
         else:
             is_known = np.ones(len(batch.targets), bool)
+        predictions: list[Targets] = []
+        is_exact, is_first_right = np.empty((2, len(batch.targets)), bool)
         for block, scores in saved.model.scores_in_blocks(batch.X):
             truth = as_sets(batch.targets)[block]
             predicted = as_sets(saved.model.decide(scores))
@@ -64,9 +76,13 @@ class LabelEvaluation:
             ):
                 total += np.bincount(places, minlength=len(total))
             best = LabelSets.of_sizes(np.ones(len(scores), int), scores.argmax(axis=1))
-            self.first_right += int(best.are_in(truth).sum())
-            self.exact_rows += int(((predicted == truth) & is_known[block]).sum())
+            is_first_right[block] = best.are_in(truth)
+            is_exact[block] = (predicted == truth) & is_known[block]
+            predictions.append(predicted)
         self.rows += len(batch.targets)
+        self.hits.add(is_exact, groups_in(batch, saved.encoding))
+        self.top_hits.add(is_first_right, groups_in(batch, saved.encoding))
+        return concatenated(predictions), is_exact
 
     def _count_unknown(self, saved: Saved, labels: Labels) -> np.ndarray:
         """Count the labels that the model does not know, and return which rows have none."""
@@ -86,20 +102,20 @@ class LabelEvaluation:
     def merge(self, other: "LabelEvaluation") -> Self:
         self.unknown_labels += other.unknown_labels
         self.rows += other.rows
-        self.exact_rows += other.exact_rows
-        self.first_right += other.first_right
+        self.hits.merge(other.hits)
+        self.top_hits.merge(other.top_hits)
         self.counts += other.counts
         return self
 
     @property
     def accuracy(self) -> float:
         """The share of the rows that get exactly their labels."""
-        return self.exact_rows / self.rows
+        return self.hits.share
 
     @property
     def top_accuracy(self) -> float:
         """Precision at 1: the share of the rows that have their best-scoring label."""
-        return self.first_right / self.rows
+        return self.top_hits.share
 
     @property
     def baseline(self) -> float:
@@ -111,7 +127,7 @@ class LabelEvaluation:
         unknown = sorted(self.unknown_labels.items())
         return [*known, *(class_figures(label, 0, rows, 0) for label, rows in unknown)]
 
-    def metrics(self) -> dict[str, float | None]:
+    def metrics(self) -> dict[str, Any]:
         """Return the measures other than accuracy, by name.
 
         Macro F1 is over the labels that some row has, or is given.
@@ -120,6 +136,7 @@ class LabelEvaluation:
         pooled = class_figures("", right, true + self.unknown_labels.total(), predicted)
         f1s = [line["f1"] for line in self.per_class() if line["f1"] is not None]
         return {
+            "accuracy_interval": list(self.hits.interval()),
             "precision_at_1": self.top_accuracy,
             "micro_f1": pooled["f1"],
             "macro_f1": fmean(f1s) if f1s else None,

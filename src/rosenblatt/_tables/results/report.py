@@ -6,7 +6,9 @@ from typing import Any
 
 from markupsafe import Markup
 
+from ..._base.document import as_html
 from ..._base.settings import changed_values
+from ..._base.text import quoted
 from ..._drawing import boundary as _boundary
 from ..._drawing import curves as _evaluation
 from ..._drawing import history as _history
@@ -14,6 +16,7 @@ from ..._drawing import style
 from ..._drawing.page import Page, page_of, svg
 from ..features.encoding import Encoding
 from ..saving.saved import Saved
+from .comparison import Comparison
 from .effects import binned_effects, curves, top_columns, top_features
 from .evaluation import Evaluation, Results
 from .learning_curve import LearningCurve
@@ -73,6 +76,7 @@ def model_report(
         rows_name=rows_names[split],
         drawn_name=rows_names[drawn],
         metrics=result.metrics(),
+        threshold=_threshold_sentence(saved, result),
         curve=curve and curve.epochs and svg(_evaluation.learning, curve.epochs, curve.accuracies),
         curve_is_held_out=curve and len(curve.samples) > 1,
         **_score_curves(result),
@@ -111,10 +115,23 @@ def _labels_report(
         rows_name=rows_name,
         is_flattered=trained and len(results) == 1,
         metrics=result.metrics(),
-        lines=sorted(result.per_class(), key=lambda line: -line["rows"]),
+        lines=sorted(result.per_class(), key=lambda line: (not line["rows"], line["f1"] or 0)),
         words=words,
         options=changed_values(saved.table_encoding().options),
     )
+
+
+def _threshold_sentence(saved: Saved, result: Evaluation) -> str:
+    """Say from which probability or score a model of two classes predicts the positive one."""
+    if not saved.model.is_binary:
+        return ""
+    calibration, label = saved.model.calibration, quoted(result.positive_label)
+    if not calibration:
+        return (
+            f"It predicts {label} where the score is {'above' if result.positive else 'below'} 0."
+        )
+    least = calibration.threshold if result.positive else 1 - calibration.threshold
+    return f"It predicts {label} from a probability of {least:.4g}, which is its threshold."
 
 
 def _score_curves(result: Evaluation) -> dict[str, Any]:
@@ -123,11 +140,16 @@ def _score_curves(result: Evaluation) -> dict[str, Any]:
     counts = result.ranking.curve(positive)
     calibrated = result.reliability.any()
     answers = result.confidences.curve()
+    chosen = None
+    if counts:  # the rows of each class that were called positive
+        false, true = (result.counts[result.classes[k], positive] for k in (1 - positive, positive))
+        chosen = false, true
     return {
         "positive": positive,
         "coverage": answers and svg(_evaluation.coverage, *answers, result.confident, size=SMALL),
-        "roc": counts and svg(_evaluation.roc, *counts, result.ranking.auc, size=SMALL),
-        "precision_recall": counts and svg(_evaluation.precision_recall, *counts, size=SMALL),
+        "roc": counts and svg(_evaluation.roc, *counts, result.ranking.auc, chosen, size=SMALL),
+        "precision_recall": counts
+        and svg(_evaluation.precision_recall, *counts, chosen, size=SMALL),
         "reliability": calibrated and svg(_evaluation.calibration, *result.reliability, size=SMALL),
     }
 
@@ -162,3 +184,31 @@ def _features(saved: Saved, result: Evaluation) -> list[tuple[str, list[dict[str
         for label in worst_first
         if lines[label]
     ]
+
+
+def comparison_report(data_name: str, comparison: Comparison) -> Page:
+    """Return the page on two models."""
+
+    def picture(parts: list[dict[str, Any]], key: str) -> Markup:
+        if len(parts) > 2 * CONFUSIONS:
+            parts = parts[:CONFUSIONS] + parts[-CONFUSIONS:]
+        overall = comparison.difference
+        lines = [("all rows", overall.size, overall.interval, comparison.verdict == "worse")]
+        lines += [
+            (part[key], part["difference"], part["interval"], part["worse"]) for part in parts
+        ]
+        return svg(_evaluation.differences, lines, size=(5.0, 1 + 0.25 * len(lines)))
+
+    pictures = {"By class": picture(comparison.per_class, "label")}
+    if comparison.slices:
+        pictures["By slice"] = picture(comparison.slices, "value")
+    blocks = list(comparison.blocks())
+    sentences, tables = blocks[:4], Markup(as_html(blocks[4:]))  # `as_html` escapes its text
+    return page_of(
+        __package__,
+        "comparison.html",
+        data_name,
+        sentences=sentences,
+        pictures=pictures,
+        tables=tables,
+    )

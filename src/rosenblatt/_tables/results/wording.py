@@ -1,17 +1,20 @@
 """A model's results in words, for `train` and `evaluate`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..._base.document import Block, Summary, Table
 from ..._base.text import Option, counted, quoted, spells_flags
 from ..saving.saved import Saved
 from .evaluation import Evaluation, Results
+from .intervals import Hits
 
-WIDEST = 30  # labels in a printed confusion matrix
+WIDEST = 30  # classes that are all printed, with their confusion matrix
+WORST = 10  # classes, and confused pairs, that are printed when there are more
 _METRIC_NAMES = {
     "balanced_accuracy": "Balanced accuracy",
     "macro_f1": "macro F1",
+    "top_5_accuracy": "top-5 accuracy",
     "auc": "AUC",
     "log_loss": "log loss",
     "micro_f1": "Micro F1",
@@ -20,17 +23,53 @@ _METRIC_NAMES = {
 }
 
 
-def evaluation_summary(result: Results) -> Summary:
-    """All that `evaluate` gives of a table's model."""
+def evaluation_summary(
+    result: Results, slices: Mapping[str, Results] | None = None, all_classes: bool = False
+) -> Summary:
+    """All that `evaluate` gives of a table's model. Of many classes it prints only the worst."""
+    worst_first = sorted((slices or {}).items(), key=lambda pair: pair[1].accuracy)
+
+    def values() -> dict[str, Any]:
+        by_slice = [
+            {"value": value, "rows": part.rows, "accuracy": part.accuracy} | part.metrics()
+            for value, part in worst_first
+        ]
+        return result.figures() | ({"slices": by_slice} if by_slice else {})
 
     def blocks() -> Iterator[Block]:
         yield from result_lines("", result)
-        has_one_label = isinstance(result, Evaluation)
-        yield from class_table(result.per_class(), "class" if has_one_label else "label", "rows")
+        if worst_first:
+            rows = (
+                [value or "(missing)", f"{part.rows:,}", f"{part.accuracy:.4f}", _span(part.hits)]
+                for value, part in worst_first
+            )
+            yield from ("", Table([["value", "rows", "accuracy", "95% interval"], *rows]))
+        name = "class" if isinstance(result, Evaluation) else "label"
+        lines = result.per_class()
+        if len(lines) <= WIDEST:
+            yield from class_table(lines, name, "rows")
+        else:
+            lines = sorted(
+                (line for line in lines if line["f1"] is not None),
+                key=lambda line: (line["f1"], -line["rows"]),
+            )
+            yield from class_table(lines if all_classes else lines[:WORST], name, "rows")
+            if not all_classes:
+                where = "--all-classes" if spells_flags() else "`per_class`"
+                yield f"These have the lowest F1, of {len(lines):,}. {where} gives them all."
         if isinstance(result, Evaluation):
             yield from confusion_table(result)
 
-    return Summary(result.figures, blocks)
+    return Summary(values, blocks)
+
+
+def _span(hits: Hits) -> str:
+    low, high = hits.interval()
+    return f"{low:.4f} to {high:.4f}"
+
+
+def interval_sentence(hits: Hits) -> str:
+    return f"Its 95% interval is {_span(hits)}."
 
 
 def result_lines(title: str, result: Results, is_main: bool = True) -> Iterator[Block]:
@@ -39,6 +78,7 @@ def result_lines(title: str, result: Results, is_main: bool = True) -> Iterator[
     `title` says which rows these are, if they need a name.
     """
     metrics = result.metrics()
+    del metrics["accuracy_interval"]
     measure, guess = "accuracy", "largest class"
     if metrics.pop("precision_at_1", None) is not None:
         measure, guess = "precision at 1", "commonest label"
@@ -47,6 +87,7 @@ def result_lines(title: str, result: Results, is_main: bool = True) -> Iterator[
         f"{heading}: {result.top_accuracy:.4f} on "
         f"{counted(result.rows, 'row')} (always guessing the {guess}: {result.baseline:.4f})."
     )
+    yield f"  {interval_sentence(result.top_hits)}"
     if result.seen_share:
         yield (
             f"  About {round(result.seen_share, 1):.0%} of these are its training rows, so it will "
@@ -101,8 +142,10 @@ def class_table(lines: list[dict[str, Any]], name: str, unit: str) -> Iterator[B
 def confusion_table(result: Evaluation) -> Iterator[Block]:
     yield ("")
     if len(result.labels) > WIDEST:
-        where = "--json" if spells_flags() else "to_dict()"
-        yield f"The confusion matrix is too wide to print; {where} has it."
+        if pairs := result.confusions(WORST):
+            where = "--json" if spells_flags() else "`confusion`"
+            yield Table([["true", "predicted", "rows"], *pairs], left=2)
+            yield f"These are confused most often. {where} has the whole confusion matrix."
         return
     lines = zip(result.labels, result.confusion(), strict=True)
     yield Table([["true \\ predicted", *result.labels], *([label, *row] for label, row in lines)])

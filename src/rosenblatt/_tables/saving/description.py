@@ -35,10 +35,17 @@ def describe(saved: Saved) -> Tree:
         "fingerprint": saved.fingerprint,
         "sketch": saved.sketch.state() if saved.sketch and not saved.max_size else None,
         "class_rows": None if saved.max_size else saved.class_rows,
+        "provenance": saved.provenance.state(),
     }
 
 
 def restore(stored: Stored) -> Saved:
+    saved = _restored_model(stored)
+    saved.provenance, saved.checksum = stored.provenance, stored.checksum
+    return saved
+
+
+def _restored_model(stored: Stored) -> Saved:
     kinds = ALGORITHMS | {SequenceAlgorithm.name: SequenceAlgorithm}
     require_known([stored.algorithm], kinds, "algorithm")
     algorithm = restore_settings(kinds[stored.algorithm], stored.settings).checked()

@@ -1,6 +1,6 @@
 """What a model file holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..._core.algorithms.base import Algorithm
 from ..._core.models.base import Model
 from ..._core.models.matrices import Matrix
 from ..._runtime.calibration import Calibration
+from ..._runtime.provenance import Provenance
 from ..._runtime.sketch import Sketch
 from ..features.encoding import Encoding
 
@@ -49,12 +50,19 @@ class Saved:
     pruning: Pruning | None = None  # it is not saved
     sketch: Sketch | None = None  # of the training rows
     class_rows: np.ndarray | None = None  # how many of those had each class, if that is known
+    provenance: Provenance = field(default_factory=Provenance)
+    checksum: str | None = field(default=None, init=False)  # of its file; a changed copy has none
 
     @property
     def max_size(self) -> int | None:
         """The most bytes that its file may take, if there is a limit."""
         settings = self.encoding.options if self.encoding else self.algorithm
         return bytes_in(getattr(settings, "max_size", None))
+
+    @property
+    def lineage(self) -> Provenance:
+        """The provenance with which a model starts that goes on from this one."""
+        return self.provenance.continued(self.checksum)
 
     @property
     def tagger(self) -> "Tagger":

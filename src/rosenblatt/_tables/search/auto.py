@@ -1,9 +1,9 @@
 """Choosing the features, the margin and the epochs, by cross-validation on training rows.
 
 The search tries each kind of feature alone, joins those that help, and then tunes the margin and
-the epochs. Its result must beat the plain model by more than chance would, or the plain model stays.
-It goes by accuracy; by average precision, where one of two classes is rare; or by micro F1, where a
-row has several labels.
+the epochs. Its result must beat the plain model by more than chance would, or the plain model
+stays. It goes by accuracy; by average precision, where one of two classes is rare; or by micro F1,
+where a row has several labels.
 """
 
 import contextlib

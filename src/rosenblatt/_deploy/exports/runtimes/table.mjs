@@ -59,7 +59,11 @@ function entriesOf(record) {
   return isList ? null : Object.entries(record);
 }
 
-/** A list of values is a text. @param {any} cell @returns {Cell} */
+/**
+ * A list of values is a text.
+ * @param {any} cell
+ * @returns {Cell}
+ */
 const asText = (cell) => (Array.isArray(cell) ? cell.join(" ") : cell);
 
 /**

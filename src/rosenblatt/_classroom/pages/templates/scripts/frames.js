@@ -133,8 +133,9 @@ function frameOf(run, number, view) {
   const side = region ? "+1" : "−1", remarks = [];
   if (!line && (isFlat || algorithm === "kernel")) remarks.push(say(isFlat ? "no_line" : "off_picture", { side }));
   else if (!line) remarks.push(say("line_off", { side, ...view.whereabouts(run.floats(step)) }));
-  if (kept && algorithm === "pocket" && number && !pocket) {
-    remarks.push(kept[0] || kept[1] ? say("pocket_off", view.whereabouts(kept)) : say("pocket_flat"));
+  if (kept && number && !pocket) {
+    const name = algorithm === "pocket" ? "pocket" : "mean";
+    remarks.push(kept[0] || kept[1] ? say(`${name}_off`, view.whereabouts(kept)) : say(`${name}_flat`));
   }
   const [u, v, y] = points[step.row] ?? [];
   return {
@@ -177,7 +178,9 @@ function headlineOf(run) {
   if (run.setup.fault) return run.setup.fault;
   const cut = ending === "max_steps" ? say("cut_short") + words.space : "";
   if (points.length && algorithm === "pocket" && (last.pocket.errors || last.remaining)) {
-    return cut + say("pocket", { updates, ...spelt(run, last.pocket), errors: last.pocket.errors });
+    const isRandom = ["random", "mistakes"].includes(run.setup.order);
+    const hint = !isRandom && last.pocket.errors > 1 ? words.space + say("try_random") : "";
+    return cut + say("pocket", { updates, ...spelt(run, last.pocket), errors: last.pocket.errors }) + hint;
   }
   if (points.length && algorithm === "averaged") {
     const errors = points.filter(([u, v, y]) => dot(last.mean, [+u, +v, 1]) >= 0 !== y > 0).length;

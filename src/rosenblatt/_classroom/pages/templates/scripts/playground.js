@@ -12,13 +12,13 @@ let run;
 let isChosenByKey = false;
 /**
  * What Undo goes back to, the latest last.
- * @type {{points: Point[], preset: string, view: View}[]}
+ * @type {{points: Point[], preset: string, view: View, typed: string}[]}
  */
 const earlier = [];
 let preset = given.first;
 
-function remember() {
-  earlier.push({ points: points.slice(), preset, view });
+function remember(typed = byId("typed").value) {
+  earlier.push({ points: points.slice(), preset, view, typed });
   if (earlier.length > 1000) earlier.shift();
 }
 
@@ -26,15 +26,27 @@ function undo() {
   const last = earlier.pop();
   if (!last) return;
   ({ points, preset, view } = last);
+  byId("typed").value = last.typed;
   chosen = -1;
-  refresh();
+  refresh(Infinity, true);
 }
 
 /** @param {string} text */
-const partsOf = (text) => text.replaceAll("−", "-").split(/[\s,，;()（）]+/).filter(Boolean);
+const partsOf = (text) => text.normalize("NFKC").replaceAll("−", "-").replaceAll("⁄", "/").split(/[\s,、;()]+/).filter(Boolean);
 /** @param {string[]} cells */
 const isPoint = (cells) => cells.length === 3 && cells.every(isDecimal) && Math.abs(+cells[2]) === 1;
-const typedLines = () => byId("typed").value.split("\n").map(partsOf).filter((cells) => cells.length);
+const typedLines = () => byId("typed").value.split("\n").map((line) => partsOf(line).map(asDecimal)).filter((cells) => cells.length);
+const pointsAsText = () => points.map(([u, v, y]) => `${u}, ${v}, ${y > 0 ? "+1" : "-1"}`).join("\n");
+
+/**
+ * A fraction such as 1/2 as an exact decimal, if it has one. Any other text stays as it is.
+ * @param {string} text
+ */
+function asDecimal(text) {
+  if (!text.includes("/") || !isNumber(text)) return text;
+  const [top, bottom] = ratioOf(text);
+  return (top * 10n ** 6n) % bottom ? text : `${Number((top * 10n ** 6n) / bottom) / 1e6}`;
+}
 
 /** Why the typed points cannot be used, if they cannot. */
 function typingFault() {
@@ -105,9 +117,9 @@ function drawChosen() {
   byId("chosen-text").textContent = y ? say("chosen_point", { row: `x${chosen + 1}`, x: tuple([u, v]), y: y > 0 ? "+1" : "−1" }) : "";
 }
 
-/** Run again, and show that step: by default the last. The box of points is left alone while it is typed in. */
-function refresh(number = Infinity, isTyped = false) {
-  if (!isTyped) byId("typed").value = points.map(([u, v, y]) => `${u}, ${v}, ${y > 0 ? "+1" : "-1"}`).join("\n");
+/** Run again, and show that step: by default the last. The box of points is left alone while it has a typo. */
+function refresh(number = Infinity, keepsTyped = Boolean(typingFault())) {
+  if (!keepsTyped) byId("typed").value = pointsAsText();
   run = new Run(readForm());
   const { algorithm, order, fault } = run.setup;
   byId("headline").textContent = headlineOf(run);
@@ -117,7 +129,7 @@ function refresh(number = Infinity, isTyped = false) {
   byId("listed").disabled = !isListed(order);
   byId("tie").disabled = !takesTies(algorithm);
   byId("pocket-key").hidden = byId("about-pocket").hidden = algorithm !== "pocket";
-  byId("mean-key").hidden = algorithm !== "averaged";
+  byId("mean-key").hidden = byId("about-mean").hidden = algorithm !== "averaged";
   byId("result").hidden = Boolean(fault);
   byId("weight-space").hidden = algorithm === "kernel";
   byId("command").textContent = points.length ? commandOf(run) + given.flags : "";
@@ -151,7 +163,7 @@ function readLink() {
   }
   chosen = -1;
   fitView();
-  refresh(0);
+  refresh(0, false);
   if (!isGood) byId("fault").textContent = say("bad_link");
 }
 
@@ -174,6 +186,11 @@ function rounded(value, axis) {
  * @param {Point[]} replacements
  */
 function edit(...replacements) {
+  if (typingFault()) { // the edit would erase what is in the box
+    byId("typed").closest("details")?.setAttribute("open", "");
+    chosen = -1;
+    return;
+  }
   if (`${replacements}` === `${points[chosen]}`) return;
   if (!press?.hasEdited) remember(); // a whole drag is undone at once
   if (press) press.hasEdited = true;
@@ -267,12 +284,12 @@ byId("preset").oninput = () => {
   points = (given.presets[preset] ?? points).slice();
   chosen = -1;
   fitView();
-  refresh(0);
+  refresh(0, false);
 };
 
 byId("typed").oninput = () => {
   if (!typingFault()) {
-    remember();
+    remember(pointsAsText());
     points = typedLines().map(([u, v, y]) => [u, v, +y]);
     preset = "own_points";
     chosen = -1;
@@ -280,6 +297,9 @@ byId("typed").oninput = () => {
   }
   refresh(Infinity, true);
 };
+
+// A tool that was clicked gives the arrow keys back to the player. One reached by Tab keeps them.
+byId("tools").onpointerup = () => setTimeout(() => /** @type {HTMLElement | null} */ (byId("tools").querySelector(":focus"))?.blur());
 
 byId("undo").onclick = undo;
 window.addEventListener("keydown", (event) => {

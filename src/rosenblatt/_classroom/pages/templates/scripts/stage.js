@@ -107,7 +107,7 @@ class Player {
     };
     document.onkeydown = (event) => {
       const move = event.key === "ArrowLeft" ? -1 : event.key === "ArrowRight" ? 1 : 0;
-      const isTaken = event.defaultPrevented || document.activeElement?.closest("form");
+      const isTaken = event.defaultPrevented || document.activeElement?.matches("textarea, input:not([type=range])");
       if (!move || isTaken || event.altKey || event.metaKey || event.ctrlKey) return;
       event.preventDefault(); // or a focused slider would move a second time
       this.goTo(this.current + move);
