@@ -1,80 +1,62 @@
-"""Starting, and answering one record, beside the last release. Needs ROSENBLATT_DATA and git."""
+"""Starting, and answering one record, beside scikit-learn. Needs ROSENBLATT_DATA."""
 
-import compileall
-import contextlib
 import itertools
 import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from timing import ROSENBLATT, command, environment, race, versus
+from timing import ROSENBLATT, command, environment, python, race, versus
 
-RELEASE, NAME = "4bbfe6f", "version 0.2"
-BOOK = """
-import rosenblatt as rb
-X, y = rb.datasets.textbook()
-rb.trace(rb.Perceptron(shuffle=False).fit(X, y), X, y)
+PEER = "pandas + scikit-learn"
+IRIS = """
+import sys, joblib, pandas
+from sklearn.linear_model import Perceptron
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+X = pandas.read_csv(sys.argv[1])
+y = X.pop("label")
+joblib.dump(make_pipeline(StandardScaler(), Perceptron()).fit(X, y), sys.argv[2])
 """
+TEXT_MODEL = """
+import sys, joblib, pandas
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+X = pandas.read_csv(sys.argv[1])
+model = make_pipeline(TfidfVectorizer(sublinear_tf=True), LinearSVC()).fit(X["text"], X.iloc[:, -1])
+model[-1].coef_ = model[-1].coef_.copy("F")  # or each call copies the weights
+joblib.dump(model, sys.argv[2])
+"""
+OPENERS = {
+    "rosenblatt": "import sys, rosenblatt; model = rosenblatt.load_predictor(sys.argv[1])",
+    "joblib + scikit-learn": "import sys, joblib; model = joblib.load(sys.argv[1] + '.peer')",
+}
 ONE_TEXT = """
-import sys, rosenblatt as rb
-print(getattr(rb, sys.argv[1])(sys.argv[2]).predict({"text": "My card has not arrived yet"}))
+print(model.predict(["My card has not arrived yet"]))
 """
 EACH_TEXT = """
-import csv, sys, time, rosenblatt as rb
-model = getattr(rb, sys.argv[1])(sys.argv[2])
-records = [{"text": row["text"]} for row in csv.DictReader(open(sys.argv[3], encoding="utf-8"))]
-model.predict(records[0])
+import csv, time
+texts = [row["text"] for row in csv.DictReader(open(sys.argv[2], encoding="utf-8"))]
+model.predict(texts[:1])
 start = time.perf_counter()
-for record in records:
-    model.predict(record)
-print((time.perf_counter() - start) / len(records))
+for text in texts:
+    model.predict([text])
+print((time.perf_counter() - start) / len(texts))
 """
-
-
-@contextlib.contextmanager
-def beside_the_release():
-    """A folder to work in, and the environment in which the last release is imported."""
-    with tempfile.TemporaryDirectory() as folder:
-        files = subprocess.check_output(
-            ["git", "archive", RELEASE, "src"], cwd=Path(__file__).parents[1]
-        )
-        subprocess.run(["tar", "-x", "-C", folder], input=files, check=True)
-        compileall.compile_dir(folder, quiet=2)
-        yield Path(folder), {"PYTHONPATH": f"{folder}/src"}
 
 
 def first_run():
-    with beside_the_release() as (folder, release):
-        numbers = itertools.count()
+    with tempfile.TemporaryDirectory() as name:
+        data, numbers = Path(name, "iris.csv"), itertools.count()
+        command(ROSENBLATT, "sample", "iris", "-o", data)
 
-        def run(words, is_empty=True, **more):
-            cache = str(folder / f"cache{next(numbers) if is_empty else ''}")
-            return lambda: command(
-                *words, cwd=folder, env=environment(NUMBA_CACHE_DIR=cache, **more)
-            )
+        def afresh():
+            cache = environment(NUMBA_CACHE_DIR=f"{name}/cache{next(numbers)}")
+            return command(ROSENBLATT, "train", data, "-o", Path(name, "model"), env=cache)
 
-        def afresh(words, **more):
-            return lambda: run(words, **more)()
-
-        command(ROSENBLATT, "sample", "iris", "-o", folder / "iris.csv")
-        plain = [ROSENBLATT, "train", "iris.csv", "-o", "iris.model"]
-        auto = [*plain, "--auto", "--holdout", "0.2", "--report", "iris.html"]
-        contenders = {"rosenblatt": afresh(auto), NAME: afresh(auto, **release)}
-        yield versus("The README's `train --auto --report`, empty compile cache", race(contenders))
-        cases = {
-            "`train` on iris": plain,
-            "The textbook's `fit` and `trace`": [sys.executable, "-c", BOOK],
-        }
-        for case, words in cases.items():
-            contenders = {
-                "rosenblatt": afresh(words),
-                NAME: afresh(words, **release),
-                "rosenblatt, full cache": run(words, False),
-                f"{NAME}, full cache": run(words, False, **release),
-            }
-            yield versus(f"{case}, empty compile cache", race(contenders, 3))
+        contenders = {"rosenblatt": afresh, PEER: lambda: python(IRIS, data, Path(name, "peer"))}
+        yield versus("`train` on iris, empty compile cache", race(contenders))
 
 
 def one_text():
@@ -83,25 +65,21 @@ def one_text():
     train, test = (
         Path(os.environ["ROSENBLATT_DATA"], f"banking77_{x}.csv") for x in ("train", "test")
     )
-    with beside_the_release() as (folder, release):
+    with tempfile.TemporaryDirectory() as name:
+        model = Path(name, "model")
+        command(ROSENBLATT, "train", train, "-o", model)
+        python(TEXT_MODEL, train, f"{model}.peer")
 
-        def contenders(script, *arguments):
-            def run(opener, **more):
-                words = sys.executable, "-c", script, opener, *arguments
-                return lambda: command(*words, env=environment(**more))
-
+        def contenders(script):
             return {
-                "rosenblatt": run("load_predictor"),
-                NAME: run("load", **release),
-                "rosenblatt, `load`": run("load"),
+                side: lambda opener=opener: command(
+                    sys.executable, "-c", opener + script, model, test
+                )
+                for side, opener in OPENERS.items()
             }
 
-        for name, flags in {"words": [], "pairs, characters and TF-IDF": ["--auto"]}.items():
-            model = folder / "model"
-            command(ROSENBLATT, "train", train, "-o", model, *flags, env=environment(**release))
-            results = race(
-                contenders(EACH_TEXT, model, test), 3, timer=lambda done: float(done.output)
-            )
-            yield versus(f"One Banking77 text: {name}", results)
-        case = "Start Python, load Banking77's `--auto` model, answer one text"
-        yield versus(case, race(contenders(ONE_TEXT, model), 9))
+        results = race(contenders(EACH_TEXT), 3, timer=lambda done: float(done.output))
+        yield versus("One Banking77 text", results)
+        yield versus(
+            "Start Python, load that model, answer one text", race(contenders(ONE_TEXT), 5)
+        )

@@ -62,18 +62,14 @@ def _on(name, title, folder):
     ours = ROSENBLATT, "train", files[0], "--test", files[1], "-o", folder / "model", "--json"
     contenders = {
         "rosenblatt": lambda: command(*ours),
-        "rosenblatt, `--tfidf`": lambda: command(*ours, "--tfidf"),
         "fastText `ova`": lambda: with_fasttext(FASTTEXT, *files, folder / "peer"),
         "TF-IDF + `LinearSVC`": lambda: python(LINEAR_SVC, *files, folder / "peer"),
     }
-    plain, weighed, *peers = race(contenders, 3, lambda x: figures_of(x)["test_precision_at_1"])
-    yield versus(f"`rosenblatt train` on {title}, with several labels", [plain, peers[0], weighed])
+    plain, *peers = race(contenders, 3, lambda x: figures_of(x)["test_precision_at_1"])
+    yield versus(f"`rosenblatt train` on {title}, with several labels", [plain, peers[0]])
     yield versus("The same", [plain, peers[1]])
-    f1s = (
-        "{test_micro_f1:.3f} and {test_macro_f1:.3f}".format(**figures_of(result.value))
-        for result in (plain, weighed)
-    )
-    yield check(f"Micro and macro F1 on {title}", "; with `--tfidf`, ".join(f1s))
+    f1s = "{test_micro_f1:.3f} and {test_macro_f1:.3f}".format(**figures_of(plain.value))
+    yield check(f"Micro and macro F1 on {title}", f1s)
 
 
 def public():

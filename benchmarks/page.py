@@ -22,6 +22,8 @@ PACKAGES = [
     "python-crfsuite",
     "nltk",
     "fastapi",
+    "lightgbm",
+    "omikuji",
     "dask",
     "dask-ml",
 ]
@@ -166,7 +168,7 @@ def write(rows):
         table(head, map(cells, races)),
         table(["Check", "Measured"], map(cells, checks)),
         "Which pairs of Fashion-MNIST's training classes are linearly separable. "
-        'Where it says "ceiling", all that is proven is a ceiling on the margin, near zero.',
+        'Where it says "ceiling", all that is proven is an upper bound on the margin, near zero.',
         table(
             ["", *CLOTHES[1:]],
             [[name, *row[1:]] for name, row in zip(CLOTHES[:-1], grid[:-1], strict=True)],

@@ -1,7 +1,6 @@
 """Scoring long texts beside fastText, which gets a list in one call and its faster dimension."""
 
 import functools
-import json
 import os
 import sys
 import tempfile
@@ -11,8 +10,7 @@ from pathlib import Path
 import fasttext
 import inputs
 import numpy as np
-from deploying import NAME, beside_the_release
-from timing import ROSENBLATT, command, environment, race, versus, with_fasttext
+from timing import ROSENBLATT, command, race, versus, with_fasttext
 from xopen import xopen
 
 import rosenblatt as rb
@@ -34,14 +32,6 @@ def run(part):
             out.writelines(line for line, (label,) in zip(batch, labels) if label == "__label__yes")
 with multiprocessing.get_context("fork").Pool(2) as pool:
     pool.map(run, sorted(pathlib.Path(sys.argv[2]).iterdir()), 1)
-"""
-BATCH = """
-import sys, time, pandas, rosenblatt as rb
-model, texts = rb.load(sys.argv[1]), pandas.read_csv(sys.argv[2])
-model.predict(texts)
-start = time.perf_counter()
-model.predict(texts)
-print(time.perf_counter() - start)
 """
 RUSSIAN = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопярстувшжыз")
 
@@ -116,31 +106,6 @@ def training():
         yield versus(
             "`rosenblatt train`, 200,000 texts of 40 words, with pairs", race(contenders, 3)
         )
-
-
-def banking():
-    if "ROSENBLATT_DATA" not in os.environ:
-        return
-    train, test = (
-        Path(os.environ["ROSENBLATT_DATA"], f"banking77_{x}.csv") for x in ("train", "test")
-    )
-    with beside_the_release() as (folder, release):
-        sides = {"rosenblatt": environment(), NAME: environment(**release)}
-        words = ROSENBLATT, "train", train, "--auto", "--test", test, "--json", "-o"
-        contenders = {
-            name: functools.partial(command, *words, folder / name, env=env)
-            for name, env in sides.items()
-        }
-        for call in contenders.values():
-            call()  # each side compiles its loops, which a run this long would otherwise include
-        results = race(contenders, 3, lambda done: json.loads(done.output)["test_accuracy"])
-        yield versus("`rosenblatt train --auto` on Banking77", results)
-        words = sys.executable, "-c", BATCH, folder / NAME, train  # both can open that one
-        contenders = {
-            name: functools.partial(command, *words, env=env) for name, env in sides.items()
-        }
-        results = race(contenders, 3, timer=lambda done: float(done.output))
-        yield versus("Banking77's 10,003 texts with pairs and characters, as a batch", results)
 
 
 def corpus(parts=16):

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import joblib
@@ -175,4 +176,36 @@ def learning():
             "`serve --learn` for ten seconds, with both kinds of request, and then SIGTERM",
             f"{requests:,} predictions, {failures} failures; {acknowledged:,} rows acknowledged, "
             f"and {rows_seen() - before:,} in the file",
+        )
+
+
+def feedback():
+    """With the default, which saves each row before it is acknowledged, and an empty cache."""
+    with prepared("adult") as (folder, X, y):
+        records = json.loads(X.assign(income=y)[:1000].to_json(orient="records"))
+        cold = ["env", f"NUMBA_CACHE_DIR={folder / 'cache'}"]
+        with (
+            serving(folder / "m.model", "--learn", token=TOKEN, before=cold) as server,
+            ThreadPoolExecutor(8) as pool,
+        ):
+            client, waits = server.client, []
+            client.get("/health")
+            bodies = [("/learn", records[0]), ("/predict", records), ("/learn", records)]
+            sent = [pool.submit(client.post, path, json=body) for path, body in bodies]
+            while not all(request.done() for request in sent):
+                waits.append(client.get("/health").elapsed.total_seconds())
+            assert all(request.result().is_success for request in sent)
+            yield check(
+                "`/health` on a cold `--learn` server, during its first feedback and 1,000 records",
+                f"{max(waits) * 1e3:.0f} ms at the slowest",
+            )
+            rates = []
+            for mapper in (map, pool.map):
+                start = time.perf_counter()
+                answers = list(mapper(lambda one: client.post("/learn", json=one), records[:400]))
+                assert all(answer.is_success for answer in answers)
+                rates.append(len(answers) / (time.perf_counter() - start))
+        yield check(
+            "Feedback that is saved before it is acknowledged",
+            f"{rates[0]:,.0f} rows a second from one client, and {rates[1]:,.0f} from eight",
         )

@@ -73,7 +73,9 @@ def files():
     with tempfile.TemporaryDirectory() as name:
         data, model = Path(name, "a.csv"), Path(name, "model")
         contenders = {
-            "rosenblatt": lambda: command(ROSENBLATT, "learn", data, "-o", model, "--json"),
+            "rosenblatt": lambda: command(
+                ROSENBLATT, "learn", data, "-o", model, "--json", "--overwrite"
+            ),
             "River": lambda: python(river + RIVER_FILE, data),
         }
         for copies in (1, 30):

@@ -36,6 +36,15 @@ commands=$(sed -n '/^```sh/,/^```$/{/^rosenblatt/p}' README.md)
 mkdir -p "$root/work"
 (cd "$root/work" && eval "$commands")
 
+# What only Windows does: a ? that looks like a wildcard, and the device NUL.
+(
+  cd "$root/work"
+  touch z
+  printf 'x,y\n1,a\n?,a\n8,b\n9,b\n' >gaps.csv
+  rosenblatt train gaps.csv --missing '?' -o gaps.model
+  rosenblatt predict gaps.model gaps.csv -o NUL
+)
+
 [ $# -gt 0 ] || set -- tests/core/test_books.py tests/classroom/test_homework.py \
   tests/io/test_deciding.py tests/runtime/test_predictor.py tests/tables/test_model_life.py
 windows_python -m pytest -q -m "not slow" -p no:cacheprovider "$@"

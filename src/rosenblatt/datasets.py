@@ -255,7 +255,7 @@ def bayes_classifier(
 def separable(
     n_samples: int = 100, n_features: int = 2, *, margin: float = 0.1, random_state: Any = 0
 ) -> _Data:
-    """Gaussian points whose widest margin is `margin`, about a hyperplane through the origin.
+    """Gaussian points whose maximum margin is `margin`, about a hyperplane through the origin.
 
     Parameters
     ----------

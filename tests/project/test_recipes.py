@@ -64,8 +64,8 @@ run("export m -o m.onnx")
     ).tolist() == [1]
 
 
-def test_adding_a_kind_of_column(package):
-    module, line = blocks("Adding a kind of column")
+def test_adding_a_column_type(package):
+    module, line = blocks("Adding a column type")
     (package / "_runtime" / "operations" / "lengths.py").write_text(module, "utf-8")
     edit(package / "_base/options.py", "    text: Annotated", f"    {line}    text: Annotated")
     script = """

@@ -421,7 +421,7 @@ MESSAGES = {
     "cause_no_update_needed": ("that row needed no update", "该样本不需要更新"),
     "cause_order": ("it passes over a row that needed an update", "跳过了需要更新的样本"),
     "cause_pocket": ("the pocket or its record is wrong", "口袋里的权值或最少误分类数有误"),
-    "cause_arithmetic": ("it seems to be a slip of arithmetic", "可能是计算错误"),
+    "cause_arithmetic": ("it seems to be an error of arithmetic", "可能是计算错误"),
     "cause_unfinished": ("it is missing, and the run is not over", "缺少这一行，运行尚未结束"),
     "cause_too_many": ("the run was already over", "此前运行已经结束"),
     "cause_unknown": (

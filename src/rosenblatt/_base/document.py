@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from .text import printable, width_of
 
 
-class Table(NamedTuple):
+class PrintedTable(NamedTuple):
     """Rows of cells, of which the first are the headings. The first `left` columns hold words."""
 
     rows: Sequence[Sequence[object]]
@@ -37,7 +37,7 @@ class Table(NamedTuple):
         return f"<table><thead>{line(head, 'th')}</thead><tbody>{lines}</tbody></table>"
 
 
-Block = str | Table  # a string is one line, which may be empty
+Block = str | PrintedTable  # a string is one line, which may be empty
 
 
 def _escaped(value: object) -> str:

@@ -88,7 +88,7 @@ COLUMNS = Values("a list of columns", _are_columns)
 
 
 class ColumnKind(Setting):
-    """A kind of column. `operation` names its class in `_runtime/operations`."""
+    """A column type. `operation` names its class in `_runtime/operations`."""
 
     def __init__(self, operation: str, cells: CellType, help: str) -> None:
         super().__init__(help, COLUMNS)
@@ -108,9 +108,12 @@ class ColumnOptions:
     categorical: Annotated[
         Columns, ColumnKind("categories.Categories", "words", "Columns that are categories.")
     ] = ()
-    text: Annotated[Columns, ColumnKind("terms.Words", "text", "Columns that are free text.")] = ()
+    text: Annotated[
+        Columns, ColumnKind("terms.WordTerms", "text", "Columns that are free text.")
+    ] = ()
     sparse: Annotated[
-        Columns, ColumnKind("sparse.Sparse", "numbers", "Columns of counts, where missing is 0.")
+        Columns,
+        ColumnKind("sparse.SparseCounts", "numbers", "Columns of counts, where missing is 0."),
     ] = ()
     date: Annotated[Columns, ColumnKind("dates.Dates", "words", "Columns of dates or times.")] = ()
     vector: Annotated[
@@ -205,7 +208,7 @@ class FeatureOptions(DecisionOptions, ColumnOptions):
         Sequence[Sequence[str | int]] | str,
         Setting("Two columns to pair, as A,B. Repeat it; all pairs the categorical ones.", PAIRS),
     ] = ()
-    word_ngrams: Annotated[int, Setting("The longest run of words in text.", _up_to(1, 5))] = 1
+    word_ngrams: Annotated[int, Setting("The longest word n-gram in text.", _up_to(1, 5))] = 1
     char_ngrams: Annotated[
         tuple[int, int] | None, Setting("Runs of characters within words, such as 2-5.", _RANGE)
     ] = None
@@ -224,7 +227,7 @@ class FeatureOptions(DecisionOptions, ColumnOptions):
     decreasing: Annotated[Columns, Setting("Numbers that may only lower the score.", COLUMNS)] = ()
     weight: Annotated[str | int | None, Setting("The column of the rows' weights.", _COLUMN)] = None
     group: Annotated[
-        str | int | None, Setting("A column whose groups no split may part.", _COLUMN)
+        str | int | None, Setting("Rows with the same value here stay in one fold.", _COLUMN)
     ] = None
     time: Annotated[
         str | int | None, Setting("A column by which test rows come after training rows.", _COLUMN)

@@ -104,7 +104,7 @@ def coverage(ax: Axes, wrong: np.ndarray, right: np.ndarray, confident: np.ndarr
     if count := confident.sum():
         point = count / answered[-1], confident[1] / count
         (dot,) = ax.plot(*point, "o", color=style.colour(1))
-        key.append((dot, "its cut"))
+        key.append((dot, "its threshold"))
     ax.set_xlim(-0.01, 1.01)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter(PercentFormatter(1))

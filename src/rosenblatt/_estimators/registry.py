@@ -16,7 +16,7 @@ from .linear import (
 from .pocket import PocketPerceptron
 
 ESTIMATORS: dict[type[Algorithm], type[Classifier]] = {
-    kind._algorithm: kind
+    kind._algorithm: kind  # type: ignore[has-type]
     for kind in (
         Perceptron,
         AveragedPerceptron,

@@ -85,10 +85,9 @@ class TableModel(ClassifierMixin, TransformerMixin, BaseEstimator, _Arguments):
     ----------
     estimator : a rosenblatt estimator, default=None
         It is cloned, and trained on the features. None is `AveragedPerceptron()`. Any setting
-        that you give it is kept. Otherwise `auto` may choose it, and rows with several labels get
-        10 epochs.
+        that you give it is kept. The others follow from the data's shape, or `auto` chooses them.
     ignore, numeric, categorical, text, sparse, date, vector : list of str or int, default=()
-        Columns to leave out, and columns whose kind is not to be decided from the data. Otherwise
+        Columns to leave out, and columns whose type is not to be decided from the data. Otherwise
         numbers are numeric; a `Categorical`, an `Enum` and booleans are categories; and strings
         are categories or text. Row ids and dates are left out, with a warning. In records, counts
         that many leave out are sparse: they are not scaled, and a missing one is 0. Lists of
@@ -112,15 +111,15 @@ class TableModel(ClassifierMixin, TransformerMixin, BaseEstimator, _Arguments):
     cross : "all" or list of pairs of columns, default=()
         A feature for each pair of their levels. "all" is every pair of categorical columns.
     word_ngrams : int, default=1
-        The longest run of words that is a feature.
+        The longest word n-gram that is a feature.
     char_ngrams : pair of int, default=None
-        The shortest and longest run of characters within a word, such as (2, 5).
+        The shortest and longest character n-gram within a word, such as (2, 5).
     min_count : int, default=1
         Leave out the terms of a text that fewer training rows have.
     tfidf : bool, default=None
         Weigh the terms of a text by TF-IDF. With None, `fit` does so for the averaged perceptron.
     auto : bool, default=False
-        Choose those six, the margin and the epochs by cross-validation on the training rows.
+        Choose those features, the margin and the epochs by cross-validation on the training rows.
     probability : bool, default=False
         Calibrate the scores on three folds, for `predict_proba`. `predict` then follows that.
     positive : a label, default=None
@@ -133,8 +132,8 @@ class TableModel(ClassifierMixin, TransformerMixin, BaseEstimator, _Arguments):
     increasing, decreasing : list of str or int, default=()
         Numeric columns that may only raise, or only lower, the score of the second class.
     weight, group, time : str or int, default=None
-        The column of the rows' weights; one whose groups no fold may part; and one by which a
-        fold's test rows come after its training rows. None of them is a feature.
+        The column of the rows' weights; one whose equal values stay in the same fold; and one by
+        which a fold's test rows come after its training rows. None of them is a feature.
     max_size : int or str, default=None
         Prune a linear model until its file takes at most so many bytes, or a size such as "250kB".
 
@@ -301,7 +300,7 @@ class TableModel(ClassifierMixin, TransformerMixin, BaseEstimator, _Arguments):
         return run
 
     def calibrate(self, X: Any, y: Any) -> Self:
-        """Set the probabilities, the threshold and the cut again, from fresh labelled rows.
+        """Set the probabilities, the threshold and the abstaining again, from fresh labelled rows.
 
         The weights stay as they are. It follows the present `positive`, `threshold` and `abstain`.
         """

@@ -231,7 +231,7 @@ def learn_table(stream: Stream, X: Any, y: Any, estimator: Any) -> None:
     else:
         labels = list(map(label_at, targets.tolist()))
     if stream.choose and _has_names(source):
-        # The kinds of column are still being decided, on records. If the whole frame fits in the
+        # The column types are still being decided, on records. If the whole frame fits in the
         # window it is learnt as records; otherwise its first rows settle the kinds.
         match_schema(schema, source, None, False, silent)
         columns = {

@@ -11,7 +11,7 @@ import pyarrow as pa
 from .._base.errors import InputError
 from .._runtime.spelling import MISSING_NUMBER, PLAIN
 from .columns import arrow
-from .table import SAMPLE_ROWS, Block, Table
+from .table import SAMPLE_ROWS, CellBlock, Table
 
 T = TypeVar("T")
 WHOLE = 2**24  # bytes. Of a larger table, some blocks are read, from all over it.
@@ -62,7 +62,7 @@ def _is_settled(counts: Counter[str], is_small: bool) -> bool:
     return len(cells) > 50 and sum(cell.count(" ") for cell in cells) >= 5 * len(cells)  # prose
 
 
-def _blocks_of(table: Table, columns: Sequence[int]) -> Iterator[Block]:
+def _blocks_of(table: Table, columns: Sequence[int]) -> Iterator[CellBlock]:
     """Yield the table's blocks, up to any bad row, which the real reading will report."""
     assert table.again is not None
     with contextlib.suppress(InputError, UnicodeError, pa.ArrowException):

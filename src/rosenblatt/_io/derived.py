@@ -13,7 +13,7 @@ from .._runtime.schema import find_column
 from .._runtime.spelling import Lookup
 from .columns import arrow
 from .columns.lists import FALSE, TRUE
-from .table import Block, Table, Wanted
+from .table import CellBlock, Table, Wanted
 
 
 class Derived(Table):
@@ -31,15 +31,15 @@ class Derived(Table):
         self.absent = table.absent and [*(table.absent[j] for j in kept), *[0] * len(added)]
         self.types = table.types and [*(table.types[j] for j in kept), *[None] * len(added)]
 
-    def added_columns(self, block: Block) -> list[arrow.Array]:
+    def added_columns(self, block: CellBlock) -> list[arrow.Array]:
         raise NotImplementedError
 
-    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
+    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], CellBlock]]:
         theirs = {place: wanted[j] for j, place in enumerate(self.kept) if j in wanted}
         for parse in self.table.blocks(theirs):
             yield functools.partial(self._block, parse)
 
-    def _block(self, parse: Callable[[], Block]) -> Block:
+    def _block(self, parse: Callable[[], CellBlock]) -> CellBlock:
         block = parse()
         return block._replace(
             columns=[*(block.columns[j] for j in self.kept), *self.added_columns(block)]
@@ -87,7 +87,7 @@ class Partitioned(Derived):
         }
         return Partitioned(table, constants) if constants else table
 
-    def added_columns(self, block: Block) -> list[arrow.Array]:
+    def added_columns(self, block: CellBlock) -> list[arrow.Array]:
         return [arrow.from_strings([value] * len(block.lines)) for value in self.constants]
 
     def default_label(self, candidates: list[int]) -> int:
@@ -134,7 +134,7 @@ class Indicated(Derived):
             )
         return [",".join(names[j] for j in np.flatnonzero(row)) or "," for row in is_given.T]
 
-    def added_columns(self, block: Block) -> list[arrow.Array]:
+    def added_columns(self, block: CellBlock) -> list[arrow.Array]:
         columns = [[cell or "" for cell in block.columns[j].to_pylist()] for j in self.places]
         return [arrow.from_strings(self._lists(columns, block.lines))]
 

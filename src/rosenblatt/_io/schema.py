@@ -52,7 +52,8 @@ def match_schema(
         places = {name: order.get(name, -1) for name in places}
         if schema.has_header or table.has_header:
             notify(
-                "Only one of this file and the training file has a header: columns match by place."
+                "Only one of this file and the training file has a header: columns match by "
+                "position."
             )
     taken = {places[name] for name in inputs}
     if label is not None:

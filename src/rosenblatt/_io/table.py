@@ -41,7 +41,7 @@ class ReadRequest(NamedTuple):
     records: RecordReader | None = None  # of a model, which says what keys a record must have
 
 
-class Block(NamedTuple):
+class CellBlock(NamedTuple):
     """Some rows. Columns are Arrow arrays: text as written, or numbers already read."""
 
     columns: Sequence[arrow.Array]
@@ -131,7 +131,7 @@ class Table(Source):
         plain = [j for j in candidates if j not in self.keys and not self.names[j].startswith("__")]
         return (plain or candidates)[-1]
 
-    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
+    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], CellBlock]]:
         """Jobs that each parse the next block, on any thread."""
         raise NotImplementedError
 
@@ -144,7 +144,7 @@ class SparseRows(Source):
         raise NotImplementedError
 
 
-def block_of(rows: Sequence[Sequence[str]], lines: Sequence[int], width: int) -> Block:
+def block_of(rows: Sequence[Sequence[str]], lines: Sequence[int], width: int) -> CellBlock:
     """Turn rows of text into a block of columns."""
     columns = zip(*rows, strict=True) if rows else [()] * width
-    return Block([arrow.from_strings(column) for column in columns], np.array(lines, np.int64))
+    return CellBlock([arrow.from_strings(column) for column in columns], np.array(lines, np.int64))

@@ -1,4 +1,4 @@
-"""The picture of a proof: the widest margin, or the place where two hulls meet."""
+"""The picture of a proof: the maximum margin, or the place where two hulls meet."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -40,7 +40,7 @@ def separability(
     feature_names: Sequence[str] | None = None,
     max_points: int = MAX_POINTS,
 ) -> Axes:
-    """Draw two classes' widest margin; or their convex hulls and the witness where they meet.
+    """Draw two classes' maximum margin; or their convex hulls and the witness where they meet.
 
     The verdict is `check_separability`'s, on all the rows. Beyond two features the picture is a
     projection that keeps the margin, or the meeting point.
@@ -60,7 +60,7 @@ def separability(
     --------
     >>> from rosenblatt import datasets, plot
     >>> plot.separability(*datasets.textbook()).get_title()
-    'Separable: the widest margin is 1.414'
+    'Separable: the maximum margin is 1.414'
     >>> plot.separability(*datasets.xor()).get_title()
     'Not separable: the convex hulls meet'
     """

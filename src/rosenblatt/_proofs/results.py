@@ -128,7 +128,7 @@ class Separability(Proof):
     within_precision : bool
         Whether rounding the input could account for that margin.
     chance : float or None
-        A ceiling on the chance that the rows are separable with their labels shuffled: Cover's
+        An upper bound on the chance that the rows are separable with their labels shuffled: Cover's
         count of separable labellings, over the number that have these classes' sizes. It uses
         the rank of the rows, counts copies once, and assumes that the rows are independent.
         With `permutations`, it is instead the share of that many relabellings that are separable.

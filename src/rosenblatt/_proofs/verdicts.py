@@ -74,7 +74,7 @@ def _chance_for(points: Points) -> float:
 
 
 def _chance(count: int, positives: int, dimension: int) -> float:
-    """A ceiling on the share that are separable, among the labellings with so many positives.
+    """An upper bound on the share that are separable, among the labellings with so many positives.
 
     Cover counts the separable labellings of all sizes, and at worst they all have this size.
     """
@@ -149,7 +149,7 @@ def _squared_gap(points: Points, weights: dict[int, Fraction]) -> Fraction:
 
 
 def _squared_gap_above(points: Points, weights: dict[int, Fraction]) -> Fraction:
-    """A ceiling on ‖Σ λ·y·x‖², from floats and a bound on their rounding."""
+    """An upper bound on ‖Σ λ·y·x‖², from floats and a bound on their rounding."""
     rows = np.array(list(weights))
     lam = np.array(list(map(float, weights.values())))
     factors = (lam * points.signs[rows])[:, None]

@@ -89,7 +89,7 @@ class Schema:
         names = state.strings("names")
         label = state.optional("label", str)
         kinds = dict(zip(state.strings("features"), state.get("kinds", list), strict=True))
-        require_known(kinds.values(), KINDS, "kind of column")
+        require_known(kinds.values(), KINDS, "column type")
         missing = state.optional("missing", list)
         if not all(isinstance(spelling, str) for spelling in missing or ()):
             state.refuse("missing", "a list of strings")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from .._base.document import Block, Summary, Table
+from .._base.document import Block, PrintedTable, Summary
 from .._base.text import counted, listed
 from .._tables.results.wording import class_table, confusion_table, interval_sentence
 from .._tables.saving.saved import Saved
@@ -33,13 +33,13 @@ def inspection(saved: Saved, top: int) -> Summary:
     def blocks() -> Iterator[Block]:
         yield from (f"It is {title_of(model)}.", f"Tags: {listed(saved.class_names(), 30)}.")
         yield from (model.record.summary(), *saved.provenance.sentences(), "")
-        yield from (Table([["setting", "value"], *settings.items()], left=2), "")
+        yield from (PrintedTable([["setting", "value"], *settings.items()], left=2), "")
         yield (
             "The features that speak most for each tag. [-1] is the token before, and [+1] the "
             "next."
         )
         rows = ([line["class"], line["feature"], f"{line['weight']:+.4g}"] for line in features)
-        yield Table([["tag", "feature", "weight"], *rows], left=2)
+        yield PrintedTable([["tag", "feature", "weight"], *rows], left=2)
 
     details = {"settings": settings, "tokens": model.lexicon.kind, "strongest": features}
     details["provenance"] = saved.provenance.state()

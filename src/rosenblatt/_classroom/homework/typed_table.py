@@ -41,7 +41,7 @@ class TypedLine(NamedTuple):
     cells: dict[str, Typed]
 
 
-class Layout(NamedTuple):
+class Arrangement(NamedTuple):
     """One way to read a file as a table."""
 
     head: list[str]
@@ -55,7 +55,7 @@ def read_answer(
     """Read an answer's lines. `headings` are those of the key's numbers in CSV."""
     known = _known_headings(headings)
 
-    def marked(layout: Layout) -> int:
+    def marked(layout: Arrangement) -> int:
         return len({name for heading in layout.head for name in known.get(_key(heading), ())})
 
     with naming(path):
@@ -116,11 +116,11 @@ def _joined(text: str) -> str:
     return text
 
 
-def _layouts(grid: Grid, is_spaced: bool) -> Iterator[Layout]:
+def _layouts(grid: Grid, is_spaced: bool) -> Iterator[Arrangement]:
     """The tables that start on each of the first lines, and then those that are transposed."""
     starts = range(min(len(grid), MOST_TITLE_LINES))
     for first in starts:
-        yield Layout(grid[first][1], grid[first + 1 :], is_spaced)
+        yield Arrangement(grid[first][1], grid[first + 1 :], is_spaced)
     for first in starts:
         lines = [cells for _, cells in grid[first:] if any(cells[1:])]
         width = max(map(len, lines), default=0)
@@ -131,7 +131,7 @@ def _layouts(grid: Grid, is_spaced: bool) -> Iterator[Layout]:
             ]
         columns = [list(column) for column in zip_longest(*lines, fillvalue="") if any(column)]
         if columns:
-            yield Layout(columns[0], list(enumerate(columns[1:], 2)))
+            yield Arrangement(columns[0], list(enumerate(columns[1:], 2)))
 
 
 def _are_rows(cells: list[str]) -> bool:
@@ -156,7 +156,7 @@ def _known_headings(headings: Collection[str]) -> dict[str, list[str]]:
 
 
 def _columns(
-    layout: Layout, known: dict[str, list[str]], headings: Collection[str], say: Language
+    layout: Arrangement, known: dict[str, list[str]], headings: Collection[str], say: Language
 ) -> list[list[str]]:
     """For each column, the headings that it holds: one, all of a vector's, or none for remarks."""
     keys = list(map(_key, layout.head))

@@ -20,7 +20,7 @@ def calibrate(
     decisions: DecisionOptions,
     file: FileOptions,
 ) -> None:
-    """Set a model's probabilities, threshold and cut again, from fresh labelled rows."""
+    """Set a model's probabilities and thresholds again, from fresh labelled rows."""
     check_outputs([data], [output])
     protect(overwrite, model=output)
 

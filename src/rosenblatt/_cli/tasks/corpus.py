@@ -36,7 +36,7 @@ SMALL = 2**22  # bytes: less input than this is done sooner than other processes
 MOST_NOTES = 20  # different notes about the parts' cells
 
 
-class Part(NamedTuple):
+class CorpusPart(NamedTuple):
     """A file to read, and the file to write for it."""
 
     source: str
@@ -46,7 +46,7 @@ class Part(NamedTuple):
 class PartOutcome(NamedTuple):
     """How one part went."""
 
-    part: Part
+    part: CorpusPart
     rows: int
     kept_rows: int
     notes: list[str]
@@ -85,7 +85,7 @@ def predict_parts(saved: Saved, request: Predicting) -> None:
         )
 
 
-def _parts_for(request: Predicting, folder: Path) -> list[Part]:
+def _parts_for(request: Predicting, folder: Path) -> list[CorpusPart]:
     """Pair each file of the input with a file of its own in the output `folder`."""
     by_target: dict[Path, str] = {}
     for source in parts_of(request.data):
@@ -96,7 +96,7 @@ def _parts_for(request: Predicting, folder: Path) -> list[Part]:
             target = target.with_suffix("")
         if by_target.setdefault(target, source) != source:
             raise InputError(f"{source} and {by_target[target]} would both be written to {target}.")
-    return [Part(source, str(target)) for target, source in by_target.items()]
+    return [CorpusPart(source, str(target)) for target, source in by_target.items()]
 
 
 def _name_of_answers(name: str, request: Predicting) -> str:
@@ -148,7 +148,7 @@ def _begin(folder: Path, saved: Saved, request: Predicting) -> None:
 class _Sources:
     """The record of which file each output was made from. It deletes the outputs that are stale."""
 
-    def __init__(self, folder: Path, parts: list[Part]) -> None:
+    def __init__(self, folder: Path, parts: list[CorpusPart]) -> None:
         self.folder = folder
         self.stamps = {self._name(part): str(stamp_of(part.source)) for part in parts}
         earlier: dict[str, str | None] = {}
@@ -169,15 +169,15 @@ class _Sources:
             for name, stamp in self.stamps.items():
                 print(json.dumps([name, stamp if name in done else None]), file=file)
 
-    def _name(self, part: Part) -> str:
+    def _name(self, part: CorpusPart) -> str:
         return os.path.relpath(part.target, self.folder)
 
-    def finish(self, part: Part) -> None:
+    def finish(self, part: CorpusPart) -> None:
         with open(self.folder / SOURCES, "a", encoding="ascii") as file:
             print(json.dumps([self._name(part), self.stamps[self._name(part)]]), file=file)
 
 
-def answer_part(job: CorpusJob, part: Part) -> PartOutcome:
+def answer_part(job: CorpusJob, part: CorpusPart) -> PartOutcome:
     """Write one part's answers. A bad or unreadable part gives an outcome with an error."""
     notes: list[str] = []
     answering = Answering(*job, notes.append, part.source)
@@ -208,12 +208,12 @@ def _start_worker(job: CorpusJob) -> None:
     threads.THREADS = 1  # each core has a process, so more blocks at once would only take memory
 
 
-def _answer_in_worker(part: Part) -> PartOutcome:
+def _answer_in_worker(part: CorpusPart) -> PartOutcome:
     with options_as_flags():
         return answer_part(_job, part)
 
 
-def _on_cores(job: CorpusJob, parts: list[Part]) -> Generator[PartOutcome, None, None]:
+def _on_cores(job: CorpusJob, parts: list[CorpusPart]) -> Generator[PartOutcome, None, None]:
     """Answer the parts on a process for each core, or in this process if there is little to do."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     count = min(cores or 1, len(parts))
@@ -234,7 +234,7 @@ def _on_cores(job: CorpusJob, parts: list[Part]) -> Generator[PartOutcome, None,
         pool.shutdown(cancel_futures=True)
 
 
-def _on_dask(job: CorpusJob, parts: list[Part]) -> Generator[PartOutcome, None, None]:
+def _on_dask(job: CorpusJob, parts: list[CorpusPart]) -> Generator[PartOutcome, None, None]:
     """Answer the parts on a cluster, whose workers must all see both folders at these paths.
 
     Dask repeats the work of a worker that is lost.

@@ -3,7 +3,7 @@
 import contextlib
 from typing import Any
 
-from ..._base.document import Table as Listing
+from ..._base.document import PrintedTable
 from ..._base.options import FeatureOptions, FileOptions
 from ..._base.text import NESTED, flag
 from ..._io.reader import Reader
@@ -35,7 +35,7 @@ def describe_columns(data: str, file: FileOptions, options: FeatureOptions, as_j
             [one["name"], one["role"], one["type"] or "", ", ".join(one["values"]), one["flag"]]
             for one in columns
         ]
-        say(Listing([["column", "role", "type", "values", "to change it"], *rows], left=5))
+        say(PrintedTable([["column", "role", "type", "values", "to change it"], *rows], left=5))
     else:
         say("The rows are sparse, and have no columns to describe.")
 

@@ -23,7 +23,7 @@ from ..._io.files.pipe import Pipe, is_pipe
 from ..._io.formats.json_lines import JsonLines, cell_of, parse_records
 from ..._io.reader import Reader, name_of, naming
 from ..._io.schema import names_of
-from ..._io.table import Block, Source, Table
+from ..._io.table import CellBlock, Source, Table
 from ..._runtime.records import Record
 from ..._runtime.schema import Schema, find_columns
 from ..._runtime.spelling import Lookup
@@ -146,7 +146,7 @@ class LearnJob:
         return self.stream or self.owner.learn_in(self.owner.new_stream(self.recipe, schema, note))
 
     def _read_cells(self, reader: Reader) -> None:
-        """Learn a table whose kinds of column are final, batch by batch."""
+        """Learn a table whose column types are final, batch by batch."""
         for cells in reader:
             stream = self._started_stream(reader.schema)
             self.kept_names = reader.kept_names
@@ -213,7 +213,7 @@ class LearnJob:
         return stream
 
     def _learn_early_rows(self, stream: Stream, records: list[dict[str, str]]) -> None:
-        """Learn and answer rows of a table whose kinds of column may still change."""
+        """Learn and answer rows of a table whose column types may still change."""
         label = str(stream.reader.schema.label)
         blank = stream.reader.missing.labels  # in a table of text, these ask for a prediction
         cells = ("" if record[label].strip() in blank else record[label] for record in records)
@@ -349,7 +349,7 @@ class LearnJob:
         )
 
 
-def _first_records(block: Block, names: list[str], count: int) -> list[dict[str, str]]:
+def _first_records(block: CellBlock, names: list[str], count: int) -> list[dict[str, str]]:
     """The block's first `count` rows as records, without the blank ones."""
     rows = zip(*(column[:count].to_pylist() for column in block.columns), strict=True)
     return [dict(zip(names, row, strict=True)) for row in rows if "".join(row).strip()]

@@ -26,7 +26,7 @@ from ..._runtime.operations.indices import Indices
 from ..._runtime.operations.levels import Levels
 from ..._runtime.operations.numbers import Numbers, RawNumbers
 from ..._runtime.operations.ramps import Ramps
-from ..._runtime.operations.terms import Characters, Words
+from ..._runtime.operations.terms import Characters, WordTerms
 from ..._runtime.operations.vectors import Vectors
 from ..._runtime.tensors import as_whole_numbers
 from ..._tables.saving.idle_terms import without_idle_terms
@@ -36,7 +36,7 @@ CellKind = Literal["number", "category", "text", "date", "vector"]
 
 
 @dataclass
-class SparseRows:
+class WeightRows:
     """A sparse matrix, row by row. An entry is its value times `step`."""
 
     counts: list[int]  # of each row's entries
@@ -45,12 +45,12 @@ class SparseRows:
     step: float
 
     @staticmethod
-    def of(matrix: Matrix) -> "SparseRows":
+    def of(matrix: Matrix) -> "WeightRows":
         rows = csr(matrix, copy=True)
         rows.eliminate_zeros()
         values, step = as_whole_numbers(rows.data) or (rows.data, 1.0)
         counts = np.diff(rows.indptr).tolist()
-        return SparseRows(counts, rows.indices.tolist(), values.tolist(), step)
+        return WeightRows(counts, rows.indices.tolist(), values.tolist(), step)
 
 
 @dataclass
@@ -111,7 +111,7 @@ class Factor:
 
 
 @dataclass
-class OneHot:
+class OneHotTerm:
     """A feature for each level of a factor, or for each pair of levels of two."""
 
     factors: list[int]
@@ -132,7 +132,7 @@ class Conjunction:
 
 @dataclass
 class Bag:
-    """A feature for each of a text's known terms, which are runs of words or of characters."""
+    """A feature for each of a text's known terms, which are word n-grams or of characters."""
 
     column: int
     characters: bool
@@ -142,7 +142,7 @@ class Bag:
     texts: int  # how many there were in training
     rows: list[int] | None  # with TF-IDF, the training texts that had each term
     place: int
-    recurring: list[str] | None  # as in `Words`
+    recurring: list[str] | None  # as in `WordTerms`
 
 
 @dataclass
@@ -151,7 +151,7 @@ class Portable:
 
     classes: list[Any]
     # A row for each feature or support vector, and a column for each class; or one for two classes.
-    weights: SparseRows
+    weights: WeightRows
     intercepts: list[float]
     unit: float
     cut: float  # of two classes, the second wins above this score
@@ -170,14 +170,14 @@ class Portable:
     numbers: list[Number] = field(default_factory=list)
     ramps: list[Ramp] = field(default_factory=list)
     factors: list[Factor] = field(default_factory=list)
-    one_hots: list[OneHot] = field(default_factory=list)
+    one_hots: list[OneHotTerm] = field(default_factory=list)
     conjunctions: list[Conjunction] = field(default_factory=list)
     bags: list[Bag] = field(default_factory=list)
     indices: list[int] = field(default_factory=list)  # of sparse rows: each feature's index
     label_cuts: list[float] | None = None  # with several labels: the score from which each is given
     tokenizer: int | None = None  # its version, if the model reads text
     kernel: dict[str, Any] | None = None  # the fields of a `Kernel`
-    vectors: SparseRows | None = None  # a kernel's support vectors
+    vectors: WeightRows | None = None  # a kernel's support vectors
 
     def column_numbers(self, names: list[str]) -> list[int]:
         """The places of these columns in `columns`."""
@@ -222,7 +222,7 @@ def portable_of(saved: Saved) -> Portable:
     missing, schema = encoding.reader.missing, encoding.schema
     portable = Portable(
         classes=model.classes.tolist(),
-        weights=SparseRows.of(w.T),
+        weights=WeightRows.of(w.T),
         intercepts=b.tolist(),
         unit=unit,
         cut=0.0 if model.multi_label else float(cuts),
@@ -254,7 +254,7 @@ def portable_of(saved: Saved) -> Portable:
         portable.calibration = replace(portable.calibration, ranges={})
     if isinstance(model, KernelModel) and not head:
         portable.kernel = vars(model.kernel)
-        portable.vectors = SparseRows.of(model.vectors)
+        portable.vectors = WeightRows.of(model.vectors)
     if len(portable.classes) < 2:
         raise InputError("A model cannot be exported until it has seen two classes.")
     return portable
@@ -310,7 +310,7 @@ def _category_factors(portable: Portable, operation: Categories) -> list[int]:
 def _categories(portable: Portable, operation: Categories, place: int) -> None:
     factors = _category_factors(portable, operation)
     for factor, vocabulary in zip(factors, operation.vocabularies, strict=True):
-        portable.one_hots.append(OneHot([factor], [1], place + vocabulary.first))
+        portable.one_hots.append(OneHotTerm([factor], [1], place + vocabulary.first))
 
 
 def _crosses(portable: Portable, crosses: Crosses, place: int) -> None:
@@ -320,14 +320,14 @@ def _crosses(portable: Portable, crosses: Crosses, place: int) -> None:
     by_name = dict(zip([*crosses.words.columns, *crosses.numeric], factors, strict=True))
     for left, right, stride, start, _ in crosses.layout():
         portable.one_hots.append(
-            OneHot([by_name[left], by_name[right]], [stride, 1], place + start)
+            OneHotTerm([by_name[left], by_name[right]], [stride, 1], place + start)
         )
 
 
 def _levels(portable: Portable, levels: Levels, place: int) -> None:
     for name, edges, first in levels.layout():
         factor = _add_factor(portable, Factor(portable.column_numbers([name])[0], [], edges))
-        portable.one_hots.append(OneHot([factor], [1], place + first))
+        portable.one_hots.append(OneHotTerm([factor], [1], place + first))
 
 
 def _conjunctions(portable: Portable, units: Conjunctions, place: int) -> None:
@@ -354,7 +354,7 @@ def _dates(portable: Portable, dates: Dates, place: int) -> None:
             (Part("month", column), range(1, MONTHS + 1)),
         ):
             factor = Factor(portable.add_part(part), [], [level + 0.5 for level in levels[:-1]])
-            portable.one_hots.append(OneHot([_add_factor(portable, factor)], [1], place))
+            portable.one_hots.append(OneHotTerm([_add_factor(portable, factor)], [1], place))
             place += len(levels)
     for pair in combinations(columns, 2):
         for first, second in (pair, pair[::-1]):
@@ -374,7 +374,7 @@ def _vectors(portable: Portable, vectors: Vectors, place: int) -> None:
             place += 1
 
 
-def _terms(portable: Portable, operation: Words, place: int) -> None:
+def _terms(portable: Portable, operation: WordTerms, place: int) -> None:
     options = operation.options
     characters = isinstance(operation, Characters)
     if characters and options.char_ngrams:

@@ -9,7 +9,7 @@ from ..._runtime.tagging.lexicon import split_keys
 from ..._runtime.tagging.tags import parts
 from ..._runtime.tagging.templates import TEMPLATES
 from ..._tagging.tagger import Tagger
-from .portable import SparseRows
+from .portable import WeightRows
 
 
 @dataclass
@@ -31,7 +31,7 @@ class PortableTagger:
     kind: str
     strings: list[str]
     templates: list[Template]
-    weights: SparseRows  # a row for each pair of each template, in order
+    weights: WeightRows  # a row for each pair of each template, in order
     intercepts: list[float]
     transitions: list[list[float]]
     first: list[float]
@@ -62,7 +62,7 @@ def portable_tagger(tagger: Tagger) -> PortableTagger:
         kind=head.lexicon.kind,
         strings=list(head.lexicon.numbers),
         templates=templates,
-        weights=SparseRows.of(head.w[1:]),
+        weights=WeightRows.of(head.w[1:]),
         intercepts=head.b.tolist(),
         transitions=head.transitions.tolist(),
         first=head.first.tolist(),

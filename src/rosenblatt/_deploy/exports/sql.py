@@ -12,7 +12,7 @@ from ..._base.errors import InputError
 from ..._base.text import listed
 from ..._runtime.calibration import MOST_FALL, SMALLEST_ROOM
 from ..._runtime.vocabulary import NOWHERE
-from .portable import Factor, OneHot, Part, Portable, Ramp, portable_of
+from .portable import Factor, OneHotTerm, Part, Portable, Ramp, portable_of
 from .request import Exported, ExportRequest
 from .sources import for_comment, opening_comment
 from .spellings import spellings_of, typed_spellings
@@ -243,7 +243,7 @@ class _Query:
             curves.append(case("", branches, number(heights[-1])))
         return curves
 
-    def _lookups(self, one_hot: OneHot) -> list[str]:
+    def _lookups(self, one_hot: OneHotTerm) -> list[str]:
         """What a one-hot term adds to each score."""
         pairs = zip(one_hot.factors, one_hot.strides, strict=True)
         index = " + ".join(f"{self.levels[factor]} * {stride}" for factor, stride in pairs)

@@ -10,7 +10,7 @@ from ..._base.options import CellType
 from ..._base.text import NESTED
 from ..._runtime.records import is_scalar
 from ..limits import require_few_columns
-from ..table import SAMPLE_CELLS, SAMPLE_ROWS, Block, DeclaredType, Source, Table, Wanted
+from ..table import SAMPLE_CELLS, SAMPLE_ROWS, CellBlock, DeclaredType, Source, Table, Wanted
 from . import arrow
 from . import compute as pc
 from .labels import LabelCell
@@ -63,7 +63,7 @@ class Columnar(Table):
     def progress(self) -> float:
         return self.done / max(self.count, 1)
 
-    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
+    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], CellBlock]]:
         self.done = 0
         for columns in self.batches(1 + BLOCK_CELLS // len(self.names)):
             first = self.done
@@ -71,13 +71,13 @@ class Columnar(Table):
             yield functools.partial(_block, columns, first, wanted)
 
 
-def _block(columns: Sequence[arrow.Array], first: int, wanted: Wanted) -> Block:
+def _block(columns: Sequence[arrow.Array], first: int, wanted: Wanted) -> CellBlock:
     label_cells: list[LabelCell] | None = None
     for j, column in enumerate(columns):
         if wanted.get(j) == "labels" and (is_list(column.type) or pa.types.is_struct(column.type)):
             label_cells = ["" if cell is None else items_of(cell) for cell in column.to_pylist()]
     columns = [_as_wanted(column, wanted.get(j)) for j, column in enumerate(columns)]
-    return Block(columns, first + 1 + np.arange(len(columns[0])), label_cells)
+    return CellBlock(columns, first + 1 + np.arange(len(columns[0])), label_cells)
 
 
 def _as_wanted(column: arrow.Array, wanted: CellType | None) -> arrow.Array:

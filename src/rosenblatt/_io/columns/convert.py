@@ -14,7 +14,7 @@ from ..._base.text import NESTED, Option, quoted
 from ..._runtime.schema import Schema
 from ..._runtime.spelling import CURRENCIES, Memo, Missing, is_number, plain_amount
 from ..._runtime.unicode import normalised
-from ..table import Block, Table
+from ..table import CellBlock, Table
 from . import arrow
 from . import compute as pc
 from .cells import Cells, Coded, Texts, Words
@@ -81,7 +81,7 @@ class Converter:
         values = self.missing.values
         return "" if values and plain and float(plain) in values else plain
 
-    def __call__(self, block: Block) -> tuple[Cells, Counter[str]]:
+    def __call__(self, block: CellBlock) -> tuple[Cells, Counter[str]]:
         """Return the cells, and count the rows dropped for having no label, by what they had."""
         schema = self.schema
         dropped = Counter[str]()
@@ -128,7 +128,7 @@ class Converter:
                 )
         return cells, dropped
 
-    def _labels(self, block: Block, column: arrow.Array) -> Labels:
+    def _labels(self, block: CellBlock, column: arrow.Array) -> Labels:
         cells: Sequence[LabelCell]
         codes, cells = _words(column) if block.label_cells is None else numbered(block.label_cells)
         self._refuse_second_header(block, codes, cells)
@@ -156,7 +156,7 @@ class Converter:
             raise self._error(name, cells.lines[is_bad.argmax()], f"each row needs {needed}.")
 
     def _refuse_second_header(
-        self, block: Block, codes: np.ndarray, cells: Sequence[LabelCell]
+        self, block: CellBlock, codes: np.ndarray, cells: Sequence[LabelCell]
     ) -> None:
         """Refuse a row that repeats the header.
 
@@ -259,7 +259,7 @@ def _words(column: arrow.Array, clean: Memo[str] | None = None) -> Words:
     return Words(codes, words if clean is None else list(map(clean.__getitem__, words)))
 
 
-def _filled(block: Block) -> np.ndarray:
+def _filled(block: CellBlock) -> np.ndarray:
     """Which rows are not blank. A spreadsheet saves a blank row as a row of separators."""
     filled = np.zeros(len(block.lines), bool)
     # The cheapest columns come first, as one often settles it: numbers, and then short text.

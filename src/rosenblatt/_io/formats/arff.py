@@ -14,7 +14,15 @@ from ..._base.text import Option, counted, quoted
 from ..._runtime.spelling import MISSING
 from ..files.text_file import TextFile, TextTable
 from ..limits import require_few_columns
-from ..table import SAMPLE_CELLS, SAMPLE_ROWS, Block, DeclaredType, ReadRequest, Wanted, block_of
+from ..table import (
+    SAMPLE_CELLS,
+    SAMPLE_ROWS,
+    CellBlock,
+    DeclaredType,
+    ReadRequest,
+    Wanted,
+    block_of,
+)
 from .delimited import parse_plain
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -98,7 +106,7 @@ class Arff(TextTable):
             types.append(kind)
         raise InputError("it has no line @data after its attributes, so it is not ARFF.")
 
-    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
+    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], CellBlock]]:
         for line, text in self.file.pieces(self.first_line):
             lines = text.split("\n")[:-1] if "{" in text else []
             if len(lines) * len(self.names) <= SAMPLE_CELLS:
@@ -108,12 +116,12 @@ class Arff(TextTable):
             for first in range(0, len(lines), step):
                 yield functools.partial(self._one_by_one, lines[first : first + step], line + first)
 
-    def _parse(self, line: int, text: str, wanted: Wanted) -> Block:
+    def _parse(self, line: int, text: str, wanted: Wanted) -> CellBlock:
         is_plain = not any(mark in text for mark in ("'", '"', "{", "%", "?", ",,"))
         block = parse_plain(line, text, len(self.names), wanted) if is_plain else None
         return self._checked(block) if block else self._one_by_one(text.split("\n"), line)
 
-    def _checked(self, block: Block) -> Block:
+    def _checked(self, block: CellBlock) -> CellBlock:
         """Return the block, unless a nominal column has a value that was not declared."""
         for j, values in self.declared.items():
             column = block.columns[j]
@@ -128,7 +136,7 @@ class Arff(TextTable):
                 )
         return block
 
-    def _one_by_one(self, lines: Iterable[str], first: int) -> Block:
+    def _one_by_one(self, lines: Iterable[str], first: int) -> CellBlock:
         """Parse lines of any kind: with quotes, comments, missing values or sparse rows."""
         tokenised = [
             (line, tokens)

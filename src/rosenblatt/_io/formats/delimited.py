@@ -22,7 +22,7 @@ from ..._base.text import Option, counted, quoted
 from ..._runtime.spelling import choose_decimal, is_number, unclear_decimal
 from ..files.text_file import TextFile, TextTable, count_lines
 from ..limits import MAX_COLUMNS, MAX_LINE, require_few_columns
-from ..table import SAMPLE_CELLS, SAMPLE_ROWS, Block, ReadRequest, Wanted, block_of
+from ..table import SAMPLE_CELLS, SAMPLE_ROWS, CellBlock, ReadRequest, Wanted, block_of
 from . import scanner
 from .header import MOST_TITLES, NumberedRow, find_layout, names_all, number_columns, usual_width
 
@@ -101,7 +101,7 @@ def choose_separator(lines: list[str], quotes: bool, expected: Sequence[str]) ->
             return other
     if best in ";|" and shares.get(",") == best_share and not has_only_decimal_commas(best):
         raise InputError(
-            f"both {best!r} and ',' cut its rows evenly. Name the separator with {Option('sep')}."
+            f"both {best!r} and ',' split its rows evenly. Name the separator with {Option('sep')}."
         )
     return best
 
@@ -222,7 +222,7 @@ class Delimited(TextTable):
         match = self.whole_rows.match(text)
         return match.end() if match else 0
 
-    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
+    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], CellBlock]]:
         for line, text in self.file.pieces(self.first_line, self._cut):
             if self.file.at_end:  # `_cut` has checked the other pieces
                 self._check_quotes(line, text)
@@ -271,7 +271,7 @@ class Delimited(TextTable):
                 if _DOTTED.search(cell):
                     raise InputError(f"line {row_line}: {unclear_decimal(cell)}")
 
-    def _parse(self, line: int, text: str, wanted: Wanted) -> Block:
+    def _parse(self, line: int, text: str, wanted: Wanted) -> CellBlock:
         has_quotes = self.quotes and '"' in text
         # With semicolons and no decimal mark seen so far, 1.234 may be a thousand and more.
         if self.sep == ";" and not self.decimal and _DOTTED.search(text):
@@ -292,7 +292,7 @@ class Delimited(TextTable):
 
     def _parse_by_csv(
         self, first_line: int, text: str, has_quotes: bool, has_comments: bool
-    ) -> Block:
+    ) -> CellBlock:
         """Parse a piece with the `csv` module, and name any row of the wrong width."""
         blanks: list[int] = []
         rows = list(parse_rows(io.StringIO(text), first_line, self.sep, self.quotes, blanks))
@@ -329,7 +329,7 @@ def parse_plain(
     sep: str = ",",
     quotes: bool = False,
     decimal: str = ".",
-) -> Block | None:
+) -> CellBlock | None:
     """Parse text with the scanner or Arrow. None unless each line is one row of this width."""
     data = text.encode()
     rows = count_lines(data)
@@ -356,7 +356,7 @@ def parse_plain(
             if table.num_rows != rows:
                 return None
             columns = [column.chunk(0) for column in table.combine_chunks().columns]
-            return Block(columns, line + np.arange(table.num_rows))
+            return CellBlock(columns, line + np.arange(table.num_rows))
     return None
 
 

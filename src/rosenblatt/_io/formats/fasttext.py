@@ -12,13 +12,13 @@ from ..columns import arrow
 from ..columns import compute as pc
 from ..columns.labels import LabelCell
 from ..files.text_file import TextFile, TextTable
-from ..table import SAMPLE_ROWS, Block, ReadRequest, Wanted, block_of
+from ..table import SAMPLE_ROWS, CellBlock, ReadRequest, Wanted, block_of
 
 PREFIX = "__label__"
 _LABEL = re.compile(rf"{PREFIX}(?<!\S{PREFIX})(\S*?),?(?!\S)", re.ASCII)
 
 
-def _parse(lines: list[str], first: int) -> Block:
+def _parse(lines: list[str], first: int) -> CellBlock:
     rows: list[tuple[str, str]] = []
     label_cells: list[LabelCell] = []
     for line in lines:
@@ -29,7 +29,7 @@ def _parse(lines: list[str], first: int) -> Block:
     return block_of(rows, range(first, first + len(rows)), 2)._replace(label_cells=label_cells)
 
 
-def _parse_plain(text: str, first: int) -> Block | None:
+def _parse_plain(text: str, first: int) -> CellBlock | None:
     """As `_parse`, by Arrow, but for the white space around a text, which is trimmed later.
 
     None unless each line starts with a label and has no other.
@@ -41,10 +41,10 @@ def _parse_plain(text: str, first: int) -> Block | None:
     halves = pc.ascii_split_whitespace(lines, max_splits=1).flatten()  # label, text, label, …
     labels, texts = (arrow.take(halves, slice(start, None, 2)) for start in (0, 1))
     labels = pc.utf8_rtrim(pc.utf8_slice_codeunits(labels, len(PREFIX)), ",")
-    return Block([texts, labels], first + np.arange(len(lines)))
+    return CellBlock([texts, labels], first + np.arange(len(lines)))
 
 
-def _parse_piece(text: str, first: int, as_lists: bool) -> Block:
+def _parse_piece(text: str, first: int, as_lists: bool) -> CellBlock:
     if not as_lists and (block := _parse_plain(text, first)):
         return block
     block = _parse(text.split("\n")[:-1], first)
@@ -79,7 +79,7 @@ class FastText(TextTable):
     def has_label_lists(self, column: int | None) -> bool:
         return column == 1 and self.has_several
 
-    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
+    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], CellBlock]]:
         for line, text in self.file.pieces(self.skip + 1):
             as_lists = wanted.get(1) == "labels"
             yield functools.partial(_parse_piece, text, line, as_lists)

@@ -29,7 +29,7 @@ from ..columns.vectors import is_list
 from ..files.text_file import TextFile, TextTable, count_lines
 from ..limits import require_few_columns
 from ..record_table import RecordTable
-from ..table import SAMPLE_ROWS, Block, NoRows, ReadRequest, Table, Wanted, block_of
+from ..table import SAMPLE_ROWS, CellBlock, NoRows, ReadRequest, Table, Wanted, block_of
 
 EXAMPLES = 20  # records of a key that comes late, which show its type
 _ESCAPE = re.compile(r"(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.")
@@ -90,7 +90,7 @@ def _block_of(
     wanted: Wanted,
     decimal: str | None,
     records: Sequence[tuple[int, dict[str, Any]]],
-) -> Block:
+) -> CellBlock:
     """Turn some records, each with its number, into a block of columns."""
     by_type = {"vectors": _vector_text, "text": lambda value, _: cell_of(as_text(value))}
     spellers: list[Any] = [by_type.get(wanted.get(j, ""), cell_of) for j in range(len(names))]
@@ -136,7 +136,7 @@ class JsonArray(RecordTable):
         self.decimal = request.options.decimal or request.decimal
         self.decisions = [f"a JSON array ({Option('format')})"]
 
-    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
+    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], CellBlock]]:
         numbered: list[Any] = list(enumerate(self.records, 1))
         for start in range(0, len(numbered), SAMPLE_ROWS):
             some = numbered[start : start + SAMPLE_ROWS]
@@ -235,7 +235,7 @@ class JsonLines(TextTable):
         keys = listed(sorted(self.late_keys))
         return [f"Left out, as the first rows lack them: the keys {keys}."]
 
-    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
+    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], CellBlock]]:
         schema = self._arrow_schema(wanted)
         for line, text in self.file.pieces(self.first_line):
             yield functools.partial(self._parse, line, text, schema, wanted)
@@ -259,7 +259,7 @@ class JsonLines(TextTable):
             fields.append((name, arrow_type))
         return pa.schema(fields)
 
-    def _may_lack_keys(self, block: Block) -> bool:
+    def _may_lack_keys(self, block: CellBlock) -> bool:
         """Whether the model might refuse a record. Arrow reads an absent key as a null."""
         if not self.model:
             return False
@@ -278,7 +278,7 @@ class JsonLines(TextTable):
             return True
         return False
 
-    def _parse(self, line: int, text: str, schema: pa.Schema | None, wanted: Wanted) -> Block:
+    def _parse(self, line: int, text: str, schema: pa.Schema | None, wanted: Wanted) -> CellBlock:
         block = None if schema is None else _by_arrow(line, text.encode(), schema)
         if block and not self._may_lack_keys(block):
             return block
@@ -299,7 +299,7 @@ def _require_keys(model: RecordReader, records: Iterable[tuple[int, dict[str, An
             raise InputError(f"line {line}: {error}") from None
 
 
-def _by_arrow(line: int, data: bytes, schema: pa.Schema) -> Block | None:
+def _by_arrow(line: int, data: bytes, schema: pa.Schema) -> CellBlock | None:
     """Parse a piece with Arrow. None unless each line is one record that fits the schema."""
     try:
         table = pyarrow.json.read_json(
@@ -316,4 +316,4 @@ def _by_arrow(line: int, data: bytes, schema: pa.Schema) -> Block | None:
         column if column.type == pa.float64() or is_list(column.type) else column.cast(pa.string())
         for column in columns
     ]
-    return Block(texts, line + np.arange(table.num_rows))
+    return CellBlock(texts, line + np.arange(table.num_rows))

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from ..columns import arrow
 from ..compiled.numbers import scan_rows
-from ..table import Block, Wanted
+from ..table import CellBlock, Wanted
 
 MOST_WORDS = 3  # columns that are not numbers, such as the label
 _is_loaded = threading.Event()
@@ -23,14 +23,16 @@ def load() -> None:
     _is_loaded.set()
 
 
-def scan(line: int, data: bytes, rows: int, width: int, wanted: Wanted, sep: str) -> Block | None:
+def scan(
+    line: int, data: bytes, rows: int, width: int, wanted: Wanted, sep: str
+) -> CellBlock | None:
     """Parse `data`, or return None. It has so many `rows`, each with a line end, and no quotes."""
     is_number = np.array([wanted.get(j) == "numbers" for j in range(width)])
     words = width - int(is_number.sum())
     if not _is_loaded.is_set() or words > min(MOST_WORDS, width // 2) or sep in "+-.eE0123456789":
         return None
     columns = _scan(data, rows, sep, is_number)
-    return None if columns is None else Block(columns, line + np.arange(rows))
+    return None if columns is None else CellBlock(columns, line + np.arange(rows))
 
 
 def _scan(data: bytes, rows: int, sep: str, is_number: np.ndarray) -> list[arrow.Array] | None:

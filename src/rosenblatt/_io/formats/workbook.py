@@ -18,7 +18,7 @@ from ..._core.models.matrices import slices
 from ..._runtime.spelling import choose_decimal
 from ..columns import arrow
 from ..limits import MAX_SHEET_CELLS, MAX_UNPACKED
-from ..table import SAMPLE_CELLS, SAMPLE_ROWS, Block, ReadRequest, Source, Table, Wanted
+from ..table import SAMPLE_CELLS, SAMPLE_ROWS, CellBlock, ReadRequest, Source, Table, Wanted
 from .header import find_layout, names_all, number_columns
 
 FEW_ROWS = 20
@@ -80,17 +80,17 @@ class Workbook(Table):
         if len(self.rows) > len(self.sample[0]):
             yield self
 
-    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
+    def blocks(self, wanted: Wanted) -> Iterator[Callable[[], CellBlock]]:
         for span in slices(len(self.rows), 2**19 // len(self.names)):
             yield functools.partial(self._block, span, wanted)
 
-    def _block(self, span: slice, wanted: Wanted) -> Block:
+    def _block(self, span: slice, wanted: Wanted) -> CellBlock:
         lines, rows = zip(*self.rows[span], strict=True)
         columns = [
             _column(cells, wanted.get(j) == "numbers", self.decimal)
             for j, cells in enumerate(zip(*rows, strict=True))
         ]
-        return Block(columns, np.array(lines, np.int64))
+        return CellBlock(columns, np.array(lines, np.int64))
 
 
 def _opened(

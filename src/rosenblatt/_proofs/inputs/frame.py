@@ -13,7 +13,7 @@ from .points import Points
 SAMPLE = 1024  # rows that place the centre and set the overall size
 
 
-class Frame:
+class PointFrame:
     """Row i becomes z = y·((x − centre)·2^shifts, constant), over the columns that matter.
 
     `goal` says what must be preserved. A "verdict" allows each column its own scale; the "svm"

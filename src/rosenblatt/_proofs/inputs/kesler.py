@@ -13,7 +13,7 @@ import numpy as np
 from ..._base.memory import require_room
 from ..._core.models.matrices import Matrix, csr, dense, is_sparse
 from ..results import Hyperplane
-from .frame import Frame
+from .frame import PointFrame
 from .points import Points
 
 DENSE_WIDTH = 4096  # up to which a few of those rows are quicker as an array
@@ -66,14 +66,14 @@ class KeslerPoints(Points):
         return np.zeros(self.count), doubt
 
 
-class KeslerFrame(Frame):
+class KeslerFrame(PointFrame):
     """Kesler's rows, built on the data's frame. Moving and scaling changes no joint verdict."""
 
     points: KeslerPoints
 
     def __init__(self, points: KeslerPoints) -> None:
         self.points = points
-        self.inner = Frame(points.base, "verdict")
+        self.inner = PointFrame(points.base, "verdict")
         self.balanced = False
         self.block = len(self.inner.columns) + 1
         # The solver counts one more column than these, as it would for a constant.

@@ -10,7 +10,7 @@ from scipy.linalg import qr, solve_triangular
 
 from ..._core.models.matrices import dense
 from ..solvers.nearest import ENOUGH, Proposal, nearest
-from .frame import Frame
+from .frame import PointFrame
 from .points import Points
 
 MOST_VALUES = 2**25
@@ -19,7 +19,7 @@ LOST = 1e-12  # and one that is smaller than this is only noise
 SECONDS = 4e-10  # a rough time, per rows × columns²
 
 
-def whitened(frame: Frame, deadline: float) -> Proposal | None:
+def whitened(frame: PointFrame, deadline: float) -> Proposal | None:
     """A proposal in the frame's own coordinates. None if stretching would change little."""
     count, width = frame.points.count, len(frame.columns) + 1
     sample = np.arange(0, count, 1 + count // (4 * width))
@@ -33,7 +33,7 @@ def whitened(frame: Frame, deadline: float) -> Proposal | None:
     stretch = np.zeros((width, rank))
     stretch[order[:rank]] = solve_triangular(R[:rank, :rank], np.eye(rank))
     stretched = Points(frame.rows(slice(None)) @ stretch, np.ones(count), False, decimals=False)
-    inner = Frame(stretched, "verdict")
+    inner = PointFrame(stretched, "verdict")
     proposal = nearest(inner, ENOUGH, deadline)
     proposal.w = stretch @ np.ldexp(proposal.w[:-1], inner.shifts)
     return proposal

@@ -13,14 +13,14 @@ from scipy.linalg import qr, solve_triangular
 
 from ..solvers import exact
 from ..solvers.nearest import ENOUGH, nearest
-from .frame import Frame
+from .frame import PointFrame
 from .points import Points
 
 RANK = 1e-8  # a column is magnified if less than this of it is independent of the others
 ROUNDS = 30
 
 
-def zoom(frame: Frame, start: list[int], deadline: float) -> exact.Optimum | None:
+def zoom(frame: PointFrame, start: list[int], deadline: float) -> exact.Optimum | None:
     """A proof either way, from a growing set of rows; or None."""
     points = frame.points
     dimension = len(frame.columns) + 1
@@ -37,7 +37,7 @@ def zoom(frame: Frame, start: list[int], deadline: float) -> exact.Optimum | Non
             return None
         basis = _basis(_floats(Z))
         magnified = Points(_floats(Z * basis), np.ones(len(exact_rows)), False, decimals=False)
-        inner = Frame(magnified, "verdict")
+        inner = PointFrame(magnified, "verdict")
         proposal = nearest(inner, ENOUGH, deadline)
         if proposal.outcome != "apart":
             rows = np.array(list(exact_rows))[proposal.rows]

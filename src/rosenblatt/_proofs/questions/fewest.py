@@ -14,7 +14,7 @@ from scipy.sparse.linalg import lsqr
 from ..._base.memory import require_room
 from ..._core.models.matrices import dense
 from ..._core.training.refine import refine
-from ..inputs.frame import Frame
+from ..inputs.frame import PointFrame
 from ..inputs.points import Points
 from ..results import FewestErrors, Hyperplane, Separability, Witness
 from ..solvers.packing import Packing, time_limit_option
@@ -94,7 +94,7 @@ class Search:
 
     def __init__(self, points: Points, deadline: float) -> None:
         self.points, self.deadline = points, deadline
-        self.frame = Frame(points, "verdict")
+        self.frame = PointFrame(points, "verdict")
         values = points.count * (len(self.frame.columns) + 1)
         require_room(32.0 * values, "This search", "Use fewer rows or columns.")
         self.Z = dense(self.frame.rows(slice(None)))

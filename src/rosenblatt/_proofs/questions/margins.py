@@ -1,4 +1,4 @@
-"""The widest margin, and Novikoff's bound on the number of updates."""
+"""The maximum margin, and Novikoff's bound on the number of updates."""
 
 import math
 import operator
@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._base.errors import InputError, checking_input
 from ..._core.models.matrices import slices, squared_norms
-from ..inputs.frame import Frame
+from ..inputs.frame import PointFrame
 from ..inputs.points import TIES, TINY, Points
 from ..results import Hyperplane, MaxMargin, NotSeparableError, NovikoffBound
 from ..rounding import root, root_of, rounded, to_float
@@ -142,7 +142,9 @@ def widest_of(
 ) -> MaxMargin:
     """Answer `max_margin` for checked points. `known` is a hyperplane to fall back on."""
     if len(points.classes) == 1 and points.constant:
-        raise InputError("One class has no widest margin: the hyperplane can be any distance away.")
+        raise InputError(
+            "One class has no maximum margin: the hyperplane can be any distance away."
+        )
     plane, rows = _optimal(points, "svm", deadline, known)
     plane = plane.scaled(1 / points.least_margin(plane))
     nearest_rows = np.flatnonzero(np.abs(points.rounded_margins(plane)[0] - 1) <= 1e-8)
@@ -173,7 +175,7 @@ def _optimal(
     points: Points, goal: str, deadline: float, known: Hyperplane | None = None
 ) -> tuple[Hyperplane, list[int]]:
     """The best hyperplane, proven to separate, and the rows that hold it."""
-    frame = Frame(points, goal)
+    frame = PointFrame(points, goal)
     proposal = nearest(frame, 1, deadline)
     weights = weights_of(proposal)
     plane = None
@@ -191,7 +193,7 @@ def _optimal(
             return optimum.plane, list(optimum.weights)
     if not trusted:
         warnings.warn(
-            "The margin is too narrow, or time too short, to find the widest. The figures are for "
+            "The margin is too narrow, or time too short, to find the maximum. The results are for "
             "a hyperplane that separates, so the true margin is at least this.",
             RuntimeWarning,
             stacklevel=4,

@@ -12,7 +12,7 @@ import numpy as np
 from ..._base.catalogue import ENGLISH
 from ..._base.errors import InputError
 from ..._core.models.labels import encode_labels
-from ..inputs.frame import Frame
+from ..inputs.frame import PointFrame
 from ..inputs.kesler import KeslerFrame, KeslerPoints
 from ..inputs.points import TIES, Points
 from ..inputs.whiten import whitened
@@ -124,7 +124,9 @@ def decide(points: Points, deadline: float = math.inf) -> Separability:
     if points.constant and not np.ptp(points.signs):  # with one class, the intercept is enough
         plane = Hyperplane((Fraction(0),) * points.width, Fraction(points.signs[0]))
         return apart(points, plane, Fraction(1))
-    frame = KeslerFrame(points) if isinstance(points, KeslerPoints) else Frame(points, "verdict")
+    frame = (
+        KeslerFrame(points) if isinstance(points, KeslerPoints) else PointFrame(points, "verdict")
+    )
     # The widest hyperplane rounds to the smallest numbers, and on a few rows it costs little.
     proposal = nearest(frame, 0.9 if points.count <= TIES else ENOUGH, deadline)
     points.deadline = deadline + 0.2
@@ -137,7 +139,7 @@ def decide(points: Points, deadline: float = math.inf) -> Separability:
     return near(points, weights_of(proposal), False if proposal.outcome == "meet" else None)
 
 
-def _settle(frame: Frame, proposal: Proposal, deadline: float) -> Separability | None:
+def _settle(frame: PointFrame, proposal: Proposal, deadline: float) -> Separability | None:
     """Check the proposal, and if it fails, try ever more careful ways."""
     if (verdict := _checked(frame, proposal, deadline)) is not None or proposal.outcome == "late":
         return verdict
@@ -156,10 +158,10 @@ def _settle(frame: Frame, proposal: Proposal, deadline: float) -> Separability |
     return apart(points, optimum.plane) if optimum.plane else together(points, optimum.weights)
 
 
-def _checked(frame: Frame, proposal: Proposal, deadline: float) -> Separability | None:
+def _checked(frame: PointFrame, proposal: Proposal, deadline: float) -> Separability | None:
     """The verdict that a proposal suggests, if it can be proven."""
     points = frame.points
-    is_plain = type(frame) is Frame  # and not Kesler's
+    is_plain = type(frame) is PointFrame  # and not Kesler's
     if proposal.close is not None:
         plane = plane_of(frame, proposal)
         if is_plain and (whole := in_whole_numbers(points, plane, proposal.close)):
@@ -174,7 +176,7 @@ def _checked(frame: Frame, proposal: Proposal, deadline: float) -> Separability 
     return together(points, lam) if lam else None
 
 
-def plane_of(frame: Frame, proposal: Proposal) -> Hyperplane:
+def plane_of(frame: PointFrame, proposal: Proposal) -> Hyperplane:
     """The proposal in the user's units, with its nearest rows at about ±1."""
     w, b = proposal.w / proposal.level, proposal.b / proposal.level
     return frame.hyperplane({int(j): float(w[j]) for j in np.flatnonzero(w)}, b)

@@ -12,7 +12,7 @@ from numpy import ndarray
 from ..._core.compiled.compiler import compiled, inline
 
 
-class Factor(NamedTuple):
+class Factorisation(NamedTuple):
     """The Cholesky factor L of G among the rows with λ > 0."""
 
     L: ndarray
@@ -31,7 +31,7 @@ def forward(L: ndarray, size: int, x: ndarray) -> None:
 
 
 @inline
-def solve(factor: Factor, source: ndarray, x: ndarray) -> None:
+def solve(factor: Factorisation, source: ndarray, x: ndarray) -> None:
     """x = (L·Lᵀ)⁻¹ source[members]."""
     L, size = factor.L, factor.size[0]
     for i in range(size):
@@ -45,7 +45,7 @@ def solve(factor: Factor, source: ndarray, x: ndarray) -> None:
 
 
 @inline
-def insert(factor: Factor, G: ndarray, new: int) -> None:
+def insert(factor: Factorisation, G: ndarray, new: int) -> None:
     """Make row `new` of G the last member, and extend the factor to it."""
     size = factor.size[0]
     row = factor.L[size]
@@ -62,7 +62,7 @@ def insert(factor: Factor, G: ndarray, new: int) -> None:
 
 
 @inline
-def remove(factor: Factor, position: int, cosines: ndarray, sines: ndarray) -> None:
+def remove(factor: Factorisation, position: int, cosines: ndarray, sines: ndarray) -> None:
     """Drop members[position]: move the later rows up, and rotate them back to a triangle."""
     L, size = factor.L, factor.size[0] - 1
     for i in range(position, size):
@@ -86,7 +86,7 @@ def descend(
     y: ndarray,
     lam: ndarray,
     delta: ndarray,
-    factor: Factor,
+    factor: Factorisation,
     scratch: ndarray,
     tolerance: float,
     most: int,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 
-from ..inputs.frame import Frame
+from ..inputs.frame import PointFrame
 from ..inputs.points import Points
 from ..results import Hyperplane
 
@@ -89,7 +89,7 @@ def witness(
 
 
 def optimum(
-    frame: Frame, start: dict[int, Fraction], widest: bool, deadline: float
+    frame: PointFrame, start: dict[int, Fraction], widest: bool, deadline: float
 ) -> Optimum | None:
     """Lawson and Hanson's iteration from λ = start. None if it grows too large or too late.
 
@@ -137,7 +137,7 @@ def matrix_of(rows: list[dict[int, Fraction]]) -> tuple[list[int], fmpq_mat]:
 
 
 def _independent(
-    frame: Frame, exact_rows: dict[int, dict[int, Fraction]], start: dict[int, Fraction]
+    frame: PointFrame, exact_rows: dict[int, dict[int, Fraction]], start: dict[int, Fraction]
 ) -> dict[int, Fraction]:
     """The start, without the rows that depend on earlier ones."""
     rows = list(exact_rows)

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._core.models.matrices import dense
-from ..inputs.frame import Frame
-from .active_set import Factor, descend
+from ..inputs.frame import PointFrame
+from .active_set import Factorisation, descend
 
 ZERO = 1e-13  # a ‖w‖ below this is rounding, as rows have a norm near 1
 PRECISION = 1e-11  # of the optimum, relative to the level
-ENOUGH = 0.05  # of the widest margin, for a verdict: room for a certificate to survive rounding
+ENOUGH = 0.05  # of the maximum margin, for a verdict: room for a certificate to survive rounding
 POOL = 32  # one row in this many, the worst, is watched between two passes over them all
 TURNS = 200  # the most rows that are brought in between two looks at the clock
 TURN_WORK = 10**8  # the most work between two looks; a turn costs the working set's size²
@@ -37,7 +37,7 @@ class Proposal:
     close: np.ndarray | None = None  # if apart, the rows that are nearest to the hyperplane
 
 
-def nearest(frame: Frame, enough: float, deadline: float) -> Proposal:
+def nearest(frame: PointFrame, enough: float, deadline: float) -> Proposal:
     """Search for the nearest point. It ends "apart" once every row has z·w ≥ enough·level."""
     signs = frame.points.signs
     dimension = len(frame.columns) + 1
@@ -99,7 +99,7 @@ def _lowest(margins: np.ndarray, count: int, level: float) -> np.ndarray:
 
 
 def _solve(
-    frame: Frame, state: Proposal, newcomers: np.ndarray, L: np.ndarray, deadline: float
+    frame: PointFrame, state: Proposal, newcomers: np.ndarray, L: np.ndarray, deadline: float
 ) -> np.ndarray:
     """Move `state` to the optimum over its own rows and the newcomers. Returns its new factor."""
     rows = np.concatenate([state.rows, newcomers])
@@ -109,7 +109,7 @@ def _solve(
     G = np.ascontiguousarray(dense(Z @ Z.T))
     G += 1 + np.outer(y, y) if frame.balanced else 1
     room = min(len(rows), frame.points.width + 1 + frame.points.constant)
-    factor = Factor(np.zeros((room, room)), np.arange(room), np.array([held]))
+    factor = Factorisation(np.zeros((room, room)), np.arange(room), np.array([held]))
     factor.L[:held, :held] = L
     lam = np.pad(state.lam, (0, len(newcomers)))
     scratch = np.empty((3, len(rows)))

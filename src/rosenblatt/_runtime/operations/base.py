@@ -26,7 +26,7 @@ class Operation:
     operation that needs no training has only `name`, `encode` and `feature_names`.
     """
 
-    name: ClassVar[str]  # in model files; for a kind of column, its name in `ColumnOptions`
+    name: ClassVar[str]  # in model files; for a column type, its name in `ColumnOptions`
     density: ClassVar[Literal["dense", "one-hot", "sparse"]] = "dense"  # of its features
     listed: ClassVar[bool] = True  # whether one of its features means something to a reader
     takes_new_columns: ClassVar[bool] = True  # in online learning

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from .base import Features, Operation, Row
 
 
-class Sparse(Operation):
+class SparseCounts(Operation):
     """Takes each number as its own feature, unscaled. A missing cell is 0."""
 
     name = "sparse"

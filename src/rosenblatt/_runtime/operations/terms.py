@@ -1,4 +1,4 @@
-"""Text columns: one feature for each word, run of words or run of characters."""
+"""Text columns: one feature for each word, word n-gram or character n-gram."""
 
 import functools
 import math
@@ -16,7 +16,7 @@ from ..vocabulary import NOWHERE
 from .base import AddWord, Features, Row, WordOperation
 
 
-class Words(WordOperation):
+class WordTerms(WordOperation):
     """Gives each term of a text column a feature.
 
     Each of a text's n different terms has the value 1 / √n. Unseen terms only count in n.
@@ -107,7 +107,7 @@ class Words(WordOperation):
         self.restore_words(state, "words")
 
 
-class Characters(Words):
+class Characters(WordTerms):
     """Runs of characters within words, which match a word's misspellings and other forms."""
 
     name = "characters"

@@ -22,7 +22,7 @@ from ..data.plan import Plan
 from ..data.sampling import sample_cells
 from ..data.seen import SeenRows
 from ..data.sources import Data, seen_in
-from ..data.splitting import HEAD_ROWS, Head, RoleColumns, head_of, role_columns
+from ..data.splitting import HEAD_ROWS, FirstRows, RoleColumns, head_of, role_columns
 from .dataset import ClusterDataset, OpenPart, Parts
 from .mixing import share, submit
 
@@ -48,22 +48,22 @@ class ClusterData(Data):
         by_part = client.gather([submit(client, _role_columns, job, part) for part in parts])
         return list(chain.from_iterable(by_part))
 
-    def head(self, plan: Plan) -> Head | None:
+    def head(self, plan: Plan) -> FirstRows | None:
         client = self.client
         open_part, parts, _ = self.parts(plan, SILENT)
         job = share(client, open_part)
-        heads: list[Head | None] = []
+        heads: list[FirstRows | None] = []
         for part in parts:
             heads.append(submit(client, _head, job, part).result())
             found = [head for head in heads if head]
             rows = sum(head.rows for head in found)
             if rows > HEAD_ROWS or any(head.sizes is None for head in found):
                 cells = concatenate([head.cells for head in found]).take(slice(HEAD_ROWS))
-                return Head(cells, found[0].schema, rows * len(parts) / len(heads), None)
+                return FirstRows(cells, found[0].schema, rows * len(parts) / len(heads), None)
         if not found:
             return None
         sizes = [len(head.cells) if head else 0 for head in heads]
-        return Head(concatenate([head.cells for head in found]), found[0].schema, rows, sizes)
+        return FirstRows(concatenate([head.cells for head in found]), found[0].schema, rows, sizes)
 
     def seen_rows(self, plan: Plan, sketch: Sketch | None) -> SeenRows:
         open_part, parts, schema = self.parts(plan, SILENT)
@@ -84,7 +84,7 @@ class ClusterData(Data):
         return ClusterDataset(self.client, self.parts(plan, console), plan, console.inform)
 
 
-def _head(open_part: OpenPart, part: Any) -> Head | None:
+def _head(open_part: OpenPart, part: Any) -> FirstRows | None:
     return head_of(open_part(part))
 
 

@@ -8,7 +8,7 @@ from .copies import mixed
 from .plan import Plan
 
 ROWS, BYTES = 20_000, 2**25  # the most in a sample; a byte of text counts as TEXT_COST
-TEXT_COST = 16  # because runs of characters make many features of it
+TEXT_COST = 16  # because character n-grams make many features of it
 
 
 def sample_cells(reader: Reader, plan: Plan, share: float = 1.0) -> Cells | None:

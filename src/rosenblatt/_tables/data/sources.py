@@ -30,7 +30,7 @@ from .frames import frame_schema, labelled_reader
 from .plan import Plan
 from .sampling import sample_cells
 from .seen import SeenRows
-from .splitting import Head, RoleColumns, Splitter, head_of, role_columns
+from .splitting import FirstRows, RoleColumns, Splitter, head_of, role_columns
 
 ON_DISK_FROM = 2**30  # bytes of files
 
@@ -59,7 +59,7 @@ class Data:
         """Read the rows' groups and times."""
         return role_columns(self._early_reader(plan))
 
-    def head(self, plan: Plan) -> Head | None:
+    def head(self, plan: Plan) -> FirstRows | None:
         return head_of(self._early_reader(plan))
 
     def seen_rows(self, plan: Plan, sketch: Sketch | None) -> SeenRows:

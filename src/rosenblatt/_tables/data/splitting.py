@@ -72,7 +72,7 @@ class Clock:
         return np.array(times)[column.codes]
 
 
-class Head(NamedTuple):
+class FirstRows(NamedTuple):
     """The first rows of a table."""
 
     cells: Cells
@@ -81,7 +81,7 @@ class Head(NamedTuple):
     sizes: list[int] | None  # if these are all its rows: how many each of its parts has
 
 
-def head_of(reader: Reader) -> Head | None:
+def head_of(reader: Reader) -> FirstRows | None:
     """Read as many rows as the splitter numbers one by one. None if there are none."""
     batches: list[Cells] = []
     rows = cost = 0
@@ -90,8 +90,8 @@ def head_of(reader: Reader) -> Head | None:
         rows, cost = rows + len(cells), cost + cell_bytes(cells)
         if rows > HEAD_ROWS or cost > HEAD_BYTES:
             first = concatenate(batches).take(slice(HEAD_ROWS))
-            return Head(first, reader.schema, rows / (reader.progress or 1), None)
-    return Head(concatenate(batches), reader.schema, rows, [rows]) if batches else None
+            return FirstRows(first, reader.schema, rows / (reader.progress or 1), None)
+    return FirstRows(concatenate(batches), reader.schema, rows, [rows]) if batches else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +115,7 @@ class Splitter:
     sampled_keys: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))  # with times
 
     @staticmethod
-    def of_rows(head: Head, holdout: float, seed: int) -> "Splitter":
+    def of_rows(head: FirstRows, holdout: float, seed: int) -> "Splitter":
         """Make the splitter for a table that starts with these rows, and has no groups or times."""
         cells, hasher = head.cells, RowHasher.of(head.schema)
         hashes = hasher(cells)

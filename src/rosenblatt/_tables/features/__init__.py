@@ -1,1 +1,1 @@
-"""From cells to features. Each kind of column has one encoder, in a module of its own."""
+"""From cells to features. Each column type has one encoder, in a module of its own."""

@@ -36,7 +36,7 @@ FEW_ROWS = 20  # in fewer, whole numbers may well never repeat
 FEW_COUNTED = 12  # rows. In fewer, a measurement may well go 1, 2, 3, …
 
 
-class Column(NamedTuple):
+class SampledColumn(NamedTuple):
     """Column j of a table, with the rows that have each of its cells but the missing ones."""
 
     table: Table
@@ -53,7 +53,7 @@ class Column(NamedTuple):
         return self.table.types[self.j] if self.table.types else None
 
 
-def guess(column: Column, notify: Notify) -> str:
+def guess(column: SampledColumn, notify: Notify) -> str:
     """A type of column, or the reason to leave this one out."""
     table, j, name, counts, *_ = column
     if name == GUESSES:
@@ -94,7 +94,7 @@ def guess(column: Column, notify: Notify) -> str:
     return _kind_of_words(counts)
 
 
-def unit_of(column: Column) -> str | None:
+def unit_of(column: SampledColumn) -> str | None:
     """The unit of a column's numbers, such as $ or kg. It is "" if they only have separators.
 
     None if they are written plainly, or are not numbers.
@@ -115,7 +115,7 @@ def unit_of(column: Column) -> str | None:
     return units.pop() if units else "" if any(map(is_number, cells)) else None
 
 
-def may_be_codes(column: Column) -> bool:
+def may_be_codes(column: SampledColumn) -> bool:
     """Whether it holds digits in strings that recur, which may be categories too."""
     counts = column.counts
     are_short = all(cell.isdigit() and len(cell) < 7 for cell in counts)
@@ -146,7 +146,7 @@ def _whole_numbers(cells: Collection[str]) -> np.ndarray | None:
     return np.array(digits, np.int64) if all(map(_DIGITS.fullmatch, digits)) else None
 
 
-def _holds_ids(column: Column) -> bool:
+def _holds_ids(column: SampledColumn) -> bool:
     """Whether a column only tells the rows apart, to judge by its name and its cells."""
     table, j, name, counts, share, is_first, is_alone, _ = column
     if len(table.sample[j]) < 2:  # one record cannot show it, so its key must
@@ -182,7 +182,7 @@ def _restarts(numbers: np.ndarray) -> bool:
     return is_counted and (0 < len(ends) <= 2 or is_irregular)
 
 
-def _kind_of_numbers(column: Column, notify: Notify) -> str:
+def _kind_of_numbers(column: SampledColumn, notify: Notify) -> str:
     """Choose between "sparse" and "numeric". It refuses numbers that may well be row ids."""
     table, j, name, counts, share, _, is_alone, may_ask = column
     rows = counts.total()

@@ -16,7 +16,7 @@ from ..._io.table import Source, Table
 from ..._runtime.schema import INDEXED, Schema, find_column, find_columns
 from ..._runtime.spelling import MISSING_NUMBER, Lookup, is_number
 from ..._runtime.tagging.tags import parts
-from .guessing import LISTS, Column, are_dates, guess, is_spill, may_be_codes, unit_of
+from .guessing import LISTS, SampledColumn, are_dates, guess, is_spill, may_be_codes, unit_of
 from .label_checks import check_labels
 
 FEW_CODES = 10
@@ -129,7 +129,7 @@ def choose_schema(
     census = census or census_of(table)
     may_ask = not table.is_live and type(table) is not RecordTable
     columns = [
-        Column(
+        SampledColumn(
             table,
             j,
             names[j],
@@ -194,7 +194,9 @@ def kinds_of_keys(
             kind_by_name[str(name)] = "ignore"
     is_alone = is_whole and len(table.names) == 1
     columns = [
-        Column(table, j, name, _present(Counter(table.sample[j]), missing), is_alone=is_alone)
+        SampledColumn(
+            table, j, name, _present(Counter(table.sample[j]), missing), is_alone=is_alone
+        )
         for j, name in enumerate(table.names)
     ]
     kinds = list(kind_by_name.values())
@@ -217,7 +219,7 @@ def without_vectors(kinds: dict[str, str], notify: Notify) -> dict[str, str]:
 
 
 def _choose_kinds(
-    columns: list[Column],
+    columns: list[SampledColumn],
     named: list[str | None],
     notify: Notify,
     tries_dates: bool = False,
@@ -227,7 +229,7 @@ def _choose_kinds(
     This is the one place where kinds are decided.
     """
     kinds: dict[str, str] = {}
-    left_out: dict[str, list[Column]] = defaultdict(list)  # by the reason
+    left_out: dict[str, list[SampledColumn]] = defaultdict(list)  # by the reason
     for column, kind in zip(columns, named, strict=True):
         kind = kind or guess(column, notify)
         if kind == "dates" and tries_dates:  # `auto` will see whether they help
@@ -241,7 +243,7 @@ def _choose_kinds(
     return kinds
 
 
-def _note_left_out(columns: list[Column], reason: str, notify: Notify) -> None:
+def _note_left_out(columns: list[SampledColumn], reason: str, notify: Notify) -> None:
     """Say why these columns are left out, and which options would bring one in."""
     if all(is_number(cell) for column in columns for cell in column.counts):
         ways = f"{Option('numeric')} or {Option('categorical')}"

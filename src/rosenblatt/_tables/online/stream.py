@@ -1,6 +1,6 @@
 """Records for a learner: reading them, and deciding their columns.
 
-A file's kinds of column are decided on its first 2,000 rows, and a stream must start on one. So
+A file's column types are decided on its first 2,000 rows, and a stream must start on one. So
 a new stream keeps its first rows, decides again each time that they have doubled or one cannot be
 read, and learns them afresh if a kind has changed. It ends with the columns that the file has.
 """
@@ -37,7 +37,7 @@ Choose = Callable[[Sequence[Record], Notify], Schema]  # decides the columns fro
 
 
 class Undecided(NamedTuple):
-    """The first rows of a stream whose kinds of column may still change."""
+    """The first rows of a stream whose column types may still change."""
 
     choose: Choose
     early: list[tuple[Record, Any]]
@@ -45,7 +45,7 @@ class Undecided(NamedTuple):
 
 
 class Stream:
-    """A learner that takes records. Without `choose`, its present kinds of column are final."""
+    """A learner that takes records. Without `choose`, its present column types are final."""
 
     def __init__(self, learner: Learner, choose: Choose | None = None) -> None:
         self.learner = learner
@@ -100,7 +100,7 @@ class Stream:
         return stream
 
     def undecided(self) -> Undecided | None:
-        """What a copy needs in order to decide the same kinds of column. None if they are final."""
+        """What a copy needs in order to decide the same column types. None if they are final."""
         return Undecided(self.choose, [*self.early], [*self.refused]) if self.choose else None
 
     def share_lock(self, lock: "threading.RLock") -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.document import Block, Summary, Table
+from ..._base.document import Block, PrintedTable, Summary
 from ..._base.errors import InputError
 from ..._base.text import Option, counted
 from ..._runtime.targets import LabelSets
@@ -184,4 +184,4 @@ def _worse(parts: list[dict[str, Any]], key: str, noun: str, plural: str) -> Ite
         ]
         for part in worse[:SHOWN]
     )
-    yield Table([[noun, "rows", "old", "new", "fixed", "broken", "beyond chance"], *rows])
+    yield PrintedTable([[noun, "rows", "old", "new", "fixed", "broken", "beyond chance"], *rows])

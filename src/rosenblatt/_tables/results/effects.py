@@ -8,7 +8,7 @@ import numpy as np
 from ..._core.models.base import Model
 from ..._core.models.effects import Effects
 from ..._core.models.matrices import Matrix, csr, dense, is_sparse, squared_norms
-from ..._runtime.operations.terms import Words
+from ..._runtime.operations.terms import WordTerms
 from ..features.encoding import Encoding
 from ..saving.saved import Saved
 
@@ -101,7 +101,7 @@ def _specificity(saved: Saved, classes: int) -> np.ndarray:
     shares, encoding = np.ones(saved.model.n_features), saved.encoding
     if encoding and saved.class_rows is not None:
         for operation in encoding.operations:
-            if isinstance(operation, Words) and (rows := operation.rows_covered()) is not None:
+            if isinstance(operation, WordTerms) and (rows := operation.rows_covered()) is not None:
                 of_a_class = saved.class_rows.sum() / classes
                 shares[encoding.place_of(operation)] = np.minimum(
                     1, of_a_class / np.maximum(rows, 1)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from ..._base.document import Block, Summary, Table
+from ..._base.document import Block, PrintedTable, Summary
 from ..._base.options import KINDS
 from ..._base.settings import changed_values, values_of
 from ..._base.text import counted, listed, quoted
@@ -74,7 +74,7 @@ def _overview(saved: Saved) -> Iterator[Block]:
     if threshold := _threshold(saved):
         yield (f"It predicts {quoted(classes[1])} from a probability of {threshold:.4g}.")
     yield from (saved.model.record.summary(), *saved.provenance.sentences(), "")
-    yield Table([["setting", "value"], *(_plain_settings(saved) | options).items()], left=2)
+    yield PrintedTable([["setting", "value"], *(_plain_settings(saved) | options).items()], left=2)
     yield ("")
 
 
@@ -84,7 +84,7 @@ def _strongest(saved: Saved, features: list[dict[str, Any]], top: int) -> Iterat
     if columns:
         yield ("Columns, by their effect: the standard deviation of what each adds to a score.")
         rows = [[column["column"], f"{column['effect']:.4g}"] for column in columns[:top]]
-        yield Table([["column", "effect"], *rows])
+        yield PrintedTable([["column", "effect"], *rows])
         yield ("")
     if features:
         yield from _features(features, has_effects=bool(columns))
@@ -108,4 +108,4 @@ def _features(features: list[dict[str, Any]], has_effects: bool) -> Iterator[Blo
     for feature in features:
         numbers = [format(feature[key], formats[key]) if feature[key] else "" for key in shown]
         table.append([feature["class"], feature["feature"], *numbers])
-    yield Table(table, left=2)
+    yield PrintedTable(table, left=2)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._base.document import Block, Table, as_html, as_text
+from ..._base.document import Block, PrintedTable, as_html, as_text
 from ..._base.text import counted
 from ..._core.algorithms.base import Algorithm
 from ..._core.training.monitor import Monitor
@@ -67,7 +67,7 @@ class Suspects(list[Suspect]):
         yield f"The model disputes the label of {counted(len(self), 'row')}.{firmest}"
         if self:
             rows = ([*suspect[:-1], f"{suspect.margin:.4g}"] for suspect in self[:SHOWN])
-            yield Table([Suspect._fields, *rows], left=3)
+            yield PrintedTable([Suspect._fields, *rows], left=3)
 
     def __repr__(self) -> str:
         return as_text(self._blocks())

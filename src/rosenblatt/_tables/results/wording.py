@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..._base.document import Block, Summary, Table
+from ..._base.document import Block, PrintedTable, Summary
 from ..._base.text import Option, counted, quoted, spells_flags
 from ..saving.saved import Saved
 from .evaluation import Evaluation, Results
@@ -43,7 +43,7 @@ def evaluation_summary(
                 [value or "(missing)", f"{part.rows:,}", f"{part.accuracy:.4f}", _span(part.hits)]
                 for value, part in worst_first
             )
-            yield from ("", Table([["value", "rows", "accuracy", "95% interval"], *rows]))
+            yield from ("", PrintedTable([["value", "rows", "accuracy", "95% interval"], *rows]))
         name = "class" if isinstance(result, Evaluation) else "label"
         lines = result.per_class()
         if len(lines) <= WIDEST:
@@ -136,7 +136,7 @@ def class_table(lines: list[dict[str, Any]], name: str, unit: str) -> Iterator[B
         cells = ["-" if share is None else f"{share:.4f}" for share in shares]
         table.append([label, f"{rows:,}", *cells])
     yield ("")
-    yield Table(table)
+    yield PrintedTable(table)
 
 
 def confusion_table(result: Evaluation) -> Iterator[Block]:
@@ -144,8 +144,10 @@ def confusion_table(result: Evaluation) -> Iterator[Block]:
     if len(result.labels) > WIDEST:
         if pairs := result.confusions(WORST):
             where = "--json" if spells_flags() else "`confusion`"
-            yield Table([["true", "predicted", "rows"], *pairs], left=2)
+            yield PrintedTable([["true", "predicted", "rows"], *pairs], left=2)
             yield f"These are confused most often. {where} has the whole confusion matrix."
         return
     lines = zip(result.labels, result.confusion(), strict=True)
-    yield Table([["true \\ predicted", *result.labels], *([label, *row] for label, row in lines)])
+    yield PrintedTable(
+        [["true \\ predicted", *result.labels], *([label, *row] for label, row in lines)]
+    )

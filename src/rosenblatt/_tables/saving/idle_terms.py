@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._core.models.linear import LinearModel
-from ..._runtime.operations.terms import Words
+from ..._runtime.operations.terms import WordTerms
 from .saved import Saved
 
 
@@ -22,7 +22,7 @@ def without_idle_terms(saved: Saved) -> Saved:
         or saved.fingerprint
     ):
         return saved
-    texts = [operation for operation in encoding.operations if isinstance(operation, Words)]
+    texts = [operation for operation in encoding.operations if isinstance(operation, WordTerms)]
     if not texts:
         return saved
     is_used, wanted = model.weights.used_features(), np.ones(encoding.width, bool)

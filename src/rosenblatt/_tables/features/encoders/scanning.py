@@ -6,7 +6,7 @@ import numpy as np
 
 from ...._base.errors import InputError
 from ...._io.columns import arrow
-from ...._runtime.operations.terms import Words
+from ...._runtime.operations.terms import WordTerms
 from ...._runtime.vocabulary import Vocabulary
 from ..scanner import cutting, nodes, scanner
 from ..scanner.folding import Folded
@@ -61,7 +61,7 @@ def _scan(folded: Folded, first: int, wanted: Wanted, table: Nodes) -> Bags:
     most = _most_keys(folded, wanted) + cutting.AT_ONCE
     if table.latest[0] + most >= 2**nodes.NODE_BITS:
         longest = np.diff(folded.breaks).max() / 1e6
-        raise InputError(f"A text of {longest:.0f} MB is too long to cut up. Split it into rows.")
+        raise InputError(f"A text of {longest:.0f} MB is too long to tokenise. Split it into rows.")
     spans = cutting.Spans(*np.empty((3, most), np.uint32))
     n_texts = len(folded.breaks) - 1 - first
     codes, counts = (arrow.scratch(most + MOST_FOUND, np.int32) for _ in range(2))
@@ -138,7 +138,7 @@ class TermCounter:
         count = self.table.latest[0]
         keys, sizes = self.table.keys, np.zeros(count + 1, np.int64)
         nodes.measure(keys, sizes)
-        return keys, sizes, self.rows[:count] * (sizes[1:] <= Words.longest_word)
+        return keys, sizes, self.rows[:count] * (sizes[1:] <= WordTerms.longest_word)
 
 
 def _spelt(keys: np.ndarray, sizes: np.ndarray, chosen: np.ndarray) -> arrow.Array:

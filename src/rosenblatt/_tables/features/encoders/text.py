@@ -20,7 +20,7 @@ from ...._io.columns import arrow
 from ...._io.columns.cells import Cells
 from ...._io.limits import MAX_TEXT_TERMS
 from ...._runtime.masking import PERSONAL
-from ...._runtime.operations.terms import Characters, Words
+from ...._runtime.operations.terms import Characters, WordTerms
 from ...._runtime.tokens import TOKENIZERS
 from ..scanner.folding import Folded
 from ..scanner.scanner import Bags, Wanted
@@ -57,9 +57,9 @@ class TextColumn(NamedTuple):
 
 
 class TextEncoder(Encoder[list[TextColumn]]):
-    """Trains and applies `Words` and `Characters`."""
+    """Trains and applies `WordTerms` and `Characters`."""
 
-    def __init__(self, operation: Words, seed: int = 0) -> None:
+    def __init__(self, operation: WordTerms, seed: int = 0) -> None:
         super().__init__(operation, seed)
         self.wanted = Wanted(False, 1, int(self.options.word_ngrams))
         if isinstance(operation, Characters):
@@ -124,7 +124,7 @@ class TextEncoder(Encoder[list[TextColumn]]):
         for j, texts in enumerate(self._masked(prepared)):
             if self._stays_in_python(texts, TRAINING_PATIENCE):
                 bags, words = self._bags_in_python(texts)
-                is_short = arrow.lengths(words) <= Words.longest_word
+                is_short = arrow.lengths(words) <= WordTerms.longest_word
                 self._add(j, arrow.take(words, is_short), np.bincount(bags.codes)[is_short])
             else:
                 self._count(j, self._folded(texts))
@@ -158,7 +158,7 @@ class TextEncoder(Encoder[list[TextColumn]]):
             self._add(j, *theirs.added_up())
             self.personal[j].update(other.personal[j])
 
-    def finish(self, notify: Notify) -> Words:
+    def finish(self, notify: Notify) -> WordTerms:
         self._hand_over()
         recurring = self._add_recurring()
         by_column = []
