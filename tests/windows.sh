@@ -3,7 +3,8 @@
 # It needs wine, gcc-mingw-w64-x86-64-win32, micromamba and uv. Arguments replace the list of tests.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-root=$PWD/build/windows
+# Wine's folder links to the whole disk, so it stays out of the checkout.
+root=${XDG_CACHE_HOME:-$HOME/.cache}/rosenblatt-windows
 python=$root/python
 
 if [ ! -e "$root/ready" ]; then

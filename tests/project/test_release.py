@@ -185,12 +185,20 @@ def test_certificates_of_version_2_verify(format_2, name):
     assert run_json(f"separable {FORMAT_2['certificates'][name]} --verify {name}")["verified"]
 
 
-FORMAT_3 = json.loads((HERE / "models" / "v3" / "expected.json").read_text("utf-8"))
+LATER_FORMATS = {
+    f"{version}/{name}": expected
+    for version in ("v3", "v4")
+    for name, expected in json.loads(
+        (HERE / "models" / version / "expected.json").read_text("utf-8")
+    ).items()
+}
 
 
-@pytest.mark.parametrize("name", FORMAT_3)
-def test_models_of_format_3_answer_and_go_on_training(whole_past, name):
-    path, expected = HERE / "models" / "v3" / f"{name}.model", FORMAT_3[name]
+@pytest.mark.parametrize("name", LATER_FORMATS)
+def test_models_of_later_formats_answer_and_go_on_training(request, name):
+    if name.startswith("v3"):
+        request.getfixturevalue("whole_past")
+    path, expected = HERE / "models" / f"{name}.model", LATER_FORMATS[name]
     rows = expected["rows"]
     for model in (rb.load_predictor(path), rb.load(path)):
         assert np.array(model.predict(rows), object).tolist() == expected["labels"]

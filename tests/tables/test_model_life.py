@@ -245,3 +245,40 @@ def test_a_few_stimuli_are_separable_under_any_labels():
     assert run_json("separable a.csv --group stimulus --permutations 200")["chance"] > 0.95
     assert rb.check_separability(X, stimuli % 2, permutations=20).chance == 0
     assert rb.check_separability(X, stimuli % 2, permutations=20, groups=stimuli).chance > 0.95
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "flags"),
+    [
+        ("a.csv", "c{k},{x},0.5", "--label 1"),
+        (
+            "a.jsonl",
+            '{{"v": [{x}, 1], "tags": ["t{k}", "u"], "deep": {{}}, "y": ["c{k}", "c{j}"]}}',
+            "",
+        ),
+        ("a.ft", "__label__c{k} __label__d{j} word{k} and n{i}", ""),
+    ],
+)
+def test_suggestions_read_back_as_the_rows_that_they_were(name, line, flags):
+    lines = (line.format(i=i, k=i % 3, j=i % 2, x=i % 3 + i / 100) for i in range(60))
+    Path(name).write_text("\n".join(lines))
+    run(f"train {name} {flags} -o m")
+    run(f"suggest m {name} --count 60 -o next.csv")
+    assert (
+        run_json("evaluate m next.csv")["per_class"] == run_json(f"evaluate m {name}")["per_class"]
+    )
+
+
+def test_classes_keep_their_type_and_estimators_their_lineage():
+    X = np.arange(40.0)[:, None]
+    for y, changes in ((X[:, 0] // 15, {0.0: 5.0}), (X[:, 0] > 20, {True: False, False: True})):
+        model = rb.TableModel().fit(X, y)
+        expected = [changes.get(label, label) for label in model.predict(X).tolist()]
+        assert model.relabel(changes).predict(X).tolist() == expected
+        assert model.partial_fit(X, np.array(expected)).classes_.dtype == y.dtype
+    rb.save(rb.Perceptron().fit(X, y), "m", notes={"a": "b"})
+    taught = rb.inspect(rb.load("m").partial_fit(X, ~y)).provenance
+    assert (taught["notes"], taught["parent"]) == ({"a": "b"}, run_json("inspect m")["checksum"])
+    assert not rb.inspect(rb.load("m").fit(X, ~y)).provenance["notes"]
+    slices = rb.evaluate(rb.load("m"), X, y, by=pd.array([1, None] * 20, "Int64")).slices
+    assert {part["value"] for part in slices} == {"", "1"}

@@ -92,7 +92,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     It holds a plain model in `_model`, and the fitted attributes are views of that.
     """
 
-    _loaded: tuple[int, Provenance] | None = None  # its file's count of updates, and provenance
+    # If it came from a file: the count of updates then, the provenance, and the checksum.
+    _loaded: tuple[int, Provenance, str | None] | None = None
     _algorithm: ClassVar[type[Algorithm]]
     _model: Model
     _trained_with: Algorithm
@@ -241,6 +242,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             model = fit(algorithm, classes, batch, monitor, self._start(start, classes))
             model.indicator = indicator_kind(y)
             self._adopt(model, algorithm)
+            vars(self).pop("_loaded", None)
         warn_if_unconverged(self._model, stacklevel=4)
         return self
 

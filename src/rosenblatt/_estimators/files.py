@@ -61,10 +61,14 @@ def as_saved(estimator: Any) -> Saved:
 
 
 def _provenance_of(estimator: Classifier | SequencePerceptron) -> Provenance:
-    """What its file said, if the estimator was loaded and has not been trained since."""
-    updates, provenance = estimator._loaded or (None, None)
+    """What its file said, if it was loaded, and then what has changed since."""
+    if estimator._loaded is None:
+        return Provenance()
+    updates, provenance, checksum = estimator._loaded
     return (
-        provenance if provenance and updates == estimator._model.record.n_updates else Provenance()
+        provenance
+        if updates == estimator._model.record.n_updates
+        else provenance.continued(checksum)
     )
 
 
@@ -120,13 +124,13 @@ def load(path: str | os.PathLike[str]) -> Any:
     if isinstance(saved.algorithm, SequenceAlgorithm):
         tagger = SequencePerceptron(**saved.algorithm.values())
         tagger._model, tagger.pruning_ = saved.tagger, None
-        tagger._loaded = saved.model.record.n_updates, saved.provenance
+        tagger._loaded = saved.model.record.n_updates, saved.provenance, saved.checksum
         return tagger
     estimator = estimator_for(saved.algorithm)._adopt(saved.model, saved.algorithm)
     if saved.feature_names is not None:
         estimator.feature_names_in_ = saved.feature_names
     if saved.encoding is None:
-        estimator._loaded = saved.model.record.n_updates, saved.provenance
+        estimator._loaded = saved.model.record.n_updates, saved.provenance, saved.checksum
         return estimator
     return TableModel._of(saved, estimator)
 

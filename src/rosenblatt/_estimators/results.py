@@ -9,11 +9,12 @@ from .._base.document import Summary
 from .._base.errors import InputError
 from .._base.settings import COUNT, Setting
 from .._core.models.batch import Batch
-from .._core.models.matrices import csr
+from .._core.models.matrices import Matrix, csr
 from .._io.columns.cells import Words
 from .._io.reader import Reader
 from .._runtime.spelling import spelling_of
 from .._tables.console import PYTHON
+from .._tables.data.copies import mixed
 from .._tables.data.frames import spelt_labels
 from .._tables.data.sources import FrameData
 from .._tables.model import Slicing, warn_of_unknown_labels
@@ -73,9 +74,14 @@ def _as_words(values: Any, rows: int) -> Words:
     array = np.asarray(values, object)
     if array.shape != (rows,):
         raise InputError(f"by must name a column, or have a value for each of the {rows:,} rows.")
-    cells = ["" if value is None or value != value else spelling_of(value) for value in array]
+    cells = list(map(_spelt, array))
     words, codes = np.unique(np.array(cells, object), return_inverse=True)
     return Words(codes, words.tolist())
+
+
+def _spelt(value: Any) -> str:
+    is_missing = not isinstance(value, str) and str(value) in ("None", "nan", "<NA>", "NaT")
+    return "" if is_missing else spelling_of(value)
 
 
 def _of_rows(model: FittedModel) -> tuple[Classifier, Saved]:
@@ -197,14 +203,20 @@ def suggest(model: FittedModel, X: Any, count: int) -> np.ndarray:
     else:
         estimator, saved = _of_rows(model)
         matrix = estimator._matrix(X)
-        rows, width = matrix.shape
-        # Rows with the same features have the same product with a random vector.
-        products = csr(matrix) @ np.random.default_rng(0).random((width,))
+        rows = matrix.shape[0]
         candidates = Candidates(
-            matrix, np.arange(rows), products.view(np.int64), [], np.zeros(rows, bool)
+            matrix, np.arange(rows), _hashes_of(matrix), [], np.zeros(rows, bool)
         )
         chosen = most_useful(saved, [candidates], count)
     return np.array([suggestion.position for suggestion in chosen], np.intp)
+
+
+def _hashes_of(matrix: Matrix) -> np.ndarray:
+    """An integer for each row, which only its copies share."""
+    rows = csr(matrix)
+    entries = mixed(mixed(rows.data.astype(float).view(np.uint64)) + rows.indices.astype(np.uint64))
+    totals = np.append(np.uint64(0), entries.cumsum())  # it wraps round, which does no harm
+    return np.diff(totals[rows.indptr])
 
 
 def inspect(model: FittedModel, *, top: int = 10) -> Summary:

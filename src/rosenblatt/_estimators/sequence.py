@@ -78,7 +78,8 @@ class SequencePerceptron(BaseEstimator, SequenceSettings):
     ['他', '喜欢', '北京']
     """
 
-    _loaded: tuple[int, Provenance] | None = None  # its file's count of updates, and provenance
+    # If it came from a file: the count of updates then, the provenance, and the checksum.
+    _loaded: tuple[int, Provenance, str | None] | None = None
     pruning_: dict[str, Any] | None
     _model: Tagger
 
@@ -158,6 +159,8 @@ class SequencePerceptron(BaseEstimator, SequenceSettings):
         with Monitor(delay=0 if settings.verbose else None) as monitor:
             saved = train_within_size(settings, kind, sentences, taggings, monitor, earlier)
         self._model = saved.tagger
+        if earlier is None:
+            vars(self).pop("_loaded", None)
         self.pruning_ = saved.pruning._asdict() if saved.pruning else None
         return self
 

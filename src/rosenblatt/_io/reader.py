@@ -243,13 +243,15 @@ class Reader:
         else:
             places = match_schema(self._schema, table, options.label, self.needs_label, self.notify)
         kept = find_columns(self.keep, names, self.keep_option)
-        kept = [*kept, *(j for j, name in enumerate(names) if self.keeps_too(name))]
-        self.kept_names = [names[j] for j in kept]
+        spelt = [j for j, name in enumerate(names) if self.keeps_too(name)]
+        self.kept_names = [names[j] for j in (*kept, *spelt)]
         missing = self.schema.missing if options.missing is None else options.missing
         schema = self.schema
         if schema.multi_label and options.label_sep not in (None, "none"):
             schema = replace(schema, label_sep=options.label_sep)
-        convert = Converter(table, schema, places, missing, kept, self.keep_digits, self.unlabelled)
+        convert = Converter(
+            table, schema, places, missing, kept, self.keep_digits, self.unlabelled, spelt
+        )
         return (
             functools.partial(lambda parse: convert(parse()), parse)
             for parse in table.blocks(convert.wanted)

@@ -13,8 +13,8 @@ from .._base.text import Option
 from .targets import LabelSets, Targets, labels_of
 
 NEVER = 1e300  # a cut that no confidence reaches
-SMALLEST_ROOM = 1e-9  # that `bent` divides by
-MOST_FALL = 0.9  # the largest share of even odds in a row's probabilities
+SMALLEST_ROOM = 1e-9  # that `apply_curve` divides by
+MOST_FALL = 0.9  # the largest share of the uniform distribution in a row's probabilities
 
 
 def no_probabilities() -> InputError:
@@ -41,10 +41,11 @@ def gaps_of(scores: np.ndarray) -> np.ndarray:
     return best - next_best
 
 
-def bent(chances: np.ndarray, curve: Sequence[float]) -> np.ndarray:
-    """Move each row's largest probability to where the curve puts it, keeping the classes' order.
+def apply_curve(chances: np.ndarray, curve: Sequence[float]) -> np.ndarray:
+    """Map each row's top probability through the calibration curve, keeping the classes' ranking.
 
-    To rise, the row is mixed with certainty of that class. To fall, it is mixed with even odds.
+    To raise it, mix the row with that class's one-hot vector. To lower it, mix the row with the
+    uniform distribution.
     """
     rows, best = np.arange(len(chances)), chances.argmax(axis=1)
     top = chances[rows, best]
@@ -93,7 +94,7 @@ class Calibration:
             z = -np.logaddexp(0, -z)
         z -= z.max(axis=1, keepdims=True)
         z -= np.log(np.exp(z).sum(axis=1, keepdims=True))
-        return np.log(np.maximum(bent(np.exp(z), self.curve), 1e-300)) if self.curve else z
+        return np.log(np.maximum(apply_curve(np.exp(z), self.curve), 1e-300)) if self.curve else z
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         return np.exp(self.log_probabilities(scores))

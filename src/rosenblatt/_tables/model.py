@@ -33,7 +33,7 @@ from .features.kinds import roles_in
 from .recipe import Choice, Recipe
 from .results.comparison import Outcomes
 from .results.evaluation import Labelled, Results, evaluate_by_slice
-from .results.suggestions import Candidates, Suggestion, most_useful
+from .results.suggestions import Candidates, Suggestion, label_among, most_useful
 from .saving.model_file import read_model, write_model
 from .saving.saved import Saved
 
@@ -272,13 +272,14 @@ class TableClassifier:
         """
         saved = self.saved
         encoding = saved.table_encoding()
-        hasher, label = RowHasher.of(encoding.schema), encoding.schema.label
+        hasher = RowHasher.of(encoding.schema)
 
         def batches() -> Iterator[Candidates]:
             first = 0
             for cells in chain.from_iterable(map(encoding.split, reader)):
                 columns = [column.tolist() for column in cells.kept]
-                labels = dict(zip(reader.kept_names, columns, strict=True)).get(label or "")
+                place = label_among(reader.kept_names, encoding.schema)
+                labels = None if place is None else columns[place]
                 has_label = np.array([bool(cell.strip()) for cell in labels or [""] * len(cells)])
                 X, positions = (
                     encoding.matrix(encoding.prepare(cells)),

@@ -84,12 +84,13 @@ def _new_names(encoding: Encoding, changes: Changes) -> list[str | None]:
 
 def _typed(names: list[str], old: np.ndarray) -> np.ndarray:
     """The names as classes of the old type, if they all spell one, and else as strings."""
-    if old.dtype.kind == "b" and set(names) == {"True", "False"}:
-        return np.array(names) == "True"
+    if old.dtype.kind == "b" and {name.lower() for name in names} == {"true", "false"}:
+        return np.char.lower(names) == "true"
     if old.dtype.kind in "iuf":
         with contextlib.suppress(ValueError, OverflowError):
             numbers = np.array(names).astype(float if old.dtype.kind == "f" else np.int64)
-            if list(map(str, numbers.tolist())) == names:
+            pairs = zip(names, numbers.tolist(), strict=True)
+            if all(name.lstrip("+") in (str(x), spelling_of(x)) for name, x in pairs):
                 return numbers
     return np.array(names, object if old.dtype == object else str)
 

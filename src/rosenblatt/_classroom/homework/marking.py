@@ -157,8 +157,8 @@ def _follow(
         return _agrees(typed, [line.row], problem.cells(line))
 
     def next_lines(lines: list[Line], number: int) -> list[Line]:
-        is_allowed = not problem.most_updates or number <= problem.most_updates
-        return [after for line in lines for after in problem.next_lines(line)] if is_allowed else []
+        may_update = not problem.most_updates or number <= problem.most_updates
+        return [after for line in lines for after in problem.next_lines(line)] if may_update else []
 
     # The lines that the student may be working from. There can be two, as after a slip they may
     # go on from it, or may only have copied one line wrongly.
@@ -178,10 +178,10 @@ def _follow(
             before = list(dict.fromkeys(right))[: len(problem.y)]
             credited += fault is not None
             continue
-        is_allowed = not problem.most_updates or number <= problem.most_updates
-        slips = _slips(problem, before[0], typed) if is_allowed else ()
+        may_update = not problem.most_updates or number <= problem.most_updates
+        slips = _common_mistakes(problem, before[0], typed) if may_update else ()
         slip = next(((why, line) for why, line in slips if fits(typed, line)), None)
-        why, line = slip or _as_typed(problem, before[0], typed, is_allowed)
+        why, line = slip or _diagnose_other_mistake(problem, before[0], typed, may_update)
         # Of several lines that could follow, the student meant the one on their own row.
         meant = next(
             (one for one in expected if one.row == line.row), expected[-1] if expected else None
@@ -218,8 +218,8 @@ def _is_only_a_visit(typed: TypedLine, problem: Problem, last: Line, required: l
     return _agrees(typed, [row], cells | {"score": problem.score(last, row)})
 
 
-def _slips(problem: Problem, last: Line, typed: TypedLine) -> Iterator[tuple[str, Line]]:
-    """The lines that the usual slips would lead to, with their causes, the likelier first."""
+def _common_mistakes(problem: Problem, last: Line, typed: TypedLine) -> Iterator[tuple[str, Line]]:
+    """The lines that the common mistakes would lead to, with their causes, the likelier first."""
     visit = problem.next_visit(last)
     if problem.any_order:  # the student chose the row, and its visit is its number
         visit = next(
@@ -266,12 +266,15 @@ def _coming_rows(problem: Problem, last: Line) -> dict[int, int]:
     return places | {row: last.visit for row in range(len(problem.y)) if row not in places}
 
 
-def _as_typed(problem: Problem, last: Line, typed: TypedLine, is_allowed: bool) -> tuple[str, Line]:
-    """The cause of a line that no usual slip explains, and that line as the student has it.
+def _diagnose_other_mistake(
+    problem: Problem, last: Line, typed: TypedLine, may_update: bool
+) -> tuple[str, Line]:
+    """Classify a wrong line that matches none of the common mistakes.
 
-    What it leaves out is taken as right.
+    It returns the cause, and the line rebuilt from the student's values. Cells that the student
+    omitted get their correct values.
     """
-    choices = problem.next_lines(last) if is_allowed else []
+    choices = problem.next_lines(last) if may_update else []
     expected = next(
         (line for line in choices if [line.row] == typed.rows), choices[0] if choices else None
     )

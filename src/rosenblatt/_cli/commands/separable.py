@@ -30,7 +30,10 @@ def separable(
         bool, typer.Option("--fewest-errors", help="Which rows spoil it? It searches for 10 s.")
     ] = False,
     permutations: Annotated[
-        int, typer.Option(min=0, metavar="N", help="How many of N random relabellings are too?")
+        int,
+        typer.Option(
+            min=0, max=100_000, metavar="N", help="How many of N random relabellings are too?"
+        ),
     ] = 0,
     group: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Relabel this column's groups whole.")

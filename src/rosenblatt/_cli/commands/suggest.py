@@ -29,6 +29,7 @@ def suggest(
     from ..._io.files.kinds import require_kind
     from ..._io.reader import Reader
     from ..._tables.features.guessing import GUESSES
+    from ..._tables.results.suggestions import label_among
     from ..loading import load_table_model
     from ..writing.writers import write_table
 
@@ -40,12 +41,21 @@ def suggest(
     chosen = owner.suggest(reader, count)
     if not (chosen and reader.kept_names):
         raise InputError(f"{reader.name} has no rows with columns to suggest.")
-    cells = zip(*(suggestion.cells for suggestion in chosen), strict=True)
-    columns = dict(zip(reader.kept_names, map(list, cells), strict=True))
-    label = owner.schema.label or "label"
-    labels = columns.pop(label, [""] * len(chosen))
-    if has_header := owner.schema.has_header:  # without one, a further column would be a feature
-        columns[GUESSES] = [" | ".join(suggestion.classes) for suggestion in chosen]
-    write_table(output, columns | {label: labels}, has_header)
-    column = f"the column {quoted(label)}" if has_header else "the last column"
-    note(f"Chose {counted(len(chosen), 'row')}, the most useful first. Fill in {column}.")
+    schema, names = owner.schema, list(reader.kept_names)
+    columns = list(zip(*(suggestion.cells for suggestion in chosen), strict=True))
+    labels = ("",) * len(chosen)
+    if (position := label_among(names, schema)) is not None:
+        labels, _ = columns.pop(position), names.pop(position)
+    if schema.has_header:
+        label = schema.label or "label"
+        guesses = [" | ".join(suggestion.classes) for suggestion in chosen]
+        write_table(
+            output, dict(zip(names, columns, strict=True)) | {GUESSES: guesses, label: labels}
+        )
+        where = f"the column {quoted(label)}"
+    else:  # columns match by position, so the label keeps its own, and there is none for guesses
+        position = schema.names.index(schema.label or "")
+        columns.insert(position, labels)
+        write_table(output, {f"x{j + 1}": cells for j, cells in enumerate(columns)}, header=False)
+        where = f"column {position + 1}"
+    note(f"Chose {counted(len(chosen), 'row')}, the most useful first. Fill in {where}.")

@@ -38,7 +38,10 @@ def train(
         int | None, typer.Option(min=2, metavar="K", help="Also cross-validate, on so many folds.")
     ] = None,
     permutations: Annotated[
-        int, typer.Option(min=0, metavar="N", help="With --cv: test it against random labels.")
+        int,
+        typer.Option(
+            min=0, max=100_000, metavar="N", help="With --cv: test it against random labels."
+        ),
     ] = 0,
     notes: Annotated[
         list[str] | None,

@@ -115,9 +115,9 @@ class BestSoFar:
                 self.samples[draws[c]] = candidates[c].copy()
 
     def _sort_rows(self, mean: np.ndarray) -> None:
-        """Put first the rows that the candidates' mean scores worst.
+        """Sort the rows by their margin under the mean of the candidate weights, smallest first.
 
-        Candidates scatter about their mean, so those rows rule them out soonest.
+        The candidates are close to that mean, so these rows reject a poor one soonest.
         """
         scores = products(self.X, mean[None, :-1])[:, 0] + mean[-1]
         self.hardest_first = np.argsort(np.where(self.positive, scores, -scores))
@@ -313,7 +313,7 @@ def _refined(algorithm: Pocket, pockets: list[BestSoFar], seed: int) -> list[np.
 def _history(
     log: np.ndarray, paths: list[dict[str, np.ndarray]], weights: Weights, n_rows: int
 ) -> dict[str, np.ndarray]:
-    """The updates, the loss and the record by epoch, where an epoch is `n_rows` draws."""
+    """Return each epoch's updates, loss and fewest errors so far. An epoch is `n_rows` draws."""
     epochs = log[:, TIME].astype(np.intp) // n_rows
     ends = n_rows * np.arange(1, weights.epochs + 1)
     records = [path["record"][np.searchsorted(path["draw"], ends, "right") - 1] for path in paths]

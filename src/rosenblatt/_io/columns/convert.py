@@ -27,7 +27,8 @@ _NESTED = arrow.from_strings([NESTED])[0]
 class Converter:
     """Turns a table's blocks into `Cells`.
 
-    `places` gives the table's column for each of the schema's; `kept` are passed through.
+    `places` gives the table's column for each of the schema's; `kept` are passed through, and
+    so are those in `spelt`, whose lists are then written as text that reads back the same.
     """
 
     def __init__(
@@ -39,9 +40,11 @@ class Converter:
         kept: Sequence[int] = (),
         keep_digits: bool = False,
         unlabelled: bool = False,
+        spelt: Sequence[int] = (),
     ) -> None:
         self.table, self.schema, self.places = table, schema, places
         self.kept, self.keep_digits, self.unlabelled = kept, keep_digits, unlabelled
+        self.spelt = spelt
         self.number_names = schema.read_as("numbers")
         self.missing = Missing(missing, schema.na_is_a_word)
         # A source with types has nulls, so none of its strings is a missing label.
@@ -49,7 +52,9 @@ class Converter:
         if missing is None:
             self.missing_labels = {""} if table.types else self.missing_labels - {*schema.classes}
         self.missing_array = arrow.from_strings(sorted(self.missing.words))
-        self._plain_by = functools.cache(lambda *how: Memo(functools.partial(self._plain, *how)))
+        self._plain_by = functools.cache(
+            lambda *how: Memo(functools.partial(self._normalized_number, *how))
+        )
         self.cleaned, self.trimmed = Memo(self._clean), Memo(_trim)
         self.plain: dict[str, Memo[str | None]] = {}  # by column
         for name in [*self.number_names, *schema.roles.values()]:
@@ -62,8 +67,11 @@ class Converter:
         self.wanted = {
             j: cells
             for j, cells in types.items()
-            if j not in kept and (cells in ("vectors", "text") or not as_text)
+            if j not in kept and (cells in ("vectors", "text") or not (as_text or j in spelt))
         }
+        for j in spelt:
+            if schema.multi_label and table.names[j] == schema.label:
+                self.wanted[j] = "labels"
         if schema.multi_label and schema.label in places:
             self.wanted[places[schema.label]] = "labels"
 
@@ -73,8 +81,11 @@ class Converter:
             return ""
         return _trim(cell)
 
-    def _plain(self, decimal: str | None, unit: str, cell: str) -> str | None:
-        """A number as Python writes it; "" if it is missing, and None if it is no number."""
+    def _normalized_number(self, decimal: str | None, unit: str, cell: str) -> str | None:
+        """Return the cell as text that `float` can parse, without its unit or separators.
+
+        A missing value gives "", and a cell that is not a number gives None.
+        """
         if cell.strip() in self.missing.among_numbers:
             return ""
         plain = plain_amount(_trim(cell), decimal, unit)
@@ -126,7 +137,24 @@ class Converter:
                     "records.",
                     "keep",
                 )
+        cells.kept += [self._spelt(block, j).take(rows) for j in self.spelt]
         return cells, dropped
+
+    def _spelt(self, block: CellBlock, j: int) -> Words:
+        """Return a column as text. Lists that the model does not read become empty cells."""
+        column = block.columns[j]
+        if self.wanted.get(j) == "labels" and block.label_cells is not None:
+            sep = self.schema.label_sep or ","
+            texts = [
+                cell if isinstance(cell, str) else sep.join(cell or ())
+                for cell in block.label_cells
+            ]
+        elif self.wanted.get(j) == "vectors" and pa.types.is_nested(column.type):
+            texts = ["" if cell is None else str(cell) for cell in column.to_pylist()]
+        else:
+            codes, words = _words(column, self.trimmed)
+            return Words(codes, ["" if word == NESTED else word for word in words])
+        return Words(np.arange(len(texts)), texts)
 
     def _labels(self, block: CellBlock, column: arrow.Array) -> Labels:
         cells: Sequence[LabelCell]

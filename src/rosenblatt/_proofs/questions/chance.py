@@ -9,6 +9,8 @@ from ..._base.errors import InputError
 from ..._core.models.permuting import permuted
 from ..results import Separability
 
+MOST_PERMUTATIONS = 100_000
+
 
 def with_chance(
     verdict: Separability,
@@ -21,8 +23,11 @@ def with_chance(
 
     A relabelling that `decide` leaves undecided counts as separable.
     """
-    if not isinstance(permutations, int | np.integer) or permutations < 0:
-        raise InputError(f"permutations must be a whole number from 0, not {permutations!r}.")
+    if not isinstance(permutations, int | np.integer) or not 0 <= permutations <= MOST_PERMUTATIONS:
+        raise InputError(
+            f"permutations must be a whole number from 0 to {MOST_PERMUTATIONS:,}, not "
+            f"{permutations!r}."
+        )
     if groups is not None and groups.shape != y.shape:
         raise InputError(f"groups must have a value for each of the {len(y):,} rows.")
     if not permutations:

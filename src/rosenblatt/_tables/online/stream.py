@@ -153,7 +153,11 @@ class Stream:
             return True
 
     def learn(self, records: Sequence[Record], labels: Sequence[Any]) -> list[Any]:
-        """Learn the records, and return each one's prediction from before it was learnt."""
+        """Learn the records, and return each one's prediction from before it was learnt.
+
+        Until the column types are final, they are inferred again whenever the number of rows
+        doubles, or a record cannot be read. A refused record is kept as evidence for next time.
+        """
         with self.lock:
             if self.reader.schema == INDEXED:
                 raise InputError("This model was trained on sparse rows, and cannot read records.")

@@ -9,6 +9,7 @@ import numpy as np
 from ..._core.models.base import Model
 from ..._core.models.matrices import Matrix
 from ..._runtime.calibration import gaps_of
+from ..._runtime.schema import Schema
 from ..saving.saved import Saved
 
 LIKELIEST = 3  # classes that are named for each row
@@ -33,6 +34,12 @@ class Candidates(NamedTuple):
     identities: np.ndarray
     cells: list[list[str]]  # by column
     has_label: np.ndarray
+
+
+def label_among(names: list[str], schema: Schema) -> int | None:
+    """The position of the label among a file's columns, if it has one."""
+    has_all_columns = schema.has_header or len(names) == len(schema.names)
+    return names.index(schema.label) if has_all_columns and schema.label in names else None
 
 
 def margins_of(model: Model, scores: np.ndarray) -> np.ndarray:
