@@ -227,7 +227,9 @@ def test_the_bound_holds_from_any_start():
 def test_both_languages_fill_the_same_fields():
     for english, chinese in MESSAGES.values():
         fields = [{name for _, name, *_ in Formatter().parse(text)} for text in (english, chinese)]
-        assert fields[1] - {None} == fields[0] - {None, "unit"}
+        # A reason that comes from the system is in English, so the Chinese gives a remedy instead.
+        left_out = {"unit", "reason"} if english == "{reason}" else {"unit"}
+        assert fields[1] - {None} == fields[0] - {None, *left_out}
 
 
 @pytest.mark.slow

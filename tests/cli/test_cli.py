@@ -161,7 +161,7 @@ def test_separable_verdicts():
     assert figures["margin"] == pytest.approx(2**0.5)
     assert run_json("evaluate m textbook.csv")["accuracy"] == 1
     assert "at most 117 updates" in run("separable textbook.csv")
-    assert "The lines that conflict: 2, 3, 4, 5." in run("separable xor.csv")
+    assert "The lines that conflict: 2, 3, 4, 5 (x1, x2, x3, x4)." in run("separable xor.csv")
 
 
 def test_separable_judges_decimals_as_written_and_names_the_files_lines():

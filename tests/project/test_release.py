@@ -23,7 +23,7 @@ RELEASES = [json.loads(path.read_text()) for path in sorted(HERE.glob("release/*
 
 # What was removed on purpose. docs/upgrading.md has the step to take for each.
 RENAMED_ARGUMENTS = {"frame": "X"}
-NEW_DEFAULTS = {"tfidf": "None"}
+NEW_DEFAULTS = {"tfidf": "None", "save_every": "0.0"}
 REMOVED_FLAGS = {"--shuffle-mistakes"}
 REFUSED_BY_LEARN = set(
     """
@@ -83,6 +83,8 @@ def test_flags(today, release):
         kept = {flag: form for flag, form in flags.items() if flag not in gone}
         for flag in kept.keys() & {"--tfidf", "--no-tfidf"}:
             kept[flag] = [NEW_DEFAULTS["tfidf"], *kept[flag][1:]]
+        if command == "serve":
+            kept["--save-every"] = [NEW_DEFAULTS["save_every"], *kept["--save-every"][1:]]
         assert {flag: now.get(flag) for flag in kept} == kept, command
 
 

@@ -54,7 +54,9 @@ def as_saved(estimator: Any) -> Saved:
     }
     algorithm = estimator._configured().replace(**fixed)
     if of_table:
-        return replace(of_table, algorithm=algorithm, model=model)
+        saved = replace(of_table, algorithm=algorithm, model=model)
+        saved.checksum = of_table.checksum
+        return saved
     return Saved(
         algorithm, model, feature_names=feature_names, provenance=_provenance_of(estimator)
     )

@@ -406,7 +406,7 @@ def test_the_page_on_a_phone(browser, model, tmp_path):
         assert page.locator("img, b").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         page.get_by_label("The right answer").select_option("spam")
-        assert "does not know" in page.inner_text("#unknown")
+        assert not page.inner_text("#unknown")
         page.get_by_role("button", name="Teach").dblclick()
         page.get_by_text("answers", exact=False).wait_for()
         assert server.client.post("/predict", json=record).json()["prediction"] in page.inner_text(
@@ -414,6 +414,9 @@ def test_the_page_on_a_phone(browser, model, tmp_path):
         )
         page.screenshot(path=tmp_path / "page.png", full_page=True)
         assert metric(server.client, "rows_learnt") == 1
+        page.get_by_label("<b>city</b>", exact=True).fill("Olso")
+        page.get_by_role("button", name="Predict").click()
+        page.get_by_text("does not know “Olso”").wait_for()
         page.get_by_label("age", exact=True).fill("old")
         assert not page.is_visible("#teach")  # the answer was about another row
         page.get_by_role("button", name="Predict").click()
