@@ -30,9 +30,9 @@ def parts_of(name):
 
 
 def text_accuracies(train, test):
-    peer = make_pipeline(TfidfVectorizer(sublinear_tf=True), LinearSVC()).fit(
-        train.text, train.label
-    )
+    peer = make_pipeline(
+        TfidfVectorizer(sublinear_tf=True, token_pattern=r"\w+|[^\w\s]"), LinearSVC()
+    ).fit(train.text, train.label)
     return rb.TableModel().fit(train, "label").score(test, "label"), peer.score(
         test.text, test.label
     )

@@ -253,7 +253,7 @@ def test_a_few_stimuli_are_separable_under_any_labels():
         ("a.csv", "c{k},{x},0.5", "--label 1"),
         (
             "a.jsonl",
-            '{{"v": [{x}, 1], "tags": ["t{k}", "u"], "deep": {{}}, "y": ["c{k}", "c{j}"]}}',
+            '{{"v": [{x}, 1], "tags": ["t{k}", "u"], "deep": [[1]], "y": ["c{k}", "c{j}"]}}',
             "",
         ),
         ("a.ft", "__label__c{k} __label__d{j} word{k} and n{i}", ""),

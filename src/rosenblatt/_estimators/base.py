@@ -242,7 +242,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             model = fit(algorithm, classes, batch, monitor, self._start(start, classes))
             model.indicator = indicator_kind(y)
             self._adopt(model, algorithm)
-            vars(self).pop("_loaded", None)
+            self.__dict__.pop("_loaded", None)
         warn_if_unconverged(self._model, stacklevel=4)
         return self
 

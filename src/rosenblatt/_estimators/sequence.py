@@ -160,7 +160,7 @@ class SequencePerceptron(BaseEstimator, SequenceSettings):
             saved = train_within_size(settings, kind, sentences, taggings, monitor, earlier)
         self._model = saved.tagger
         if earlier is None:
-            vars(self).pop("_loaded", None)
+            self.__dict__.pop("_loaded", None)
         self.pruning_ = saved.pruning._asdict() if saved.pruning else None
         return self
 
