@@ -91,10 +91,10 @@ def letter():
 def kernel_shapes():
     """Ten epochs and a margin of 1 come nearest to SVC's accuracy on the data of other seeds."""
     tuned = rb.KernelPerceptron(max_iter=10, margin=1)
-    for columns in (8, 36, 100, 256):
+    for rows, columns in ((19_000, 8), (19_000, 36), (100_000, 36), (19_000, 100), (19_000, 256)):
         shape = {"n_informative": 8, "n_redundant": 0, "n_classes": 4, "class_sep": 1.5}
-        X, y = make_classification(25_000, columns, **shape, random_state=0)
-        training, test = (X[:19_000], y[:19_000]), (X[19_000:], y[19_000:])
+        X, y = make_classification(rows + 6000, columns, **shape, random_state=0)
+        training, test = (X[:rows], y[:rows]), (X[rows:], y[rows:])
         contenders = {
             "rosenblatt": functools.partial(tuned.fit, *training),
             "`SVC`": functools.partial(SVC(cache_size=2000).fit, *training),
@@ -102,7 +102,7 @@ def kernel_shapes():
         }
         results = race(contenders, 2, lambda model, test=test: model.score(*test))
         yield versus(
-            f"`KernelPerceptron(max_iter=10, margin=1)`, 19,000 × {columns}: `fit`", results
+            f"`KernelPerceptron(max_iter=10, margin=1)`, {rows:,} × {columns}: `fit`", results
         )
 
 

@@ -81,7 +81,7 @@ def onet():
     files = files_of("onet")
     with tempfile.TemporaryDirectory() as name:
         model = Path(name, "model")
-        command(ROSENBLATT, "train", files[0], "--epochs", 1)  # it compiles
+        command(ROSENBLATT, "train", files[0], "--abstain", 0.9)  # it compiles
         results = [ours(*files, model), theirs("Omikuji", python(OMIKUJI, *files, Path(name, "x")))]
         yield versus("O*NET, 1,016 classes, in CPU time", results)
         top = (f"{result.value['top_5_accuracy']:.3f}" for result in results)
@@ -97,6 +97,7 @@ def languages():
     files, flags = files_of("languages"), ("--char-ngrams", "1-4", "--epochs", 5)
     with tempfile.TemporaryDirectory() as name:
         model = Path(name, "model")
+        command(ROSENBLATT, "train", files[0], *flags, "--abstain", 0.99)  # it compiles
         careful = ours(*files, model, *flags, "--abstain", 0.99)
         peer = theirs("fastText, `dim=16`", with_fasttext(FASTTEXT, *files, Path(name, "x")))
         yield versus("79 languages, in CPU time", [ours(*files, model, *flags), peer])
@@ -121,12 +122,24 @@ def zipf():
             frame = pd.DataFrame({"text": texts, "label": [f"c{k}" for k in y.tolist()]})
             frame[:-10_000].to_csv(data, index=False)
             frame[-10_000:].to_csv(few, index=False)
+            if not measured:
+                command(ROSENBLATT, "train", data, "--epochs", 1)  # it compiles
             result = ours(data, few, model)
             measured.append(
                 f"{classes:,}: {result.seconds:.0f} s of CPU, {result.memory:,.0f} MB, "
                 f"accuracy {result.accuracy:.3f}"
             )
+        peer = theirs("Omikuji", python(OMIKUJI, data, few, Path(name, "x")))
+        yield versus("A million short texts in 50,000 classes, in CPU time", [result, peer])
+        peaks = (
+            command(ROSENBLATT, "evaluate", model, few).peak,
+            command(ROSENBLATT, "predict", model, few).peak,
+        )
     yield check("A million short texts, by the number of classes", "; ".join(measured))
+    yield check(
+        "Peak memory of `evaluate` and `predict` with those 50,000 classes",
+        "{:.0f} MB and {:.0f} MB".format(*peaks),
+    )
 
 
 def embeddings():

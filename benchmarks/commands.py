@@ -74,9 +74,12 @@ def svmlight():
         contenders = {
             "rosenblatt": lambda: train(data, model),
             "Vowpal Wabbit": lambda: python(VOWPAL_WABBIT, theirs, cache, model),
+            "rosenblatt, `--stream`": lambda: train(data, model, "--stream"),
         }
-        yield versus(
-            "`rosenblatt train`, the sparse case as text", race(contenders, 3, printed_accuracy)
+        results = race(contenders, 3, printed_accuracy)
+        yield versus("`rosenblatt train`, the sparse case as text", results)
+        yield check(
+            "Peak memory of that sparse case with `--stream`", f"{results[2].memory:.0f} MB"
         )
 
 

@@ -1,6 +1,7 @@
 """The run with no flags, beside peers at their own defaults. Needs ROSENBLATT_DATA."""
 
 import os
+import resource
 import tempfile
 import time
 from pathlib import Path
@@ -19,6 +20,7 @@ from sklearn.svm import LinearSVC
 from timing import ROSENBLATT, check, command, printed_accuracy, python, race, versus
 
 import rosenblatt as rb
+from rosenblatt._tables.data.sources import ON_DISK_FROM
 
 READ = "import sys, pyarrow.csv; pyarrow.csv.read_csv(sys.argv[1]); print('{}')"
 
@@ -87,11 +89,8 @@ def tables():
     results = pd.DataFrame(accuracies)
     means = (f"{name} {results[name].mean():.3f} in {seconds[name]:.0f} s" for name in models)
     yield check(f"{len(results)} tables, mean accuracy", "; ".join(means))
-    worst = results.loc[(results["`auto`"] - results["LightGBM"]).idxmin()]
-    yield check(
-        "The table on which `auto` is furthest behind LightGBM",
-        f"{worst.name}: {worst['`auto`']:.3f} against {worst['LightGBM']:.3f}",
-    )
+    for table, row in results.iterrows():
+        yield check(f"The table {table}", "; ".join(f"{name} {row[name]:.3f}" for name in models))
 
 
 def large():
@@ -105,6 +104,24 @@ def large():
         }
         case = "`rosenblatt train`, CSV of 2,000,000 × 30, each at its defaults"
         yield versus(case, race(contenders, score=printed_accuracy))
+
+
+def beyond_memory():
+    """The file is ten times the size from which rows go to disk by themselves."""
+    with tempfile.TemporaryDirectory() as name:
+        data = inputs.write_csv(Path(name, "a.csv"), 1_000_000, copies=48)
+        size = data.stat().st_size
+        assert size > 9.9 * ON_DISK_FROM
+        start = time.perf_counter()
+        process = command(
+            *(ROSENBLATT, "train", data, "--json"),
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31)),
+        )
+        yield check(
+            f"`train` with no flags on a CSV of {size / 1e9:.1f} GB, under a cap of 2 GB",
+            f"{time.perf_counter() - start:.0f} s, {process.peak:.0f} MB, "
+            f"accuracy {printed_accuracy(process):.3f}",
+        )
 
 
 def suggestions():

@@ -31,7 +31,7 @@ GROUPS = {
     "tables": ["text", "categories", "many_classes", "formats"],
     "labels": ["public", "many"],
     "classes": ["onet", "languages", "zipf", "embeddings"],
-    "defaults": ["accuracy", "tables", "large", "suggestions"],
+    "defaults": ["accuracy", "tables", "large", "beyond_memory", "suggestions"],
     "scanning": ["long_texts", "training", "corpus"],
     "streams": ["records", "files"],
     "sequences": ["tagging", "whole"],

@@ -18,7 +18,7 @@ from .rows import (
     squared_norm,
 )
 from .rules import error, observe, rate
-from .schemes import begin, class_weight, lead, nth_rival, rivals_of, subproblem
+from .schemes import begin, class_weight, lead, next_problem, nth_rival, rivals_of, subproblem
 from .shuffle import permute
 
 UPDATES, LOSS, SQUARED_ERROR = range(3)  # the last axis of a tally
@@ -145,7 +145,13 @@ def run(
             norm = squared_norm(rows, i) + planes.constant  # compiled away if the rule ignores it
             observe(rule, n, norm)
             subproblems = begin(scheme, rows, i, upcoming, w)
-            for c in range(subproblems):
+            c = -1
+            while True:
+                c += 1
+                if penalty is None and lag is None:  # those two need every subproblem
+                    c = next_problem(scheme, rule, c, b)
+                if c >= subproblems:
+                    break
                 if subproblems > 1 and not active[c]:
                     continue
                 plane, rival, y, s = subproblem(scheme, c, targets[i], rows, i, w, b)

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 from numpy import int64, ndarray, uint64
 
 from .compiler import compiled, inline
-from .rows import Sparse, entry, plus_product, span
+from .rows import Sparse, entry, fetch, fetch_entry, plus_product, span
 
-FULL_FROM = 5  # a list that would hold one in so many planes gets them all, which is faster to add
+LEAD = uint64(12)  # entries of a row
+FULL_FROM = 3  # a list that would hold one in so many planes gets them all, which is faster to add
 
 
 class Pool(NamedTuple):
@@ -101,6 +102,9 @@ class Listed(NamedTuple):
     def dot_all(self, i: int, upcoming: int, w: ndarray, chosen: ndarray, out: ndarray) -> None:
         add_lists(self.rows, i, self.pool, self.pool.values, out)
 
+    def fetch(self, order: ndarray, position: int) -> Any:
+        return fetch(self.rows, order, position)
+
     def score_all(self, i: int, w: ndarray, sums: ndarray, total: float, out: ndarray) -> None:
         add_lists(self.rows, i, self.pool, self.pool.values, out)
         if total:
@@ -127,12 +131,27 @@ class Listed(NamedTuple):
 
 
 @inline
+def fetch_head(pool: Pool, j: Any) -> None:
+    fetch_entry(pool.firsts, j)
+    fetch_entry(pool.sizes, j)
+
+
+@inline
 def add_lists(rows: Sparse, i: int, pool: Pool, values: ndarray, out: ndarray) -> None:
     """out = row i's products with the pool's weights, or with its sums."""
     for k in range(len(out)):
         out[k] = 0
     start, size = span(rows, i)
+    # A list is two loads away from its feature's number. Each is started some entries early.
+    for p in range(min(size, LEAD + LEAD)):
+        fetch_head(pool, entry(rows, start, p)[0])
     for p in range(size):
+        if p + LEAD + LEAD < size:
+            fetch_head(pool, entry(rows, start, p + LEAD + LEAD)[0])
+        if p + LEAD < size:
+            first = pool.firsts[entry(rows, start, p + LEAD)[0]]
+            fetch_entry(pool.planes, first)
+            fetch_entry(values, first)
         j, x = entry(rows, start, p)
         add_list(pool.planes, values, pool.firsts[j], pool.sizes[j], x, out)
 

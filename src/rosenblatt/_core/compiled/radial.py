@@ -1,13 +1,20 @@
-"""The dual form with an RBF kernel on narrow rows. Each update computes its own Gram row."""
+"""The dual form with an RBF kernel on narrow rows, where no Gram matrix is kept.
+
+An update changes the score of every row. Updates therefore wait, and join the scores 64 at a time,
+so that the rows are read once for all of them and need not fit in the processor's cache.
+"""
 
 from typing import NamedTuple
 
-from numpy import float32, int32, ndarray, uint64
+import numpy as np
+from numpy import float32, int32, int64, ndarray, uint64
 
 from .compiler import inline
+from .intrinsics import inner
+from .rows import dot
 from .vectors import WIDTH, load, plus, repeat, store, times
 
-STRIDE = 4 * WIDTH  # rows at a time; the arrays are padded to a multiple of it
+TILE = 8 * WIDTH  # rows at a time; the arrays are padded to a multiple of it
 
 
 @inline
@@ -24,27 +31,48 @@ def half_to_the(x: float32) -> float32:
 
 
 @inline
-def gram_row(columns: ndarray, i: int, out: ndarray) -> None:
-    """out[j] = the kernel of rows i and j: 2 to the power of minus their squared distance."""
-    width = columns.shape[1]
-    for block in range(len(columns)):
-        # a to d sum the squares of the differences p to s, for eight rows each.
-        a = b = c = d = repeat(float32(0))
-        for j in range(width):
-            start = (block * width + j) * STRIDE
-            # Row i's feature j, negated so that adding it gives a difference.
-            x = repeat(-columns[uint64(i) // uint64(STRIDE), uint64(j), uint64(i) % uint64(STRIDE)])
-            p, q = plus(load(columns, start), x), plus(load(columns, start + WIDTH), x)
-            r, s = (
-                plus(load(columns, start + 2 * WIDTH), x),
-                plus(load(columns, start + 3 * WIDTH), x),
-            )
-            a, b = plus(a, times(p, p)), plus(b, times(q, q))
-            c, d = plus(c, times(r, r)), plus(d, times(s, s))
-        for k, total in enumerate((a, b, c, d)):
-            store(out, block * STRIDE + k * WIDTH, total)
-    for j in range(len(out)):
-        out[j] = half_to_the(out[j])
+def plus_square(total: ndarray, tiles: ndarray, start: int, shift: ndarray) -> ndarray:
+    difference = plus(load(tiles, start), shift)
+    return plus(total, times(difference, difference))
+
+
+@inline
+def squared_distances(tiles: ndarray, tile: int, x: ndarray, out: ndarray, first: int) -> None:
+    """Write the squared distances of the row x from a tile's rows, from out[first] on."""
+    # Each sum is for eight rows. With fewer sums, an addition would wait for the one before it.
+    a = b = c = d = e = f = g = h = repeat(float32(0))
+    for j in range(len(x)):
+        start, shift = (tile * len(x) + j) * TILE, repeat(-x[uint64(j)])
+        a = plus_square(a, tiles, start, shift)
+        b = plus_square(b, tiles, start + WIDTH, shift)
+        c = plus_square(c, tiles, start + 2 * WIDTH, shift)
+        d = plus_square(d, tiles, start + 3 * WIDTH, shift)
+        e = plus_square(e, tiles, start + 4 * WIDTH, shift)
+        f = plus_square(f, tiles, start + 5 * WIDTH, shift)
+        g = plus_square(g, tiles, start + 6 * WIDTH, shift)
+        h = plus_square(h, tiles, start + 7 * WIDTH, shift)
+    for k, total in enumerate((a, b, c, d, e, f, g, h)):
+        store(out, first + k * WIDTH, total)
+
+
+@inline
+def into_kernel(distances: ndarray) -> None:
+    for j in range(len(distances)):
+        distances[j] = half_to_the(distances[j])
+
+
+class Waiting(NamedTuple):
+    """The rows of the latest updates, which the scores do not include yet. Each has a slot."""
+
+    count: ndarray  # one integer
+    rows: ndarray  # by slot: the row's number
+    tile: ndarray  # (1, features, TILE): the rows themselves
+    steps: ndarray  # (planes, TILE)
+    kernel: ndarray  # by slot: the kernel with the row `visited`
+    visited: ndarray  # one integer
+    # Room for `settle`: the kernel of each slot with one tile, and where the steps are not zero.
+    products: ndarray
+    updates: ndarray
 
 
 class Radial(NamedTuple):
@@ -53,26 +81,81 @@ class Radial(NamedTuple):
     The rows are scaled so that the kernel is 2 to the power of −‖x − z‖².
     """
 
-    columns: ndarray  # (blocks, features, STRIDE)
+    X: ndarray
+    tiles: ndarray  # X again, as (tiles, features, TILE)
     scores: ndarray  # (planes, rows)
-    products: ndarray  # the Gram row of `latest`, which both planes of a joint update need
-    latest: ndarray  # one integer
+    waiting: Waiting
 
     def dot(self, i: int, w: ndarray, k: int) -> float:
-        return self.scores[k, i]
+        waiting = self.waiting
+        if waiting.visited[0] != i:
+            waiting.visited[0] = i
+            squared_distances(waiting.tile, 0, self.X[i], waiting.kernel, 0)
+            into_kernel(waiting.kernel)
+        return self.scores[k, i] + inner(
+            waiting.steps, uint64(k * TILE), waiting.kernel, uint64(0), uint64(TILE)
+        )
 
     def add(self, i: int, w: ndarray, k: int, step: float) -> float:
         w[k, i] += step
-        if self.latest[0] != i:
-            self.latest[0] = i
-            gram_row(self.columns, i, self.products)
-        scores, products, factor = self.scores[k], self.products, float32(step)
-        for j in range(len(scores)):
-            scores[j] += factor * products[j]
-        return scores[i]
+        waiting = self.waiting
+        if not waiting.count[0] or waiting.rows[waiting.count[0] - 1] != i:
+            if waiting.count[0] == TILE:
+                settle(self)
+            slot = waiting.count[0]
+            waiting.count[0], waiting.rows[slot], waiting.kernel[slot] = slot + 1, i, 1
+            for j in range(self.X.shape[1]):
+                waiting.tile[0, j, slot] = self.X[i, j]
+        waiting.steps[k, waiting.count[0] - 1] += step
+        return dot(self, i, w, k)
 
     def add_to_sums(self, i: int, sums: ndarray, k: int, step: float) -> None:
         sums[k, i] += step
 
     def squared_norm(self, i: int) -> float:
         return 1.0
+
+
+@inline
+def settle(rows: Radial) -> None:
+    """Add a full tile of waiting updates to all the scores, in one pass over the rows."""
+    waiting, n_updates = rows.waiting, 0
+    for k in range(len(waiting.steps)):
+        for slot in range(TILE):
+            waiting.updates[n_updates] = k * TILE + slot
+            n_updates += waiting.steps[k, slot] != 0
+    for tile in range(len(rows.tiles)):
+        for slot in range(TILE):
+            x = rows.X[waiting.rows[slot]]
+            squared_distances(rows.tiles, tile, x, waiting.products, slot * TILE)
+        into_kernel(waiting.products)
+        for update in range(n_updates):
+            k, slot = divmod(uint64(waiting.updates[update]), uint64(TILE))
+            step = repeat(waiting.steps[k, slot])
+            first = int64(k) * rows.scores.shape[1] + tile * TILE
+            for j in range(0, TILE, WIDTH):
+                change = times(step, load(waiting.products, int64(slot) * TILE + j))
+                store(rows.scores, first + j, plus(load(rows.scores, first + j), change))
+    waiting.count[0] = 0
+    for k in range(len(waiting.steps)):
+        for slot in range(TILE):
+            waiting.steps[k, slot] = 0
+
+
+def radial_rows(X: ndarray, scores: ndarray) -> Radial:
+    """Lay out scaled rows, which start with these scores."""
+    (count, width), planes = X.shape, len(scores)
+    X = np.pad(X.astype(float32, "C"), [(0, -count % TILE), (0, 0)])
+    waiting = Waiting(
+        count=np.zeros(1, int64),
+        rows=np.zeros(TILE, int64),
+        tile=np.zeros((1, width, TILE), float32),
+        steps=np.zeros((planes, TILE), float32),
+        kernel=np.zeros(TILE, float32),
+        visited=np.array([-1], int64),
+        products=np.empty(TILE * TILE, float32),
+        updates=np.empty(planes * TILE + 1, int64),
+    )
+    tiles = np.ascontiguousarray(X.reshape(-1, TILE, width).swapaxes(1, 2))
+    scores = np.pad(scores.astype(float32, "C"), [(0, 0), (0, -count % TILE)])
+    return Radial(X, tiles, scores, waiting)

@@ -8,7 +8,7 @@ from .compiler import by_type, inline
 from .rows import dot, dot_all, preload
 from .rules import error
 
-RUN = 32  # planes that are passed over at once, if none of them is a better rival
+RUN = 32  # planes that are passed over at once, if none of them needs a closer look
 NOBODY = -1  # in place of a plane to subtract from, when there is none
 
 
@@ -24,6 +24,12 @@ def subproblem(
 ) -> tuple[int, int, float, float]:
     """Subproblem c of a row: the plane to add to, the one to subtract from, y and s."""
     raise NotImplementedError
+
+
+@by_type
+def next_problem(scheme: Any, rule: Any, c: int, b: ndarray) -> int:
+    """The first subproblem from c on that may need an update, or their number if none does."""
+    return c
 
 
 @by_type
@@ -117,6 +123,17 @@ class EachLabel(NamedTuple):
         self, c: int, target: int, rows: Any, i: int, w: ndarray, b: ndarray
     ) -> tuple[int, int, float, float]:
         return c, NOBODY, self.signs[c], self.dots[c] + b[c]
+
+    def next_problem(self, rule: Any, c: int, b: ndarray) -> int:
+        while c % RUN == 0 and c + RUN <= len(b):
+            found = False
+            for k in range(uint64(c), uint64(c + RUN)):  # this loop is vectorised
+                score = self.dots[k] + b[k]
+                found |= (error(rule, self.signs[k], score) != 0) | (not abs(score) < inf)
+            if found:
+                break
+            c += RUN
+        return c
 
     def class_weight(self, c: int, target: int, y: float) -> float:
         return self.class_weights[c] if y > 0 else 1.0

@@ -17,7 +17,7 @@ from .weights import Weights, plane_map
 
 REAL_FROM = 3  # a class that came late is no longer a stray label once it has this many rows
 YOUNG = 100  # a mean of fewer rows than this loses little by starting again
-SCORES = 2**22  # the most scores computed at a time, where only the predictions are wanted
+SCORES = 2**20  # the most scores computed at a time, where only the predictions are wanted
 
 
 @dataclass(eq=False)

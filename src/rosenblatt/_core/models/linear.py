@@ -1,13 +1,14 @@
 """One hyperplane per class, or one for two."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
 from ..._runtime.heads import LinearHead, SparseHead
-from .base import Model
+from .base import SCORES, Model
 from .matrices import Csr, Matrix, csr, is_sparse
 from .weights import Weights
 
@@ -30,18 +31,20 @@ class LinearModel(Model):
         weights = self.weights
         if weights.w_sums is None:
             return weights.w, weights.b
-        cached = self._mean  # read once, as another thread may clear it
-        if cached is not None:
-            averaged, seen, w, b = cached
-            if averaged is weights and seen == weights.seen:
-                return w, b
+        if kept := self._kept_mean():
+            return kept
         w, b = weights.output()
-        if self.n_features > WIDE and not is_sparse(
-            w
-        ):  # a row then reads a few features of every class
-            w = np.asfortranarray(w)
+        if self.n_features > WIDE and not is_sparse(w):
+            w = np.asfortranarray(w)  # a row then reads a few features of every class
         self._mean = (weights, weights.seen, w, b)
         return w, b
+
+    def _kept_mean(self) -> tuple[np.ndarray, np.ndarray] | None:
+        cached = self._mean  # read once, as another thread may clear it
+        if cached is None:
+            return None
+        averaged, seen, w, b = cached
+        return (w, b) if averaged is self.weights and seen == averaged.seen else None
 
     def head(self) -> LinearHead:
         w, b = self.output()
@@ -59,7 +62,9 @@ class LinearModel(Model):
         return (w, b) if unit == 1 else (w * unit, b * unit)
 
     def raw_scores(self, X: Matrix) -> np.ndarray:
-        if is_sparse(X) and 8 * X.nnz < self.n_features:
+        kept = self._kept_mean()
+        has_lists = kept is not None and is_sparse(kept[0])
+        if is_sparse(X) and 8 * X.nnz < self.n_features and not has_lists:
             # A few rows must not pay for every column, so w is cut down to one column for each
             # entry of X, and the entries are renumbered to match.
             w, b = self.weights.output(X.indices[: X.nnz])
@@ -68,6 +73,11 @@ class LinearModel(Model):
             w, b = self.output()
         scores = _sparse_products(csr(X), w, b) if is_sparse(w) else products(X, w) + b
         return scores if self.weights.unit == 1 else scores * self.weights.unit
+
+    def scores_in_blocks(self, X: Matrix) -> Iterator[tuple[slice, np.ndarray]]:
+        if X.shape[0] * len(self.weights.b) > SCORES:
+            self.output()  # the blocks then share one mean
+        return super().scores_in_blocks(X)
 
     def predict(self, X: Matrix) -> np.ndarray:
         if self.is_binary and type(X) is np.ndarray and len(X) == 1 and not self.calibration:

@@ -38,7 +38,7 @@ class SparseWeights(Weights):
 
     @staticmethod
     def of(weights: Weights, w: Any, w_sums: Any) -> "SparseWeights":
-        """Take the intercepts and the counters of `weights`, with these matrices."""
+        """Take the intercepts and the counters of `weights`, and take over these matrices."""
         w, w_sums = csc(w), csc(w_sums)
         if not (
             np.array_equal(w.indptr, w_sums.indptr) and np.array_equal(w.indices, w_sums.indices)
@@ -46,7 +46,8 @@ class SparseWeights(Weights):
             both = w + 1j * w_sums  # so that the two have the same entries
             w, w_sums = both.real.astype(w.dtype), both.imag
         sizes, empty = np.diff(w.indptr).astype(np.int32), np.empty((w.shape[0], 0), w.dtype)
-        entries = w.indices.astype(np.int32), w.data.copy(), w_sums.data.astype(np.float64)
+        arrays = (w.indices, np.int32), (w.data, w.dtype), (w_sums.data, np.float64)
+        entries = (np.ascontiguousarray(array, kind) for array, kind in arrays)
         pool = Pool(
             w.indptr[:-1].astype(np.int64), sizes, sizes.copy(), *entries, np.array([w.nnz])
         )
@@ -92,7 +93,7 @@ class SparseWeights(Weights):
         return w, w_sums
 
     def set_matrices(self, w: Any, w_sums: Any) -> None:
-        self.pool = SparseWeights.of(self, w.astype(self.w.dtype), w_sums).pool
+        self.pool = SparseWeights.of(self, w.astype(self.w.dtype), w_sums.copy()).pool
 
     def output(self, columns: Index = slice(None)) -> tuple[Any, np.ndarray]:
         w, w_sums = self.matrices(columns)

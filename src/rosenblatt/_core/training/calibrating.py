@@ -86,7 +86,7 @@ def _without_outliers(scored: Scored) -> np.ndarray:
         factors = np.divide(
             most, spreads, out=np.ones_like(spreads), where=spreads > (most or np.inf)
         )
-        return scores * factors[:, None]
+        return scores if (factors == 1).all() else scores * factors[:, None]
     # A rare class lies in the tail of all the scores, so each class's own range is found.
     by_class = [scores[scored.targets == k, 0] for k in np.unique(scored.targets)]
     low = min(np.quantile(values, TAIL, method="higher") for values in by_class)

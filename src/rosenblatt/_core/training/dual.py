@@ -8,7 +8,7 @@ from ..._base.errors import InputError
 from ..._base.memory import require_room
 from ..algorithms.dual import Dual
 from ..compiled.epoch import ROW
-from ..compiled.radial import STRIDE, Radial
+from ..compiled.radial import Radial, radial_rows
 from ..compiled.rows import Gram
 from ..models.base import Model, Progress, TrainingRecord
 from ..models.batch import Batch
@@ -32,9 +32,7 @@ from .start import class_weights_of, first_weights
 
 BLOCK = 512  # rows walked between two corrections of all the scores; twice that if they are wide
 VALUES = 2**22  # kernel values computed at a time
-NARROW = 20  # features, up to which an RBF kernel is cheaper to compute again than to keep
-NARROW_IF_CACHED = 48  # the same, if the data stays in the processor's cache
-CACHED = 2**20  # numbers, up to which it does
+NARROW = 128  # features, up to which an RBF kernel is cheaper to compute again than to keep
 FEW_EPOCHS = 5  # up to this many, few Gram rows are needed twice, so a small cache does as well
 SMALL = 2048  # up to this many rows, the whole Gram matrix is cheaper than blocks
 
@@ -148,16 +146,10 @@ class DualSource:
         """
         X, kernel = self.batch.X, self.earlier.kernel
         count, width = X.shape
-        most_width = NARROW_IF_CACHED if count * width <= CACHED else NARROW
-        if kernel.name != "rbf" or is_sparse(X) or width > most_width or count <= SMALL:
+        if kernel.name != "rbf" or is_sparse(X) or width > NARROW or count <= SMALL:
             return None
         X = (X - X.mean(axis=0)) * (kernel.gamma / np.log(2)) ** 0.5
-        if not np.abs(X).max() < 100:
-            return None
-        X = np.pad(X.astype(np.float32), [(0, -count % STRIDE), (0, 0)])
-        columns = np.ascontiguousarray(X.reshape(-1, STRIDE, width).swapaxes(1, 2))
-        scores = self.scores.astype(np.float32)
-        return Radial(columns, scores, products=np.empty(len(X), np.float32), latest=np.array([-1]))
+        return radial_rows(X, self.scores) if np.abs(X).max() < 100 else None
 
     def epochs(self, model: Model, progress: Progress | None, most: int) -> np.ndarray:
         weights = model.weights

@@ -11,6 +11,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
+import pyarrow as pa
 
 from ..._base.errors import InputError
 from ..._base.memory import give_back, require_room
@@ -301,6 +302,8 @@ class MemoryDataset(LocalDataset[list[Rows]]):
         # Asking the system how much memory is free takes milliseconds, so it is done seldom.
         if self.waiting_bytes > 1.25 * self.bytes_at_last_check:
             self.bytes_at_last_check = self.waiting_bytes
+            if self.waiting_bytes > LEAN_FROM:
+                give_back()
             # The features will take about as much again as the cells.
             at_the_end = 2 * self.waiting_bytes / (progress or 1)
             require_room(at_the_end - self.waiting_bytes, "Holding this data", self.plan.way_out)
@@ -337,6 +340,9 @@ class MemoryDataset(LocalDataset[list[Rows]]):
                 pass
             X = out
         self.batch = Batch(X, concatenated(targets), np.concatenate(weights), self.keys)
+        if self.is_lean:
+            pa.default_memory_pool().release_unused()
+            give_back()
 
     def batches(self, rows: Subset, epoch: int = 0, first: int = 0) -> Iterator[Batch]:
         yield restricted(self.batch, rows)

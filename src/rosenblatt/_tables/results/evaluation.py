@@ -79,13 +79,12 @@ class Evaluation:
                     np.bincount(is_right[saved.is_confident(X[block], scores)], minlength=2)
                 )
             is_known = targets[block] >= 0
-            scores, truth = scores[is_known], targets[block][is_known]
+            truth = targets[block][is_known]
+            scores = scores if is_known.all() else scores[is_known]
             if len(self.classes) > TOP:
-                own = scores[np.arange(len(truth)), truth][:, None]
-                # As in a prediction, a tie goes to the earlier class.
-                is_earlier = np.arange(len(self.classes)) < truth[:, None]
-                ahead = ((scores > own) | (is_earlier & (scores == own))).sum(axis=1)
-                self.within_top += int((ahead < TOP).sum())
+                is_wrong = predicted[block][is_known] != truth
+                ranks = _ranks(scores[is_wrong], truth[is_wrong])
+                self.within_top += len(truth) - int((ranks >= TOP).sum())
             if ranked and len(self.classes) == 2:
                 self.ranking.add(scores[:, 0], truth == 1)
             if ranked and (calibration := saved.calibration) and len(self.classes) > 1:
@@ -292,6 +291,13 @@ def no_results(encoding: Encoding, sample_size: int = 0) -> Results:
     if encoding.schema.multi_label:
         return LabelEvaluation(encoding.labels)
     return Evaluation(encoding.labels, sample_size, encoding.positive_place())
+
+
+def _ranks(scores: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """How many classes come before each row's own. As in a prediction, the earlier wins a tie."""
+    own = scores[np.arange(len(classes)), classes][:, None]
+    is_earlier = np.arange(scores.shape[1]) < classes[:, None]
+    return np.count_nonzero((scores > own) | (is_earlier & (scores == own)), axis=1)
 
 
 def results_on(saved: Saved, sample_size: int, ranked: bool, batch: Batch) -> Results:

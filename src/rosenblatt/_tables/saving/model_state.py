@@ -12,7 +12,7 @@ from ..._core.models.base import Model, Progress, TrainingRecord
 from ..._core.models.effects import Effects
 from ..._core.models.kernel import Kernel, KernelModel
 from ..._core.models.linear import LinearModel, PocketModel
-from ..._core.models.matrices import Matrix, csc, csr, is_sparse
+from ..._core.models.matrices import Matrix, csc, csr, csr_of, is_sparse
 from ..._core.models.sparse_weights import SparseWeights
 from ..._core.models.voted import Updates, VotedModel
 from ..._core.models.weights import Weights
@@ -126,11 +126,21 @@ def restore_weights(stored: StoredWeights) -> Weights:
     if not fields.pop("sparse"):
         fields = {name: filled(value) for name, value in fields.items()}
         return Weights(**fields)
-    w, w_sums = (
-        csc((values, np.unravel_index(places.astype(np.int64), shape)), shape)
-        for values, places, shape in map(scattered_form, (stored.w, stored.w_sums))
-    )
+    w, w_sums = (_by_feature(scattered_form(array)) for array in (stored.w, stored.w_sums))
     return SparseWeights.of(Weights(**fields), w, w_sums)
+
+
+def _by_feature(array: Scattered) -> Any:
+    """The array in compressed columns. Its entries are often in that order already."""
+    values, places, shape = array
+    planes, features = (np.empty(len(places), np.int32) for _ in range(2))
+    np.divmod(places, np.int64(max(shape[1], 1)), planes, features, casting="unsafe")
+    if (features[1:] < features[:-1]).any():
+        return csc((values, (planes, features)), shape)
+    starts = np.searchsorted(features, np.arange(shape[1] + 1, dtype=np.int32))
+    matrix = csr_of(values.copy(), planes, starts, shape[0]).T
+    matrix.sum_duplicates()
+    return matrix
 
 
 def describe_record(record: TrainingRecord) -> Tree:
