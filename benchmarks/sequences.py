@@ -22,7 +22,7 @@ def _quality(name, truth):
         counts = SpanCounts()
         for pair in zip(truth, found, strict=True):
             counts.add(*pair)
-        return counts.figures()["f1"]
+        return counts.metrics()["f1"]
 
     return measure
 

@@ -1,4 +1,4 @@
-"""Each order of the rows ends at another line. The line with the widest margin is unique."""
+"""Each order of the rows ends at another line. The line with the maximum margin is unique."""
 
 import sys
 

@@ -158,7 +158,7 @@ def test_a_table_is_the_same_in_any_format_and_order(kinds, rows, seed):
         for name in ("a.csv", "a.jsonl", "a.json", "a.parquet", "a.feather"):
             assert types(name) == expected, name
     model = rb.TableModel(rb.AveragedPerceptron(max_iter=1)).fit(table, "y")
-    assert model._owner.schema.kinds == {
+    assert model._owner.schema.column_types == {
         name: kind for name, kind in expected.items() if kind and name != "y"
     }
     assert model.classes_.tolist() == run_json("train a.json --epochs 1")["classes"]

@@ -223,7 +223,7 @@ def test_codes_are_categories_and_slips_are_errors():
 
     notes = []
     dataset = read(table(10452, "KX 2291", 88310, 55102, "B/7 1180", 73318), notes)
-    assert dataset.encoding.schema.kinds == {"seat": "categorical"}
+    assert dataset.encoding.schema.column_types == {"seat": "categorical"}
     assert any("'seat' holds codes" in note for note in notes)
     for slips in (("l5", "O3"), ("5 kg", "7 kg"), ("KX 1", 5)):
         with pytest.raises(InputError, match="is not a number"):

@@ -331,7 +331,7 @@ def numbered_tickets():
 def test_the_exports_agree(name, targets, tmp_path):
     X, y = numbered_tickets()
     model, records = TableModel().fit(X, y), X[:60].to_dict("records")
-    assert model.estimator_._model.calibration.cut_offsets.any()
+    assert model.estimator_._model.calibration.threshold_offsets.any()
     answers = targets.run(name, targets.export(name, model, tmp_path), records)
     lists = model.predict(records).tolist()
     assert answers["predict"] == (lists if name in ("python", "node") else [*map(",".join, lists)])

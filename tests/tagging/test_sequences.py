@@ -112,7 +112,7 @@ def test_f1_equals_seqevals(corpus):
     for pair in zip(true, predicted, strict=True):
         counts.add(*pair)
     expected = precision_recall_fscore_support(true, predicted, average="micro")[:3]
-    assert list(counts.figures().values()) == pytest.approx(expected)
+    assert list(counts.metrics().values()) == pytest.approx(expected)
     assert counts.true.total() == len(get_entities(true))
 
 

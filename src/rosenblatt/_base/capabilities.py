@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple
 
 from .errors import InputError
-from .options import KINDS, NEED_ALL_ROWS, ROLES
+from .options import COLUMN_TYPES, NEED_ALL_ROWS, ROLES
 from .text import Option
 
 Ability = Literal[
@@ -86,7 +86,7 @@ CONFLICTS = (
         "needs two classes, and there are more.",
     ),
     Conflict(
-        ("ignore", *KINDS, *ROLES, *_MONOTONE),
+        ("ignore", *COLUMN_TYPES, *ROLES, *_MONOTONE),
         ("sparse rows",),
         "names columns, and sparse rows, as in svmlight, have no columns to name.",
     ),

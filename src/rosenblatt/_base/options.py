@@ -87,7 +87,7 @@ def _are_columns(value: Any) -> bool:
 COLUMNS = Values("a list of columns", _are_columns)
 
 
-class ColumnKind(Setting):
+class ColumnType(Setting):
     """A column type. `operation` names its class in `_runtime/operations`."""
 
     def __init__(self, operation: str, cells: CellType, help: str) -> None:
@@ -103,21 +103,21 @@ class ColumnOptions:
         Columns, Setting("Columns to leave out. Repeat it, or use commas.", COLUMNS)
     ] = ()
     numeric: Annotated[
-        Columns, ColumnKind("numbers.Numbers", "numbers", "Columns that are numbers.")
+        Columns, ColumnType("numbers.Numbers", "numbers", "Columns that are numbers.")
     ] = ()
     categorical: Annotated[
-        Columns, ColumnKind("categories.Categories", "words", "Columns that are categories.")
+        Columns, ColumnType("categories.Categories", "words", "Columns that are categories.")
     ] = ()
     text: Annotated[
-        Columns, ColumnKind("terms.WordTerms", "text", "Columns that are free text.")
+        Columns, ColumnType("terms.WordTerms", "text", "Columns that are free text.")
     ] = ()
     sparse: Annotated[
         Columns,
-        ColumnKind("sparse.SparseCounts", "numbers", "Columns of counts, where missing is 0."),
+        ColumnType("sparse.SparseCounts", "numbers", "Columns of counts, where missing is 0."),
     ] = ()
-    date: Annotated[Columns, ColumnKind("dates.Dates", "words", "Columns of dates or times.")] = ()
+    date: Annotated[Columns, ColumnType("dates.Dates", "words", "Columns of dates or times.")] = ()
     vector: Annotated[
-        Columns, ColumnKind("vectors.Vectors", "vectors", "Columns of lists of numbers.")
+        Columns, ColumnType("vectors.Vectors", "vectors", "Columns of lists of numbers.")
     ] = ()
     day_first: Annotated[bool | None, Setting("Whether 01/02/2024 is in February.")] = None
 
@@ -250,8 +250,8 @@ def needs_calibration(options: FeatureOptions) -> bool:
     return options.probability or options.threshold is not None or options.abstain is not None
 
 
-KINDS = {
+COLUMN_TYPES = {
     name: setting
     for name, setting in settings_of(ColumnOptions).items()
-    if isinstance(setting, ColumnKind)
+    if isinstance(setting, ColumnType)
 }

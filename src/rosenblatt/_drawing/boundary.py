@@ -66,7 +66,7 @@ def draw(
     style.legend(ax, key)
 
 
-def _cut_of(model: Model) -> float:
+def _threshold_of(model: Model) -> float:
     """The score on the boundary. A threshold on the probability moves it from 0."""
     if not (model.is_binary and model.calibration):
         return 0.0
@@ -98,7 +98,7 @@ def _in_the_plane(ax: Axes, model: Model, points: np.ndarray) -> style.Key:
     straight = planes is not None and len(model.classes) == 2
     x, y, nodes = window.grid(2 if straight else grid_size)
     scores = model.scores(nodes)
-    leads = _leads(scores - _cut_of(model))
+    leads = _leads(scores - _threshold_of(model))
     if not straight:  # a vote can tie over a whole area, which belongs to the class predicted
         predicted = model.decide(scores)[:, None] == np.arange(len(model.classes))
         nudges = np.where(predicted, 1e-12, -1e-12) * np.abs(leads).max()
@@ -144,18 +144,25 @@ def _by_score(
         true_classes = np.arange(len(scores)), targets[rows]
         heights[rows] = scores[:, 0] if is_binary else _leads(scores)[true_classes]
     points = np.column_stack([across, heights])
-    cut = _cut_of(model)
-    reach = np.abs(heights).max() or 1.0  # a cut far beyond all the scores is left off the picture
-    window = Window.around(np.vstack([points, [across[0], np.clip(cut, -3 * reach, 3 * reach)]]))
+    threshold = _threshold_of(model)
+    # A threshold far beyond all the scores is left off the picture.
+    reach = np.abs(heights).max() or 1.0
+    window = Window.around(
+        np.vstack([points, [across[0], np.clip(threshold, -3 * reach, 3 * reach)]])
+    )
     x, y, _ = window.grid(2)
     if is_binary:
-        shade(ax, x, y, cut - y, 0)
-        shade(ax, x, y, y - cut, 1)
+        shade(ax, x, y, threshold - y, 0)
+        shade(ax, x, y, y - threshold, 1)
     else:
         shade(ax, x, y, -y, -1)
     window.show(ax)
-    line = outline(ax, zero_lines(x, y, y - cut))
+    line = outline(ax, zero_lines(x, y, y - threshold))
     if not is_binary:
         return points, [x_label, "true class's lead in score\n(mistakes lie below the line)"], []
     y_label = "score w·x + b" if planes else "score"
-    return points, [x_label, y_label], [(line, f"boundary, at {cut:.3g}" if cut else "boundary")]
+    return (
+        points,
+        [x_label, y_label],
+        [(line, f"boundary, at {threshold:.3g}" if threshold else "boundary")],
+    )

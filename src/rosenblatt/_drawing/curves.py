@@ -92,10 +92,10 @@ def precision_recall(
 
 
 def coverage(ax: Axes, wrong: np.ndarray, right: np.ndarray, confident: np.ndarray) -> None:
-    """Draw the accuracy against the share of the rows that are answered, and mark the model's cut.
+    """Draw the accuracy against the share of rows answered, and mark the model's threshold.
 
-    `wrong` and `right` count the answers as the cut falls. `confident` counts the wrong and the
-    right ones above the model's cut.
+    `wrong` and `right` count the answers as the threshold falls. `confident` counts the wrong and
+    the right ones above the model's threshold.
     """
     answered = (wrong + right)[1:]
     curve = _thinned(answered / answered[-1], right[1:] / answered)

@@ -313,7 +313,7 @@ class Online(Classifier):
                 model.indicator = indicator_kind(y)
             if len(all_classes) > len(model.classes):
                 model = model.with_classes(all_classes)
-            if model.strays:
+            if model.rare_classes:
                 row_counts = rows_by_class(targets, 0).tolist()
                 model = model.met(dict(zip(all_classes.tolist(), row_counts, strict=False)))
             sample_weight = as_sample_weight(sample_weight, len(targets))
@@ -379,11 +379,11 @@ class _FastPath:
         # A setting that can be edited in place must be compared with the algorithm's copy of it.
         pairs = zip(self.settings, self.read_settings(session.algorithm), strict=True)
         self.editable = [(live, copy) for live, copy in pairs if isinstance(live, EDITABLE)]
-        # A stray class is left out, so that its rows take the long way and are counted.
+        # A rare class is left out, so that its rows take the long way and are counted.
         self.places = {
             label: place
             for place, label in enumerate(session.model.classes.tolist())
-            if label not in session.model.strays
+            if label not in session.model.rare_classes
         }
         self.one_row_targets = {
             label: np.array([place], np.int32) for label, place in self.places.items()

@@ -88,7 +88,7 @@ class Hyperplanes(Classifier):
         """b: one value per row of `coef_`."""
         weights = self._fitted.weights
         _, b = weights.output(slice(0))  # with no columns, no mean of w is computed
-        return b * weights.unit + getattr(self._model, "cut", 0.0)
+        return b * weights.unit + getattr(self._model, "threshold", 0.0)
 
     @intercept_.setter
     def intercept_(self, value: Any) -> None:

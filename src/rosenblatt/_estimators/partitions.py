@@ -149,7 +149,7 @@ def _reader(schema: Schema, classes: np.ndarray, part: _Partition) -> Reader:
 
 
 class PartitionData(ClusterData):
-    """The checked partitions of a Dask frame or array. The first decides the columns' kinds."""
+    """The checked partitions of a Dask frame or array. The first decides the columns' types."""
 
     classes: np.ndarray
 

@@ -26,7 +26,7 @@ from .._runtime.targets import LabelSets, labels_of
 from .._tables.console import PYTHON
 from .._tables.data.frames import labelled_reader
 from .._tables.data.sources import Data, FrameData
-from .._tables.features.kinds import label_sep_of
+from .._tables.features.column_types import label_sep_of
 from .._tables.model import TableClassifier
 from .._tables.recipe import Recipe
 from .._tables.results.explain import Explainer

@@ -29,7 +29,7 @@ def as_source(X: Any, estimator: Any, schema: Schema | None = None) -> Frame | S
     """X in the form that a model with this `schema` reads, or in its own if there is none yet."""
     if schema and (text_column := texts_in(X, schema)):
         X = text_column
-    if schema and schema.kinds and (records := records_in(X, schema)):
+    if schema and schema.column_types and (records := records_in(X, schema)):
         X = RecordReader(schema).matched(records)
     frame = open_frame(X, schema.features if schema else ())
     if frame is not None:

@@ -96,7 +96,7 @@ def label_key(records: Sequence[Record], y: Any, stream: Stream | None) -> str |
     classes = stream.learner.places if stream else {}
     if schema and y == schema.label:
         return y
-    if not any(y in record for record in records) or (schema and y in schema.kinds):
+    if not any(y in record for record in records) or (schema and y in schema.column_types):
         if len(records) > 1:
             raise InputError(f"y: the records have no key {y!r} that is not a feature.")
         return None
@@ -232,7 +232,7 @@ def learn_table(stream: Stream, X: Any, y: Any, estimator: Any) -> None:
         labels = list(map(label_at, targets.tolist()))
     if stream.choose and _has_names(source):
         # The column types are still being decided, on records. If the whole frame fits in the
-        # window it is learnt as records; otherwise its first rows settle the kinds.
+        # window it is learnt as records; otherwise its first rows settle the types.
         match_schema(schema, source, None, False, silent)
         columns = {
             name: column[: stream.window].to_pylist()

@@ -1,4 +1,4 @@
-"""Some records as a table, to decide their columns' kinds from."""
+"""Some records as a table, to decide their columns' types from."""
 
 import datetime
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The answer to a question about a file: in words, as figures, and as a model."""
+"""The answer to a question about a file: in words, as JSON, and as a model."""
 
 import contextlib
 import math
@@ -22,7 +22,7 @@ from .certificates import Claim
 from .inputs.points import Points
 from .problems import Question
 from .questions.chance import with_chance
-from .questions.margins import bound_of, widest_of
+from .questions.margins import bound_of, max_margin_of
 from .questions.separability import deadline_of, decide, decide_jointly
 from .results import MaxMargin, NovikoffBound, Separability
 
@@ -40,7 +40,7 @@ class Finding:
     verdict: Any  # by topic, a `Separability`, `QuasiSeparation` or `FewestErrors`
     n_rows: int
     rows: np.ndarray  # those that the answer points to, by their places in the dataset
-    widest: MaxMargin | None = None
+    max_margin: MaxMargin | None = None
     novikoff: NovikoffBound | None = None
     is_late: bool = False  # whether the time limit had passed
 
@@ -51,23 +51,25 @@ class Finding:
     @property
     def plane(self) -> Any:
         """What has the `coef` and `intercept` to draw, if there are any."""
-        return self.widest or (self.verdict if self.verdict.certificate else None)
+        return self.max_margin or (self.verdict if self.verdict.certificate else None)
 
     def claim(self) -> Claim:
         negative, positive = self.question.names
         width = self.question.dataset.encoding.width
         return Claim(positive, negative, self.n_rows, width, self.verdict)
 
-    def figures(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, Any]:
         negative, positive = self.question.names
-        return {"positive": positive, "negative": negative, "rows": self.n_rows} | self._figures()
+        return {"positive": positive, "negative": negative, "rows": self.n_rows} | self._details()
 
-    def _figures(self) -> dict[str, Any]:
+    def _details(self) -> dict[str, Any]:
         verdict = self.verdict
         return {
             "separable": verdict.separable,
             "exact": verdict.exact,
-            "margin": self.widest.margin if self.widest else verdict.multi_class and verdict.margin,
+            "margin": self.max_margin.margin
+            if self.max_margin
+            else verdict.multi_class and verdict.margin,
             "radius": self.novikoff and self.novikoff.radius,
             "novikoff_margin": self.novikoff and self.novikoff.margin,
             "bound": self.novikoff and self.novikoff.bound,
@@ -86,8 +88,8 @@ class Finding:
     def sentences(self, say: Language, titled: bool = False) -> list[str]:
         """Return the verdict in words, and then its details."""
         first, *details = self.verdict._sentences(say, quoted(self.question.names[1]))
-        if self.widest:
-            details.append(say("widest", margin=f"{self.widest.margin:.6g}"))
+        if self.max_margin:
+            details.append(say("widest", margin=f"{self.max_margin.margin:.6g}"))
         if self.novikoff:
             bound = self.novikoff.bound
             # A huge bound is raised a little, so that it still holds when it has been rounded.
@@ -102,7 +104,7 @@ class Finding:
             if len(self.rows) > SHOWN_LINES:
                 shown += say("and_more", count=len(self.rows) - SHOWN_LINES)
             details.append(say(self._rows_message(), unit=dataset.unit, lines=shown))
-        values = self._figures()
+        values = self._details()
         if self.is_late and not (values["exact"] and values.get("proven", True)):
             details.append(say("time_ran_out"))
         if titled:
@@ -113,7 +115,7 @@ class Finding:
 class QuasiAnswer(Finding):
     """The answer to whether the separation is complete, quasi-complete or neither."""
 
-    def _figures(self) -> dict[str, Any]:
+    def _details(self) -> dict[str, Any]:
         verdict = self.verdict
         lines = self.lines if verdict.kind == "quasi-complete" else None
         return {
@@ -132,7 +134,7 @@ class QuasiAnswer(Finding):
 class FewestAnswer(Finding):
     """The answer to how few rows a hyperplane can get wrong."""
 
-    def _figures(self) -> dict[str, Any]:
+    def _details(self) -> dict[str, Any]:
         verdict = self.verdict
         if verdict.lower_bound:
             separable = False
@@ -188,7 +190,7 @@ def answer(question: Question, topic: Topic, fit_intercept: bool, limit: float |
     if verdict.separable:
         with contextlib.suppress(ArithmeticError):  # time ran out: the verdict stands alone
             if len(points.classes) == 2:
-                result.widest = widest_of(points, deadline)
+                result.max_margin = max_margin_of(points, deadline)
             result.novikoff = bound_of(points, deadline)
     return result
 
@@ -208,7 +210,7 @@ def add_chance(finding: Finding, permutations: int, limit: float | None) -> None
 
 
 def model_of(dataset: MemoryDataset, answers: list[Finding]) -> Saved:
-    """Return a model of the widest hyperplanes, or else of the certificates.
+    """Return a model of the maximum-margin hyperplanes, or else of the certificates.
 
     Either is taken only if, in float64, it does what was proven.
     """
@@ -220,9 +222,9 @@ def model_of(dataset: MemoryDataset, answers: list[Finding]) -> Saved:
     may_be_wrong = np.zeros(len(targets), bool)
     for finding in answers:
         may_be_wrong[finding.rows] = True
-    widest = [finding.plane for finding in answers]
+    best = [finding.plane for finding in answers]
     certified = [finding.verdict for finding in answers]
-    for planes in (widest, certified):
+    for planes in (best, certified):
         w = np.vstack([plane.coef for plane in planes])
         b = np.hstack([plane.intercept for plane in planes])
         if is_joint:  # the verdict's classes are in the order of their spellings

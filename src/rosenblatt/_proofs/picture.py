@@ -24,7 +24,7 @@ from .._drawing.view import (
     unit,
 )
 from .inputs.points import Points
-from .questions.margins import widest_of
+from .questions.margins import max_margin_of
 from .questions.separability import decide
 from .results import FewestErrors, MaxMargin, QuasiSeparation, Separability
 
@@ -69,9 +69,9 @@ def separability(
         raise InputError("A picture of separability needs two classes, and y has only one.")
     names = axis_names(feature_names, points.width, X)
     verdict = decide(points)
-    widest = widest_of(points) if verdict.separable else None
+    optimum = max_margin_of(points) if verdict.separable else None
     ax = style.axes(ax)
-    draw(ax, points.X, points.signs > 0, list(points.classes), names, verdict, widest, max_points)
+    draw(ax, points.X, points.signs > 0, list(points.classes), names, verdict, optimum, max_points)
     return ax
 
 
@@ -82,7 +82,7 @@ def draw(
     classes: Sequence[Any],
     names: list[str],
     verdict: Verdict,
-    widest: MaxMargin | None,
+    optimum: MaxMargin | None,
     max_points: int = MAX_POINTS,
     say: Language = ENGLISH,
     row_names: Sequence[str] | None = None,
@@ -91,8 +91,8 @@ def draw(
 
     The rows that the verdict points to are ringed, and `row_names` label them.
     """
-    plane: Any = widest or (verdict if verdict.certificate else None)
-    marked = _marked_rows(verdict, widest, len(positive))
+    plane: Any = optimum or (verdict if verdict.certificate else None)
+    marked = _marked_rows(verdict, optimum, len(positive))
     rows = sample(len(positive), max_points, marked[:max_points])
     w = plane.coef if plane is not None else X.T @ np.where(positive, 1, -1) - _drift(X, positive)
     if X.shape[1] <= 2:
@@ -113,32 +113,34 @@ def draw(
     window = Window.around(np.vstack([points, origin]), to_scale=X.shape[1] == 2)
     key = style.scatter(ax, points[rows], positive[rows], classes)
     if plane is not None:
-        key += _margin(ax, window, normal, offset, widest is not None, say)
+        key += _margin(ax, window, normal, offset, optimum is not None, say)
     else:
         key += _hulls(ax, points, positive, verdict, say)
     if len(marked):
         rings = style.rings(ax, points[marked[:max_points]], 1.3 * style.dot_size(len(rows)))
         role = "witness" if isinstance(verdict, Separability) else "marked"
-        key.append((rings, say("support_vector" if widest else role)))
+        key.append((rings, say("support_vector" if optimum else role)))
     window.show(ax)
-    if not widest and 0 < len(marked) <= NAMED_POINTS:
+    if not optimum and 0 < len(marked) <= NAMED_POINTS:
         style.name_points(ax, points[marked], row_names or list(map(row_name, marked)))
     if X.shape[1] == 1:
         ax.set_yticks([])
-    title = _title(verdict, widest, say) if isinstance(verdict, Separability) else ""
+    title = _title(verdict, optimum, say) if isinstance(verdict, Separability) else ""
     if len(rows) < len(positive):
         title += "\n" + say("sampled", shown=f"{len(rows):,}", rows=len(positive)).rstrip(".")
     style.label(ax, labels[0], labels[1], title)
     style.legend(ax, key)
 
 
-def _marked_rows(verdict: Verdict, widest: MaxMargin | None, n_rows: int) -> np.ndarray | list[int]:
+def _marked_rows(
+    verdict: Verdict, optimum: MaxMargin | None, n_rows: int
+) -> np.ndarray | list[int]:
     """The rows to ring: the support vectors, or those that the verdict points to.
 
     There are none if it has a hyperplane and points to every row.
     """
-    if widest:
-        return widest.support
+    if optimum:
+        return optimum.support
     rows = verdict.witness if isinstance(verdict, Separability) else verdict.rows
     if rows is None or (verdict.certificate and len(rows) == n_rows):
         return []
@@ -150,10 +152,10 @@ def _drift(X: Matrix, positive: np.ndarray) -> np.ndarray:
     return X.T @ np.full(len(positive), 2 * positive.mean() - 1)
 
 
-def _title(verdict: Separability, widest: MaxMargin | None, say: Language) -> str:
+def _title(verdict: Separability, optimum: MaxMargin | None, say: Language) -> str:
     if verdict.separable:
-        if widest:
-            return say("short_widest", margin=f"{widest.margin:.4g}")
+        if optimum:
+            return say("short_widest", margin=f"{optimum.margin:.4g}")
         return say("short_separable")
     if not verdict.exact:
         return say("short_inexact")
@@ -161,16 +163,16 @@ def _title(verdict: Separability, widest: MaxMargin | None, say: Language) -> st
 
 
 def _margin(
-    ax: Axes, window: Window, w: np.ndarray, b: float, is_widest: bool, say: Language
+    ax: Axes, window: Window, w: np.ndarray, b: float, is_max_margin: bool, say: Language
 ) -> style.Key:
-    """Draw a hyperplane and its two sides. The widest also gets its margin, which is left white."""
+    """Draw a hyperplane and its two sides. A maximum margin is drawn too, in white."""
     x, y, nodes = window.grid(2)
     scores = nodes @ w + b
-    margin = 1 if is_widest else 0
+    margin = 1 if is_max_margin else 0
     shade(ax, x, y, -scores - margin, 0)
     shade(ax, x, y, scores - margin, 1)
     key: style.Key = [(outline(ax, zero_lines(x, y, scores)), say("hyperplane"))]
-    if is_widest:
+    if is_max_margin:
         edges = zero_lines(x, y, scores - 1) + zero_lines(x, y, scores + 1)
         key.append((outline(ax, edges, linewidth=0.9, linestyle="--"), say("margin")))
     return key

@@ -26,12 +26,12 @@ def separability_report(
     apart, others = [], []
     proven_together = 0
     for answer in answers:
-        figures = answer.figures()
-        if figures["separable"]:
+        values = answer.as_json()
+        if values["separable"]:
             apart.append(answer)
         else:
             others.append(answer)
-        if figures["separable"] is False and figures["exact"]:
+        if values["separable"] is False and values["exact"]:
             proven_together += 1
     # Both kinds of proof are pictured, if both occur.
     chosen = apart[: max(PICTURES // 2, PICTURES - len(others))]
@@ -58,7 +58,7 @@ def _picture(answer: Finding, say: Language) -> Markup | None:
     classes = [say("the_rest") if negative is None else negative, positive]
     names = encoded_names(dataset.encoding)
     lines = [f"{say('line')} {line}" for line in answer.lines[:NAMED_POINTS]]
-    proof = answer.verdict, answer.widest, MAX_POINTS, say, lines
+    proof = answer.verdict, answer.max_margin, MAX_POINTS, say, lines
     axes = axis_names(names, len(names), say=say)
     X, is_positive = question.problem()[:2]
     if max(X.max(), -X.min()) > 1e150:  # the axes would overflow

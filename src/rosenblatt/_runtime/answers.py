@@ -61,7 +61,7 @@ class AnswerColumns:
         self.label_sep = label_sep or ","
         self.label_cells = list(map(style.text, labels)) if style else labels
         self.top = min(extras.top, len(labels))
-        self.abstains = bool(calibration and calibration.cut is not None)
+        self.abstains = bool(calibration and calibration.least_confidence is not None)
         self.is_binary = len(labels) == 2 and not decision.multi_label
 
         self.names = ["prediction", "confident"] if self.abstains else ["prediction"]
@@ -138,11 +138,11 @@ class AnswerColumns:
         self, scores: np.ndarray, decided: Targets, probabilities: np.ndarray | None
     ) -> list[list[Any]]:
         """For each rank, a column of classes and, if there are any, one of their probabilities."""
-        merits = scores
+        ranked_by = scores
         if self.is_binary:  # one score stands for both classes
-            merits = np.eye(2)[one_each(decided)] if probabilities is None else probabilities
+            ranked_by = np.eye(2)[one_each(decided)] if probabilities is None else probabilities
         columns: list[list[Any]] = []
-        for classes in np.argsort(-merits, axis=1, kind="stable")[:, : self.top].T:
+        for classes in np.argsort(-ranked_by, axis=1, kind="stable")[:, : self.top].T:
             columns.append(self._label_cells(classes))
             if probabilities is not None:
                 columns.append(probabilities[np.arange(len(classes)), classes].tolist())

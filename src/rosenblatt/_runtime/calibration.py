@@ -12,7 +12,7 @@ from .._base.state import State, Tree
 from .._base.text import Option
 from .targets import LabelSets, Targets, labels_of
 
-NEVER = 1e300  # a cut that no confidence reaches
+NEVER = 1e300  # a threshold that no confidence reaches
 SMALLEST_ROOM = 1e-9  # that `apply_curve` divides by
 MOST_FALL = 0.9  # the largest share of the uniform distribution in a row's probabilities
 
@@ -78,7 +78,7 @@ class Calibration:
     intercept: float = 0.0
     threshold: float = 0.5  # of two classes, the second is predicted from this probability on
     neurons: bool = False
-    cut: float | None = None  # if the model abstains, the confidence from which it does not
+    least_confidence: float | None = None  # below which the model abstains, if it does
     evidence: Evidence | None = field(default=None, compare=False)  # what those were set on
     # Beyond two classes: how often the likeliest is right, where softmax gives it 0, 0.1, …, 1.
     curve: tuple[float, ...] | None = None
@@ -126,7 +126,7 @@ class Calibration:
             "ends": np.reshape([*self.ranges.values()], (-1, 6)),
         }
         return state | {
-            "cut": self.cut,
+            "cut": self.least_confidence,
             "evidence": self.evidence and self.evidence._asdict(),
             "curve": self.curve and np.array(self.curve),
             "ranges": ranges if self.ranges else None,
@@ -137,7 +137,7 @@ class Calibration:
         slope, intercept, threshold = map(state.number, ("slope", "intercept", "threshold"))
         if slope < 0 or not 0 < threshold < 1:
             state.refuse("threshold", "a probability, with a slope that is not negative")
-        cut = state.number("cut") if state.has("cut") else None
+        least = state.number("cut") if state.has("cut") else None
         evidence = None
         if state.has("evidence"):
             stored = state.child("evidence")
@@ -155,10 +155,10 @@ class Calibration:
                 names = state.child("ranges").strings("columns")
                 ends = state.child("ranges").array("ends", "float64", len(names), 6)
                 ranges = dict(zip(names, ends.tolist(), strict=True))
-            return Calibration(slope, intercept, threshold, False, cut, evidence, curve, ranges)
-        cut_offsets = state.array("own_cuts", "float64", planes)
+            return Calibration(slope, intercept, threshold, False, least, evidence, curve, ranges)
+        threshold_offsets = state.array("own_cuts", "float64", planes)
         return LabelCalibration(
-            slope, intercept, threshold, evidence=evidence, cut_offsets=cut_offsets
+            slope, intercept, threshold, evidence=evidence, threshold_offsets=threshold_offsets
         )
 
 
@@ -169,8 +169,8 @@ class LabelCalibration(Calibration):
     Each label's probability is σ(z), whatever the others' are.
     """
 
-    # By label: how far above the shared cut on the scores its own lies. It is 0 for most.
-    cut_offsets: np.ndarray = field(kw_only=True, compare=False)
+    # By label: how far above the shared threshold on the scores its own lies. It is 0 for most.
+    threshold_offsets: np.ndarray = field(kw_only=True, compare=False)
 
     def log_probabilities(self, scores: np.ndarray) -> np.ndarray:
         return -np.logaddexp(0, -(self.slope * scores.astype(np.float64) + self.intercept))
@@ -178,10 +178,10 @@ class LabelCalibration(Calibration):
     @property
     def least_positive(self) -> Any:
         """For each label, the score from which it is predicted."""
-        return super().least_positive + self.cut_offsets
+        return super().least_positive + self.threshold_offsets
 
     def state(self) -> Tree:
-        return super().state() | {"own_cuts": self.cut_offsets}
+        return super().state() | {"own_cuts": self.threshold_offsets}
 
 
 class Decision:
@@ -205,13 +205,13 @@ class Decision:
         return scores >= 0 if self.zero_is_positive else scores > 0
 
     def is_confident(self, scores: np.ndarray) -> np.ndarray:
-        """Whether each row's confidence reaches the cut below which the model abstains."""
-        if not self.calibration or self.calibration.cut is None:
+        """Whether each row's confidence reaches the threshold below which the model abstains."""
+        if not self.calibration or self.calibration.least_confidence is None:
             raise InputError(
                 "This model does not abstain. Train or calibrate it with "
                 f"{Option('abstain', 0.98)}."
             )
-        return self.calibration.confidence(scores) >= self.calibration.cut
+        return self.calibration.confidence(scores) >= self.calibration.least_confidence
 
     def answers(self, scores: np.ndarray) -> np.ndarray:
         """Each row's label, or its list of labels."""

@@ -81,7 +81,7 @@ class RowEncoding:
     def is_calibrated(self) -> bool:
         """Whether the scores are calibrated.
 
-        Those of several labels always are, as a cut at a score of 0 is too high for them.
+        Those of several labels always are, as a threshold at a score of 0 is too high for them.
         """
         return needs_calibration(self.options) or self.schema.multi_label
 

@@ -66,7 +66,7 @@ class Predictor:
         raise InputError("A tagger gives no probabilities.")
 
     def confident(self, X: Any) -> np.ndarray:
-        """Whether each row's answer is above the cut that `abstain` set."""
+        """Whether each row's answer is above the threshold that `abstain` set."""
         raise InputError("A tagger does not abstain.")
 
     def explain(self, X: Any) -> list[Any]:
@@ -126,7 +126,7 @@ class RowPredictor(Predictor, Decision):
     def _scores(self, X: Any) -> np.ndarray:
         """The scores, of shape (rows, hyperplanes)."""
         # One record is the usual case, and goes without the loops.
-        if type(X) is dict and is_record(X) and self.encoding.schema.kinds:
+        if type(X) is dict and is_record(X) and self.encoding.schema.column_types:
             features = self.encoding.features(self.encoding.reader.row_of(X))
             return checked_scores(self.head, features)[None]
         scores = [checked_scores(self.head, features) for features in self._features(X)]

@@ -47,7 +47,7 @@ class RecordReader:
         self.known = set(schema.names)
         sparse = set(schema.columns("sparse"))
         is_open = schema.required is None
-        self.expected = set() if is_open else schema.kinds.keys() - sparse
+        self.expected = set() if is_open else schema.column_types.keys() - sparse
         self._find = Lookup(schema.names)
         self._cleaned = Memo(self._clean, _FEW_WORDS)
 
@@ -68,11 +68,11 @@ class RecordReader:
         """Refuse a record that lacks a column that it should have. Its keys are spelt as ours."""
         if record.keys() >= self.expected:
             return
-        kinds = self.schema.kinds
-        absent = [name for name in kinds if name in self.expected and name not in record]
+        column_types = self.schema.column_types
+        absent = [name for name in column_types if name in self.expected and name not in record]
         unknown = [key for key in record if key not in self.known]
         required = self.schema.required or ()
-        if fault := fault_in_keys(absent, unknown, required, len(absent) == len(kinds)):
+        if fault := fault_in_keys(absent, unknown, required, len(absent) == len(column_types)):
             raise InputError(fault)
 
     def matched(self, records: Sequence[Record]) -> list[Record]:
@@ -240,7 +240,7 @@ def records_in(X: Any, schema: Schema | None = None) -> Sequence[Record] | None:
 
 def texts_in(X: Any, schema: Schema) -> dict[str, list[Any]] | None:
     """X as a dict of one column, if it is a list or a series for a model of one text column."""
-    if list(schema.kinds.values()) != ["text"] or isinstance(X, str | Mapping):
+    if list(schema.column_types.values()) != ["text"] or isinstance(X, str | Mapping):
         return None
     if is_scalar(X) or hasattr(X, "columns") or (hasattr(X, "shape") and len(X.shape) != 1):
         return None

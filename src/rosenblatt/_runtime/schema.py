@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .._base.errors import InputError, require_known
-from .._base.options import KINDS, CellType, Columns, FeatureOptions
+from .._base.options import COLUMN_TYPES, CellType, Columns, FeatureOptions
 from .._base.state import State, Tree
 from .._base.text import Option, listed, quoted
 from .spelling import Lookup
@@ -18,7 +18,7 @@ class Schema:
     names: list[str]  # all of them, in order
     has_header: bool
     label: str | None  # "" if its name is not known
-    kinds: dict[str, str]  # of the columns that give features
+    column_types: dict[str, str]  # of the columns that give features
     missing: list[str] | None = None  # the spellings of a missing cell, if not the usual ones
     # The decimal mark, if the training data showed that it matters.
     decimal: str | None = field(default=None, compare=False)
@@ -41,28 +41,30 @@ class Schema:
 
     @property
     def features(self) -> list[str]:
-        return list(self.kinds)
+        return list(self.column_types)
 
     def columns(self, kind: str) -> list[str]:
-        return [name for name in self.kinds if self.kinds[name] == kind]
+        return [name for name in self.column_types if self.column_types[name] == kind]
 
     def read_as(self, cells: CellType) -> list[str]:
         """The names of the columns whose cells are read as this type."""
-        return [name for name, kind in self.kinds.items() if KINDS[kind].cells == cells]
+        return [
+            name for name, kind in self.column_types.items() if COLUMN_TYPES[kind].cells == cells
+        ]
 
     def summary(self) -> str | None:
         """A sentence on the label and the other columns. None for rows that have no columns."""
         if self == INDEXED:
             return None
-        kinds = [
+        column_types = [
             f"{len(names):,} numeric" if kind == "numeric" else f"{kind} {listed(names)}"
-            for kind in KINDS
+            for kind in COLUMN_TYPES
             if (names := self.columns(kind))
         ]
         several = ", with several on a row" if self.multi_label else ""
         return (
             f"The label is {quoted(self.label)} ({Option('label')}){several}. Columns: "
-            f"{'; '.join(kinds)}."
+            f"{'; '.join(column_types)}."
         )
 
     def state(self) -> Tree:
@@ -70,13 +72,13 @@ class Schema:
             "names": self.names,
             "has_header": self.has_header,
             "label": self.label,
-            "features": list(self.kinds),
-            "kinds": list(self.kinds.values()),
+            "features": list(self.column_types),
+            "kinds": list(self.column_types.values()),
             "missing": self.missing and list(dict.fromkeys(self.missing)),
             "label_sep": self.label_sep,
             "may_lack": None
             if self.required is None
-            else sorted(self.kinds.keys() - {*self.required}),
+            else sorted(self.column_types.keys() - {*self.required}),
             "decimal": self.decimal,
             "units": [[*pair] for pair in self.units.items()] or None,
             "levels": self.levels or None,
@@ -88,12 +90,12 @@ class Schema:
     def restore(state: State) -> "Schema":
         names = state.strings("names")
         label = state.optional("label", str)
-        kinds = dict(zip(state.strings("features"), state.get("kinds", list), strict=True))
-        require_known(kinds.values(), KINDS, "column type")
+        column_types = dict(zip(state.strings("features"), state.get("kinds", list), strict=True))
+        require_known(column_types.values(), COLUMN_TYPES, "column type")
         missing = state.optional("missing", list)
         if not all(isinstance(spelling, str) for spelling in missing or ()):
             state.refuse("missing", "a list of strings")
-        schema = Schema(names, state.get("has_header", bool), label, kinds, missing)
+        schema = Schema(names, state.get("has_header", bool), label, column_types, missing)
         schema.label_sep = state.optional("label_sep", str) or None
         schema.na_is_a_word = bool(state.optional("na_is_a_word", bool))
         schema.decimal = state.choice("decimal", (".", ",")) if state.has("decimal") else None
@@ -102,8 +104,10 @@ class Schema:
         schema.indicators = bool(state.optional("indicators", bool))
         if state.has("may_lack"):
             may_lack = set(state.strings("may_lack"))
-            schema.required = [name for name in kinds if name not in may_lack]
-        if schema != INDEXED and (label in kinds or not {*kinds, label} <= set(names)):
+            schema.required = [name for name in column_types if name not in may_lack]
+        if schema != INDEXED and (
+            label in column_types or not {*column_types, label} <= set(names)
+        ):
             state.refuse("names", "a list of the features and the label")
         return schema
 

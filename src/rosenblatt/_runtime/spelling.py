@@ -212,9 +212,9 @@ class Lookup:
 
 
 def is_near(key: str, name: str) -> bool:
-    """Whether a key could be a slip for a name: one character added, dropped, changed or swapped.
+    """Whether a key could be a typo for a name: one character added, dropped, changed or swapped.
 
-    Case and punctuation do not count. Names such as x1 and x2 are no slips for each other.
+    Case and punctuation do not count. Names such as x1 and x2 are no typos for each other.
     """
     a, b = (re.sub(r"[\W_]", "", word[:100].lower()) for word in (key, name))
     if a != b and (min(len(a), len(b)) < 3 or re.sub(r"\d", "", a) == re.sub(r"\d", "", b)):

@@ -262,9 +262,9 @@ class StoredModel(NamedTuple):
     record: StoredRecord
     indicator: str | None
     calibration: Calibration | None
-    strays: np.ndarray | None  # by class: its count as a stray, or −1 if it is not one
+    rare_classes: np.ndarray | None  # by class: its count as a rare class, or −1 if it is not one
     effects: tuple[Array, ...] | None  # the fields of `Effects`
-    cut: float
+    threshold: float
     n_errors: int | None
     path: dict[str, np.ndarray]
     kernel: StoredKernel | None

@@ -19,7 +19,7 @@ class Console(NamedTuple):
         return Monitor(title, 0 if verbose else self.progress_after)
 
     def describe(self, schema: Schema) -> None:
-        """Tell the user which column is the label, and the kinds of the others."""
+        """Tell the user which column is the label, and the types of the others."""
         if sentence := schema.summary():
             self.inform(sentence)
 

@@ -26,10 +26,10 @@ from .._runtime.spelling import key_of
 from .console import Console
 from .data.copies import RowHasher
 from .data.seen import SeenRows
+from .features.column_types import roles_in
 from .features.drift import Drift
 from .features.encoders.base import Unmatched
 from .features.encoding import Encoding, Rows
-from .features.kinds import roles_in
 from .recipe import Choice, Recipe
 from .results.comparison import Outcomes
 from .results.evaluation import Labelled, Results, evaluate_by_slice
@@ -192,7 +192,7 @@ class TableClassifier:
             self.adopt(changed)
 
     def decide(self, decisions: Choice, console: Console) -> None:
-        """Set the threshold and the cut for abstaining again, from the scores that were kept."""
+        """Set the thresholds for deciding and abstaining again, from the scores that were kept."""
         from .fitting.probabilities import redecided
 
         with self.lock:

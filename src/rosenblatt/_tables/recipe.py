@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._base.errors import InputError
-from .._base.options import KINDS, ROLES, DecisionOptions, FeatureOptions, options_set_in
+from .._base.options import COLUMN_TYPES, ROLES, DecisionOptions, FeatureOptions, options_set_in
 from .._base.settings import changed_values, settings_of, values_of
 from .._base.text import Option, listed, quoted
 from .._core.algorithms.base import Algorithm
@@ -63,7 +63,7 @@ class Recipe:
         option_names = settings_of(FeatureOptions).keys() & choice.keys()
         changes = {name: choice[name] for name in option_names}
         for kind in changes.keys() & {
-            *KINDS,
+            *COLUMN_TYPES,
             "levels",
         }:  # these columns are added to any that the user named
             named = getattr(self.options, kind)

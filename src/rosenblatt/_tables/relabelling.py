@@ -35,7 +35,9 @@ def relabelled(saved: Saved, changes: Changes, notify: Notify) -> Saved:
     new_of = dict(zip(model.classes[sources].tolist(), unsorted[order].tolist(), strict=True))
 
     changed = replace(_with_planes(model, sources), classes=unsorted[order])
-    changed.strays = {new_of[old]: rows for old, rows in model.strays.items() if old in new_of}
+    changed.rare_classes = {
+        new_of[old]: rows for old, rows in model.rare_classes.items() if old in new_of
+    }
     if len(sources) < len(names):
         changed.record = replace(model.record, converged=False, stop_reason="budget", progress=None)
         if model.calibration and not model.multi_label:
@@ -116,7 +118,7 @@ def _with_planes(model: Model, sources: np.ndarray) -> Model:
         )
     chosen = weights.mapped(sources, np.ones(len(sources)))
     if isinstance(calibration, LabelCalibration):
-        calibration = replace(calibration, cut_offsets=calibration.cut_offsets[sources])
+        calibration = replace(calibration, threshold_offsets=calibration.threshold_offsets[sources])
     elif len(sources) == 2 and not model.multi_label:
         calibration = calibration and replace(calibration, evidence=None, curve=None)
         return replace(

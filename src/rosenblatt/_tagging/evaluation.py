@@ -60,14 +60,14 @@ class TagEvaluation(Evaluation):
         }
         shared = super().metrics()
         shared.pop("top_5_accuracy", None)  # a tagger gives only its best tagging
-        return shared | of_tagging | (self.spans.figures() if self.spans else {})
+        return shared | of_tagging | (self.spans.metrics() if self.spans else {})
 
     def per_type(self) -> list[dict[str, Any]]:
-        """Return the figures for each type of span, if spans have types."""
+        """Return the metrics for each type of span, if spans have types."""
         if not self.spans:
             return []
         kinds = sorted({*self.spans.true, *self.spans.predicted} - {""})
         return [
-            {"label": kind, "rows": self.spans.true[kind], **self.spans.figures(kind)}
+            {"label": kind, "rows": self.spans.true[kind], **self.spans.metrics(kind)}
             for kind in kinds
         ]

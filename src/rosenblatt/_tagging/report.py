@@ -12,7 +12,7 @@ from .evaluation import TagEvaluation
 def tagger_report(
     data_name: str, saved: Saved, results: dict[str, TagEvaluation], scored: str
 ) -> Page:
-    """Return the page on a tagger. `scored` says which sentences the figures are of."""
+    """Return the page on a tagger. `scored` says which sentences the metrics are of."""
     result = results.get("test") or results["train"]
     features = groupby(saved.tagger.top_features(5), itemgetter("class"))
     return page_of(

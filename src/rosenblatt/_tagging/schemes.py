@@ -1,4 +1,4 @@
-"""Finding the scheme that some taggings follow, mending their slips, and counting spans."""
+"""Finding the scheme that some taggings follow, mending their typos, and counting spans."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -24,8 +24,8 @@ def _faults(
     return faults
 
 
-def stray_tag(counts: Mapping[Any, int]) -> Any:
-    """A tag that marks no span, among so many that do that it must be a slip; or else None."""
+def mistyped_tag(counts: Mapping[Any, int]) -> Any:
+    """A tag that marks no span, among so many that do that it must be a typo; or else None."""
     odd = [tag for tag, tokens in counts.items() if tokens and not parts(tag)[0]]
     has_spans = any(role in ("B", "I") and kind for role, kind in map(parts, counts))
     is_rare = sum(map(counts.__getitem__, odd)) <= 0.02 * sum(counts.values()) + 1
@@ -40,15 +40,15 @@ def not_a_span_tag(tag: Any) -> str:
 
 
 def scheme_of(tags: Sequence[Any], codes: np.ndarray, starts: np.ndarray) -> Scheme | None:
-    """The scheme that these taggings follow, but for a few slips."""
+    """The scheme that these taggings follow, but for a few typos."""
     if (
-        stray := stray_tag(
+        typo := mistyped_tag(
             dict(zip(tags, np.bincount(codes, minlength=len(tags)).tolist(), strict=True))
         )
     ) is not None:
-        token = int(np.argmax(codes == list(tags).index(stray)))
+        token = int(np.argmax(codes == list(tags).index(typo)))
         raise InputError(
-            f"Sentence {np.searchsorted(starts, token, 'right')} {not_a_span_tag(stray)}"
+            f"Sentence {np.searchsorted(starts, token, 'right')} {not_a_span_tag(typo)}"
         )
     roles = {parts(tag)[0] for tag in tags}
     if "E" in roles and roles <= {"I", "E", "O"}:
@@ -65,7 +65,7 @@ def scheme_of(tags: Sequence[Any], codes: np.ndarray, starts: np.ndarray) -> Sch
 def mended(
     scheme: Scheme | None, tags: list[Any], codes: np.ndarray, starts: np.ndarray
 ) -> tuple[list[Any], np.ndarray]:
-    """The tags and each token's code, with the slips against the scheme put right.
+    """The tags and each token's code, with the typos against the scheme put right.
 
     A stray I- that opens a span becomes B-, and in IOB1 a needless B- becomes I-.
     """
@@ -108,7 +108,7 @@ class SpanCounts:
         self.true.update(kind for kind, _, _ in true_spans)
         self.predicted.update(kind for kind, _, _ in predicted_spans)
 
-    def figures(self, kind: str | None = None) -> dict[str, float]:
+    def metrics(self, kind: str | None = None) -> dict[str, float]:
         """Precision, recall and F1, of one type or of all. As in conlleval, 0 / 0 is 0."""
         right, true, predicted = (
             counts.total() if kind is None else counts[kind]

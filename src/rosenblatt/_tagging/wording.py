@@ -21,7 +21,7 @@ def evaluation_summary(result: TagEvaluation) -> Summary:
         yield from class_table(result.per_class(), "tag", "tokens")
         yield from confusion_table(result)
 
-    return Summary(lambda: result.figures() | {"per_type": result.per_type()}, blocks)
+    return Summary(lambda: result.as_json() | {"per_type": result.per_type()}, blocks)
 
 
 def inspection(saved: Saved, top: int) -> Summary:
@@ -43,7 +43,7 @@ def inspection(saved: Saved, top: int) -> Summary:
 
     details = {"settings": settings, "tokens": model.lexicon.kind, "strongest": features}
     details["provenance"] = saved.provenance.state()
-    return Summary(lambda: shared_figures(saved) | details, blocks)
+    return Summary(lambda: shared_json(saved) | details, blocks)
 
 
 def title_of(model: Tagger) -> str:
@@ -54,7 +54,7 @@ def title_of(model: Tagger) -> str:
     )
 
 
-def shared_figures(saved: Saved) -> dict[str, Any]:
+def shared_json(saved: Saved) -> dict[str, Any]:
     """The keys that `train --json` and `inspect --json` have in common."""
     record = saved.model.record
     return {

@@ -36,7 +36,7 @@ class Mark(NamedTuple):
             return min(self.incomplete_from, self.first_wrong) - 1
         return self.first_wrong - 1 + self.follow_through
 
-    def figures(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, Any]:
         values = {"correct": self.first_wrong is None} | self._asdict() | {"points": self.points}
         del values["right_line"], values["incomplete_from"]
         return values

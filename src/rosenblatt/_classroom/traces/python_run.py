@@ -158,7 +158,7 @@ class PythonRun:
             if exact.w is not None:
                 weights.w[...] = exact.w
             if exact.b is not None:
-                weights.b[...] = exact.b - self.algorithm.cut
+                weights.b[...] = exact.b - self.algorithm.threshold
         return weights
 
     def _prepare_loop(self, algorithm: Algorithm) -> None:

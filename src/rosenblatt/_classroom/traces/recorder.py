@@ -166,7 +166,7 @@ class Recorder:
             score=in_true_units(update.score if update else 0),
             change=in_true_units(update.change if update else 0),
             coef=None if state.w is None else self.history.add(self.shown(state.w)),  # type: ignore[arg-type]
-            intercept=self.shown(state.b) + self.algorithm.cut,
+            intercept=self.shown(state.b) + self.algorithm.threshold,
             loss=in_true_units(loss) + 0,  # adding 0 turns −0 into 0
             errors=int((self.predicted(state.scores) != self.targets).sum()),
             remaining=remaining,

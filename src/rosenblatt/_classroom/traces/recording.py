@@ -207,7 +207,7 @@ def _run(
         cycle=recorder.cycle,
         exact=is_exact,
         _kernel=model.kernel if isinstance(model, KernelModel) else None,
-        _cut=algorithm.cut,
+        _cut=algorithm.threshold,
         _as_fractions=request.as_fractions,
         _is_smooth=getattr(algorithm, "is_smooth", False),
         _near_row=watch.row if watch else None,

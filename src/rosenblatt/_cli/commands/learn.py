@@ -78,4 +78,4 @@ def learn(
     job = LearnJob(TableClassifier(earlier), recipe, output, save_every, writer, keep)
     job.run(data, file)
     if as_json:
-        say_json(job.figures())
+        say_json(job.as_json())

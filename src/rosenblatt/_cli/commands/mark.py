@@ -72,7 +72,7 @@ def mark(
                 str(path), encoding, key, np.array(exercises[problem].X), any_order
             )
             comment = language.space.join(result.sentences(key, language))
-            line |= result.figures() | {"comment": comment}
+            line |= result.as_json() | {"comment": comment}
         except OSError as error:
             line |= {
                 "cause": "unreadable",

@@ -138,7 +138,7 @@ def separable(
         write_model(model_of(dataset, findings), output)
         note(f"Saved the model to {output}.")
     if as_json:
-        say_json(_summary([finding.figures() for finding in findings]))
+        say_json(_summary([finding.as_json() for finding in findings]))
 
 
 def _summary(problems: list[dict[str, Any]]) -> dict[str, Any]:

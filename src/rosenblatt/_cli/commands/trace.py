@@ -159,13 +159,13 @@ def trace(
 
         result = mark_answer(check, file.encoding, run, dataset.as_written())
         if as_json:
-            say_json(result.figures())
+            say_json(result.as_json())
         if writes_text:
             with destination(output) as out:
                 print(*result.sentences(run, language), sep="\n", file=out)
     else:
         if as_json:
-            say_json(_figures(run))
+            say_json(_as_json(run))
         if writes_text:
             _write_table(run, style, output)
     if run.truncated:
@@ -256,21 +256,21 @@ def _plain(value: Any) -> Any:
     return float(value) if isinstance(value, Fraction) else value
 
 
-def _figures(run: "Trace") -> dict[str, Any]:
+def _as_json(run: "Trace") -> dict[str, Any]:
     """What `trace --json` prints. The steps and the visits are iterators, as they may be many."""
     names = ["index", "epoch", "score", "change", *run._fields()]
     if len(run.classes) > 2:
         names += ["plane", "rival"]
     if run.start.rows is not None:
         names.append("rows")
-    figures = {"classes": run.classes.tolist(), "updates": len(run)}
+    values = {"classes": run.classes.tolist(), "updates": len(run)}
     for name in ("converged", "stop_reason", "truncated", "cycle", "exact"):
-        figures[name] = getattr(run, name)
+        values[name] = getattr(run, name)
     if run.gram is not None:
-        figures["gram"] = _plain(run.gram)
-    figures["steps"] = ({name: _plain(getattr(step, name)) for name in names} for step in run.steps)
+        values["gram"] = _plain(run.gram)
+    values["steps"] = ({name: _plain(getattr(step, name)) for name in names} for step in run.steps)
     if run.visits is not None:
-        figures["visits"] = (
+        values["visits"] = (
             visit._asdict() | {"score": _plain(visit.score)} for visit in run.visits
         )
-    return figures
+    return values

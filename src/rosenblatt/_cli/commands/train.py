@@ -114,7 +114,7 @@ def train(
     check_outputs([from_model], [report, checkpoint, suspects])
     protect(overwrite, model=output, model_=checkpoint, page=report, predictions=suspects)
     if test and test != "-":
-        os.stat(test)  # a slip in its name should not cost the training
+        os.stat(test)  # a typo in its name should not cost the training
 
     from ..._tables.saving.destination import Destination
     from ..._tables.saving.model_file import read_model

@@ -10,7 +10,7 @@ from ..._io.reader import Reader
 from ..._io.schema import names_of
 from ..._io.table import Source, Table
 from ..._runtime.schema import Schema
-from ..._tables.features.kinds import file_schema
+from ..._tables.features.column_types import file_schema
 from ..writing.output import note, say, say_json
 
 _OTHERWISE = {"numeric": "categorical", "categorical": "text", "text": "categorical"}
@@ -41,7 +41,7 @@ def describe_columns(data: str, file: FileOptions, options: FeatureOptions, as_j
 
 
 def _describe(name: str, cells: list[str], schema: Schema) -> dict[str, Any]:
-    kind = schema.kinds.get(name)
+    kind = schema.column_types.get(name)
     role, option = (
         ("feature", _OTHERWISE.get(kind, "ignore")) if kind else ("left out", "categorical")
     )

@@ -27,7 +27,7 @@ from ..._io.table import CellBlock, Source, Table
 from ..._runtime.records import Record
 from ..._runtime.schema import Schema, find_columns
 from ..._runtime.spelling import Lookup
-from ..._tables.features.kinds import file_schema, label_sep_of
+from ..._tables.features.column_types import file_schema, label_sep_of
 from ..._tables.model import TableClassifier
 from ..._tables.online.order import LabelOrder
 from ..._tables.online.stream import Stream
@@ -160,7 +160,7 @@ class LearnJob:
     def _read_live_table(self, table: Table, file: FileOptions) -> None:
         """Learn a new model from a table that comes down a pipe.
 
-        Its first rows are learnt as records, as the kinds of its columns may still change. Once
+        Its first rows are learnt as records, as the types of its columns may still change. Once
         those are final, the rest is converted column by column, which is faster.
         """
         names = names_of(table)
@@ -176,7 +176,7 @@ class LearnJob:
                     records = _first_records(block, names, stream.window)
                     if len(block.lines) > stream.window:
                         stream.settle(records)
-                    if not stream.choose:  # the kinds are now final
+                    if not stream.choose:  # the types are now final
                         schema = stream.reader.schema
                         TERMINAL.describe(schema)
                         places = {name: j for j, name in enumerate(names)}
@@ -195,7 +195,7 @@ class LearnJob:
             TERMINAL.describe(stream.reader.schema)
 
     def _unsettled_stream(self, table: Table, names: list[str], file: FileOptions) -> Stream:
-        """A new stream that decides the kinds of the table's columns again as more rows come."""
+        """A new stream that decides the types of the table's columns again as more rows come."""
 
         def choose(records: Sequence[Record], notify: Notify) -> Schema:
             sample = copy.copy(table)
@@ -242,7 +242,9 @@ class LearnJob:
         schema.indicators = column is not None and are_indicators(source.lists_in(column))
         stream = self._started_stream(schema)
         self.kept_names = [source.names[j] for j in find_columns(self.keep, source.names, "keep")]
-        unseen = set(stream.reader.schema.kinds)  # the model's columns that no record has had
+        unseen = set(
+            stream.reader.schema.column_types
+        )  # the model's columns that no record has had
         for line, text in source.file.pieces(source.first_line):
             try:
                 text.encode()  # it fails if the piece holds bytes that could not be decoded
@@ -325,7 +327,7 @@ class LearnJob:
                     f"{conflict or f'Saved the model to {self.destination.path}.'}"
                 )
 
-    def figures(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, Any]:
         """What `learn --json` prints."""
         return {
             "rows": self.rows,
@@ -340,12 +342,12 @@ class LearnJob:
         skipped = f" Skipped {counted(self.skipped, 'bad record')}." if self.skipped else ""
         if not self.rows:
             return f"No row had a label.{skipped}"
-        figures = self.figures()
+        values = self.as_json()
         return (
             f"Learnt {counted(self.rows, 'row')}. Progressive accuracy: "
-            f"{figures['progressive_accuracy']:.4f}, and {figures['recent_accuracy']:.4f} on the "
+            f"{values['progressive_accuracy']:.4f}, and {values['recent_accuracy']:.4f} on the "
             f"last {len(self.recent_hits):,}. Repeating the last label: "
-            f"{figures['repeat_accuracy']:.4f}.{skipped}"
+            f"{values['repeat_accuracy']:.4f}.{skipped}"
         )
 
 

@@ -60,7 +60,7 @@ class TableTask(Task):
             model_report(request.data, saved, results, True, run.curve).save(request.report)
 
         if request.as_json:
-            values = _training_figures(saved, dataset, results, chosen_flags)
+            values = _training_json(saved, dataset, results, chosen_flags)
             values["recipe"] = recipe_flags
             if request.cv:
                 values["cv_folds"] = run.fold_accuracies
@@ -117,13 +117,13 @@ def _write_suspects(path: str, suspects: list[tuple[str, str, str, float]]) -> N
     note(f"Listed {counted(len(suspects), 'row')} with a disputed label in {path}.")
 
 
-def _training_figures(
+def _training_json(
     saved: Saved, dataset: Dataset, results: dict[str, Results], chosen_flags: list[str] | None
 ) -> dict[str, Any]:
     """What `train --json` prints. `chosen_flags` are those that --auto chose, if it ran."""
     record = saved.model.record
     encoding = saved.table_encoding()
-    figures: dict[str, Any] = {
+    values: dict[str, Any] = {
         "algorithm": saved.algorithm.name,
         "rows": dataset.rows,
         "features": encoding.width,
@@ -133,17 +133,17 @@ def _training_figures(
         "converged": record.converged,
         "stop_reason": record.stop_reason,
     }
-    figures |= {f"{name}_accuracy": result.accuracy for name, result in results.items()}
+    values |= {f"{name}_accuracy": result.accuracy for name, result in results.items()}
     if "test" in results:
-        figures["test_rows"] = results["test"].rows
+        values["test_rows"] = results["test"].rows
     for name, result in results.items():
         if name != "train":
-            figures |= {f"{name}_{metric}": value for metric, value in result.metrics().items()}
+            values |= {f"{name}_{metric}": value for metric, value in result.metrics().items()}
     if chosen_flags is not None:
-        figures["chosen"] = chosen_flags
+        values["chosen"] = chosen_flags
     if saved.pruning:
-        figures["pruning"] = saved.pruning._asdict()
-    return figures
+        values["pruning"] = saved.pruning._asdict()
+    return values
 
 
 def _say_training(

@@ -29,7 +29,7 @@ from ..._tagging.wording import (
     evaluation_summary,
     inspection,
     result_lines,
-    shared_figures,
+    shared_json,
     title_of,
 )
 from ..writing.output import PROGRESS_AFTER, destination, note, say, say_json, show
@@ -89,7 +89,7 @@ class TaggingTask(Task):
         scored = "the held-out sentences" if request.holdout else "the training sentences"
         _report(request.report, request.data, saved, results, _sentences_of(request.test) or scored)
         if request.as_json:
-            say_json(_training_figures(saved, results))
+            say_json(_training_json(saved, results))
         else:
             _say_training(saved, results)
 
@@ -165,18 +165,18 @@ def _report(
         tagger_report(data, saved, results, scored).save(path)
 
 
-def _training_figures(saved: Saved, results: dict[str, TagEvaluation]) -> dict[str, Any]:
+def _training_json(saved: Saved, results: dict[str, TagEvaluation]) -> dict[str, Any]:
     """What `train --json` prints."""
-    figures = shared_figures(saved)
-    figures["rows"] = results["train"].rows
-    figures |= {f"{name}_accuracy": result.accuracy for name, result in results.items()}
+    values = shared_json(saved)
+    values["rows"] = results["train"].rows
+    values |= {f"{name}_accuracy": result.accuracy for name, result in results.items()}
     if test := results.get("test"):
-        figures["test_rows"] = test.rows
-        figures |= {f"test_{metric}": value for metric, value in test.metrics().items()}
+        values["test_rows"] = test.rows
+        values |= {f"test_{metric}": value for metric, value in test.metrics().items()}
     if saved.pruning:
-        figures["pruning"] = saved.pruning._asdict()
-    figures["sentences"] = results["train"].sentences
-    return figures
+        values["pruning"] = saved.pruning._asdict()
+    values["sentences"] = results["train"].sentences
+    return values
 
 
 def _say_training(saved: Saved, results: dict[str, TagEvaluation]) -> None:

@@ -134,7 +134,7 @@ class Algorithm(Settings):
         return 0.0, 0.0
 
     @property
-    def cut(self) -> float:
+    def threshold(self) -> float:
         """The value of w·x + b on the boundary."""
         return 0.0
 

@@ -131,7 +131,7 @@ class ErrorCorrection(ErrorCorrectionSettings, Algorithm):
         return "normalized" if self.rule == "normalized" else None
 
     @property
-    def cut(self) -> float:
+    def threshold(self) -> float:
         return 0.5 if self.activation == "relu" else 0.0
 
     @property

@@ -64,7 +64,7 @@ def into_kernel(distances: ndarray) -> None:
 class Waiting(NamedTuple):
     """The rows of the latest updates, which the scores do not include yet. Each has a slot."""
 
-    count: ndarray  # one integer
+    used: ndarray  # one integer: the slots that are taken
     rows: ndarray  # by slot: the row's number
     tile: ndarray  # (1, features, TILE): the rows themselves
     steps: ndarray  # (planes, TILE)
@@ -99,14 +99,14 @@ class Radial(NamedTuple):
     def add(self, i: int, w: ndarray, k: int, step: float) -> float:
         w[k, i] += step
         waiting = self.waiting
-        if not waiting.count[0] or waiting.rows[waiting.count[0] - 1] != i:
-            if waiting.count[0] == TILE:
+        if not waiting.used[0] or waiting.rows[waiting.used[0] - 1] != i:
+            if waiting.used[0] == TILE:
                 settle(self)
-            slot = waiting.count[0]
-            waiting.count[0], waiting.rows[slot], waiting.kernel[slot] = slot + 1, i, 1
+            slot = waiting.used[0]
+            waiting.used[0], waiting.rows[slot], waiting.kernel[slot] = slot + 1, i, 1
             for j in range(self.X.shape[1]):
                 waiting.tile[0, j, slot] = self.X[i, j]
-        waiting.steps[k, waiting.count[0] - 1] += step
+        waiting.steps[k, waiting.used[0] - 1] += step
         return dot(self, i, w, k)
 
     def add_to_sums(self, i: int, sums: ndarray, k: int, step: float) -> None:
@@ -130,13 +130,13 @@ def settle(rows: Radial) -> None:
             squared_distances(rows.tiles, tile, x, waiting.products, slot * TILE)
         into_kernel(waiting.products)
         for update in range(n_updates):
-            k, slot = divmod(uint64(waiting.updates[update]), uint64(TILE))
-            step = repeat(waiting.steps[k, slot])
-            first = int64(k) * rows.scores.shape[1] + tile * TILE
+            plane, source = divmod(uint64(waiting.updates[update]), uint64(TILE))
+            step = repeat(waiting.steps[plane, source])
+            first = int64(plane) * rows.scores.shape[1] + tile * TILE
             for j in range(0, TILE, WIDTH):
-                change = times(step, load(waiting.products, int64(slot) * TILE + j))
+                change = times(step, load(waiting.products, int64(source) * TILE + j))
                 store(rows.scores, first + j, plus(load(rows.scores, first + j), change))
-    waiting.count[0] = 0
+    waiting.used[0] = 0
     for k in range(len(waiting.steps)):
         for slot in range(TILE):
             waiting.steps[k, slot] = 0
@@ -147,7 +147,7 @@ def radial_rows(X: ndarray, scores: ndarray) -> Radial:
     (count, width), planes = X.shape, len(scores)
     X = np.pad(X.astype(float32, "C"), [(0, -count % TILE), (0, 0)])
     waiting = Waiting(
-        count=np.zeros(1, int64),
+        used=np.zeros(1, int64),
         rows=np.zeros(TILE, int64),
         tile=np.zeros((1, width, TILE), float32),
         steps=np.zeros((planes, TILE), float32),

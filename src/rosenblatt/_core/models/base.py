@@ -15,7 +15,7 @@ from .effects import Effects
 from .matrices import Index, Matrix, overflow, require_finite, slices
 from .weights import Weights, plane_map
 
-REAL_FROM = 3  # a class that came late is no longer a stray label once it has this many rows
+REAL_FROM = 3  # a class that came late is no longer taken for a typo once it has this many rows
 YOUNG = 100  # a mean of fewer rows than this loses little by starting again
 SCORES = 2**20  # the most scores computed at a time, where only the predictions are wanted
 
@@ -77,7 +77,7 @@ class Model(Decision):
     record: TrainingRecord = field(default_factory=TrainingRecord)
     zero_is_positive: bool = True
     # The classes that came late and are still rare, each with its number of rows so far.
-    strays: dict[Any, int] = field(default_factory=dict)
+    rare_classes: dict[Any, int] = field(default_factory=dict)
     # These two describe the present weights, so training drops them.
     calibration: Calibration | None = None
     effects: Effects | None = None
@@ -148,22 +148,22 @@ class Model(Decision):
         return replace(self.with_weights(self.weights.widened(places, width)), n_features=width)
 
     def with_classes(self, classes: np.ndarray) -> Self:
-        """A copy that also knows some new classes. They are strays until they have been `met`."""
+        """A copy that also knows some new classes. They count as rare until they are `met`."""
         sources, signs = plane_map(self.classes, classes, self.multi_label)
         weights = self.weights.mapped(sources, signs)
         new_classes = set(classes.tolist()) - set(self.classes.tolist())
-        strays = self.strays | dict.fromkeys(new_classes, 0)
-        return replace(self.with_weights(weights), classes=classes, strays=strays)
+        rare_classes = self.rare_classes | dict.fromkeys(new_classes, 0)
+        return replace(self.with_weights(weights), classes=classes, rare_classes=rare_classes)
 
     def met(self, rows: dict[Any, int]) -> Self:
         """A copy that is about to learn so many rows of each of these classes.
 
         An old mean would drown a late class, so it starts again once the class has proved real. It
-        does not for one stray label, as the latest weights alone are much worse than their mean.
+        does not for one mistyped label, as the latest weights alone are much worse than their mean.
         """
-        counts = {label: count + rows.get(label, 0) for label, count in self.strays.items()}
+        counts = {label: count + rows.get(label, 0) for label, count in self.rare_classes.items()}
         is_young = self.weights.seen - self.weights.since < YOUNG
-        strays = {label: n for label, n in counts.items() if n < REAL_FROM and not is_young}
-        some_proved_real = len(strays) < len(counts)
+        rare_classes = {label: n for label, n in counts.items() if n < REAL_FROM and not is_young}
+        some_proved_real = len(rare_classes) < len(counts)
         weights = self.weights.restarted() if some_proved_real else self.weights
-        return replace(self.with_weights(weights), strays=strays)
+        return replace(self.with_weights(weights), rare_classes=rare_classes)

@@ -20,7 +20,7 @@ _ONE_ROW_TARGETS = (np.array([0]), np.array([1]))  # for the negative and the po
 class LinearModel(Model):
     """A model whose scores are X·wᵀ + b."""
 
-    cut: float = 0.0  # the neuron's v at the boundary; the weights hold b − cut
+    threshold: float = 0.0  # the neuron's v at the boundary; the weights hold b − threshold
     # A cache: the weights that were averaged, the rows that they had seen, and their mean w and b.
     _mean: tuple[Weights, int, np.ndarray, np.ndarray] | None = field(
         default=None, init=False, repr=False
@@ -96,7 +96,7 @@ class LinearModel(Model):
             _, b = self.weights.output(slice(0))
             model.weights.b[is_new] = min(b.min(), 0)
         elif len(classes) > 2:
-            model.weights.b[is_new] = -self.cut
+            model.weights.b[is_new] = -self.threshold
         return model
 
 

@@ -47,9 +47,15 @@ class SparseWeights(Weights):
             w, w_sums = both.real.astype(w.dtype), both.imag
         sizes, empty = np.diff(w.indptr).astype(np.int32), np.empty((w.shape[0], 0), w.dtype)
         arrays = (w.indices, np.int32), (w.data, w.dtype), (w_sums.data, np.float64)
-        entries = (np.ascontiguousarray(array, kind) for array, kind in arrays)
+        planes, values, sums = (np.ascontiguousarray(array, kind) for array, kind in arrays)
         pool = Pool(
-            w.indptr[:-1].astype(np.int64), sizes, sizes.copy(), *entries, np.array([w.nnz])
+            w.indptr[:-1].astype(np.int64),
+            sizes,
+            sizes.copy(),
+            planes,
+            values,
+            sums,
+            np.array([w.nnz]),
         )
         fields: Any = vars(weights) | {"w": empty, "w_sums": empty.astype(float), "pool": pool}
         return SparseWeights(**fields)

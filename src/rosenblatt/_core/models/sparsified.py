@@ -18,7 +18,7 @@ class SparsifiedModel(Model):
     Its `weights` has no columns. Each array that has them is in `stored`, under its name.
     """
 
-    cut: float
+    threshold: float
     coef: Csr  # the weights that predict, before `unit`
     stored: dict[str, Csr]
 
@@ -49,10 +49,10 @@ def _shared(model: LinearModel | SparsifiedModel) -> dict[str, Any]:
         "n_features",
         "record",
         "zero_is_positive",
-        "cut",
+        "threshold",
         "calibration",
         "effects",
-        "strays",
+        "rare_classes",
         "indicator",
     )
     return {name: getattr(model, name) for name in names}

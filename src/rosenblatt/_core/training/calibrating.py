@@ -1,4 +1,4 @@
-"""Fitting probabilities, a threshold and a cut for abstaining, to scores that were held out."""
+"""Fitting probabilities, a threshold and a least confidence, to scores that were held out."""
 
 import math
 from dataclasses import dataclass, replace
@@ -139,7 +139,7 @@ def lower_bound(hits: np.ndarray, trials: np.ndarray | float) -> np.ndarray:
 
 
 def decided(calibration: Calibration, wishes: DecisionRequest, is_binary: bool) -> Calibration:
-    """The calibration with the threshold, and the cut for abstaining, that are wished for."""
+    """The calibration with the threshold, and the least confidence, that are wished for."""
     threshold, abstain = wishes.options.threshold, wishes.options.abstain
     evidence = calibration.evidence
     if evidence is None and (abstain or isinstance(threshold, str)):
@@ -154,7 +154,7 @@ def decided(calibration: Calibration, wishes: DecisionRequest, is_binary: bool) 
             threshold = wishes.fallback.threshold
     elif threshold is not None and wishes.options.positive is not None and wishes.positive == 0:
         threshold = 1 - float(threshold)
-    calibration = replace(calibration, threshold=float(threshold or 0.5), cut=None)
+    calibration = replace(calibration, threshold=float(threshold or 0.5), least_confidence=None)
     if not (evidence and abstain):
         return calibration
     if is_binary:
@@ -164,14 +164,17 @@ def decided(calibration: Calibration, wishes: DecisionRequest, is_binary: bool) 
     else:
         confidences = calibration.slope * evidence.values
         wrong, right = evidence.counts
-    return replace(calibration, cut=_lowest_cut(confidences, wrong, right, abstain, wishes.notify))
+    return replace(
+        calibration,
+        least_confidence=_least_confidence(confidences, wrong, right, abstain, wishes.notify),
+    )
 
 
 def _from_the_top(values: np.ndarray, *counts: np.ndarray) -> list[np.ndarray]:
     """Cuts from high to low, each halfway between two values; and the counts above each."""
     different, codes = np.unique(values, return_inverse=True)
-    cuts = (different + np.append(different[0] - 1e-9, different[:-1])) / 2
-    return [cuts[::-1], *(np.bincount(codes, count)[::-1].cumsum() for count in counts)]
+    thresholds = (different + np.append(different[0] - 1e-9, different[:-1])) / 2
+    return [thresholds[::-1], *(np.bincount(codes, count)[::-1].cumsum() for count in counts)]
 
 
 def _best_threshold(
@@ -180,14 +183,14 @@ def _best_threshold(
     """The best threshold for the goal. Like `chances`, it is a probability of the second class."""
     # If the first class is the positive one, the values and the two rows of counts are reversed.
     sign = 1 if wishes.positive else -1
-    cut = best_cut(sign * chances, counts[::sign], goal)
-    return float(np.clip(sign * cut, 1e-12, 1 - 1e-12))
+    threshold = best_threshold(sign * chances, counts[::sign], goal)
+    return float(np.clip(sign * threshold, 1e-12, 1 - 1e-12))
 
 
-def best_cut(values: np.ndarray, counts: np.ndarray, goal: str) -> float:
+def best_threshold(values: np.ndarray, counts: np.ndarray, goal: str) -> float:
     """The value from which to say "positive". `counts` has the negatives and positives at each."""
     name, amount = purpose_of(goal) or (goal, 0.0)
-    cuts, false_alarms, hits = _from_the_top(values, *counts)
+    thresholds, false_alarms, hits = _from_the_top(values, *counts)
     recall = hits / (hits[-1] or 1)
     precision = lower_bound(hits, hits + false_alarms)
     if name == "precision" and precision.max() < amount:
@@ -197,25 +200,25 @@ def best_cut(values: np.ndarray, counts: np.ndarray, goal: str) -> float:
             "use more rows.",
             "threshold",
         )
-    merits = {
+    values_by_goal = {
         "f1": hits / (hits + false_alarms + hits[-1] + 1e-300),
         "balanced": recall - false_alarms / (false_alarms[-1] or 1),
         "cost": amount * hits - false_alarms,
         "precision": np.where(precision >= amount, recall, -1),
-        # `argmax` takes the first cut that reaches it, or else that finds every positive row.
+        # `argmax` takes the first threshold that reaches it, or else that finds every positive row.
         "recall": (lower_bound(hits, hits[-1]) >= amount) | (recall >= 1 - 1e-12),
     }
-    return float(cuts[merits[name].argmax()])
+    return float(thresholds[values_by_goal[name].argmax()])
 
 
-def _lowest_cut(
+def _least_confidence(
     confidences: np.ndarray, wrong: np.ndarray, right: np.ndarray, wanted: float, notify: Notify
 ) -> float:
     """The lowest confidence from which the answers are right as often as `wanted`."""
-    cuts, wrong_above, right_above = _from_the_top(confidences, wrong, right)
+    thresholds, wrong_above, right_above = _from_the_top(confidences, wrong, right)
     suffices = lower_bound(right_above, right_above + wrong_above) >= wanted
     if suffices.any():
-        return -NEVER if suffices[-1] else float(cuts[suffices][-1])
+        return -NEVER if suffices[-1] else float(thresholds[suffices][-1])
     notify(
         "Warning: the held-out rows cannot vouch that even its surest answers are right as often "
         f"as {wanted:g}, so the model is confident of none. Lower {Option('abstain')}, or use "

@@ -26,7 +26,7 @@ def new_linear_model(algorithm: Algorithm, classes: np.ndarray, X: Matrix) -> Li
         n_features=X.shape[1],
         weights=first_weights(algorithm, len(classes), X.shape[1], X.dtype),
         zero_is_positive=algorithm.zero_is_positive,
-        cut=algorithm.cut,
+        threshold=algorithm.threshold,
     )
 
 

@@ -154,8 +154,8 @@ class BestSoFar:
                 break
         return errors
 
-    def count(self, candidates: np.ndarray, ceiling: int) -> np.ndarray:
-        """Count each candidate's errors. A count that reaches `ceiling` may stop short."""
+    def count(self, candidates: np.ndarray, upper_bound: int) -> np.ndarray:
+        """Count each candidate's errors. A count that reaches `upper_bound` may stop short."""
         X, positive = self.X, self.positive
         if not self.zero_is_positive:  # the counters call 0 positive, so the classes change sides
             candidates, positive = -candidates, ~positive
@@ -173,7 +173,7 @@ class BestSoFar:
             add_errors(np.ascontiguousarray(X[rows] @ w), b, positive[rows], so_far)
             errors[alive] = so_far
             start += size
-            hopeful = so_far < ceiling
+            hopeful = so_far < upper_bound
             if hopeful.sum() < 0.9 * len(alive):
                 alive, w, b = alive[hopeful], w[:, hopeful], b[hopeful]
         return errors

@@ -50,7 +50,7 @@ def first_weights(
         _copy_start("intercept_init", intercept_init, b)
     from_zero = not (is_random or any(values is not None and np.any(values) for values in start))
     unit = algorithm.eta if from_zero and algorithm.eta_only_scales else 1.0
-    weights = Weights(w, b - algorithm.cut, seed, unit, multi_label=multi_label)
+    weights = Weights(w, b - algorithm.threshold, seed, unit, multi_label=multi_label)
     if algorithm.average:
         weights.w_sums, weights.b_sums = np.zeros(w.shape), np.zeros(planes)
     return weights

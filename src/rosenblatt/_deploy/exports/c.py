@@ -268,8 +268,8 @@ def _add_answers(constants: Constants, model: Portable, labels: list[str]) -> No
         numbers["cut"] = model.cut
     if model.calibration:
         numbers |= {"slope": model.calibration.slope, "shift": model.calibration.intercept}
-    if model.calibration and model.calibration.cut is not None:
-        numbers["sure"] = model.calibration.cut
+    if model.calibration and model.calibration.least_confidence is not None:
+        numbers["sure"] = model.calibration.least_confidence
     if model.calibration and model.calibration.curve:
         constants.array("double", model.calibration.curve, "curve")
     for name, number in numbers.items():

@@ -204,7 +204,7 @@ class Portable:
 
     @property
     def abstains(self) -> bool:
-        return bool(self.calibration and self.calibration.cut is not None)
+        return bool(self.calibration and self.calibration.least_confidence is not None)
 
 
 def portable_of(saved: Saved) -> Portable:
@@ -230,7 +230,7 @@ def portable_of(saved: Saved) -> Portable:
         cut_is_positive=bool(model.zero_is_positive or model.calibration),
         calibration=saved.calibration and replace(saved.calibration.shared_part(), evidence=None),
         names=schema.names,
-        expected=[name for name in schema.kinds if name in encoding.reader.expected],
+        expected=[name for name in schema.column_types if name in encoding.reader.expected],
         required=schema.required or [],
         decimal=schema.decimal,
         missing_words=sorted(missing.words),
@@ -239,10 +239,11 @@ def portable_of(saved: Saved) -> Portable:
     )
     kinds: dict[str, CellKind] = dict.fromkeys(schema.read_as("numbers"), "number")
     for name in schema.read_as("words"):
-        kinds[name] = "date" if schema.kinds[name] == "date" else "category"
+        kinds[name] = "date" if schema.column_types[name] == "date" else "category"
     kinds |= dict.fromkeys(schema.read_as("vectors"), "vector")
     portable.columns = [
-        Column(name, kinds.get(name, "text"), 0, schema.units.get(name)) for name in schema.kinds
+        Column(name, kinds.get(name, "text"), 0, schema.units.get(name))
+        for name in schema.column_types
     ]
     for operation, place in zip(encoding.operations, encoding.starts, strict=False):
         REDUCERS[operation.name](portable, operation, place)

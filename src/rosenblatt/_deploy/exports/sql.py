@@ -332,8 +332,8 @@ class _Query:
     def _confident(self) -> str:
         """An expression for whether the best score leads the next by enough to be trusted."""
         calibration, scores = self.model.calibration, self.scores
-        assert calibration is not None and calibration.cut is not None
-        slope, cut = number(calibration.slope), number(calibration.cut)
+        assert calibration is not None and calibration.least_confidence is not None
+        slope, cut = number(calibration.slope), number(calibration.least_confidence)
         if len(scores) == 1:
             sign = case("", [(f"{scores[0]} >= {number(self.model.cut)}", 1)], -1)
             return f"{sign} * ({slope} * {scores[0]} + {number(calibration.intercept)}) >= {cut}"

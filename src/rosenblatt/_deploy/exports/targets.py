@@ -101,7 +101,7 @@ def _needs_of(saved: Saved) -> dict[str, str]:
     if obstacle := saved.algorithm.obstacle("export"):
         raise InputError(f"{obstacle} {_NO_TARGET}")
     needs = {} if saved.model.hyperplanes() else {"kernel": "A kernel model"}
-    if saved.model.calibration and saved.model.calibration.cut is not None:
+    if saved.model.calibration and saved.model.calibration.least_confidence is not None:
         needs["abstain"] = "A model that abstains"
     if schema := saved.encoding and saved.encoding.schema:
         if schema.decimal == ",":

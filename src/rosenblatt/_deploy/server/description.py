@@ -37,7 +37,7 @@ def record_schema(encoding: RowEncoding) -> JsonSchema:
         return {"type": "object", "propertyNames": indices, "additionalProperties": _NUMBER}
     columns: dict[str, JsonSchema] = {
         name: {"type": ["string", "null"], "description": kind}
-        for name, kind in schema.kinds.items()
+        for name, kind in schema.column_types.items()
     }
     for name in schema.read_as("numbers"):
         columns[name]["type"] = ["number", "null"]

@@ -59,7 +59,7 @@ class LearningService(Service):
         self.label_key = encoding.schema.label or "label"
         self.most_classes = len(encoding.labels) + MAX_NEW_CLASSES
         # Answer an empty record now, so that no request waits for the compiler.
-        self.predict([dict.fromkeys(encoding.schema.kinds)], NO_EXTRAS)
+        self.predict([dict.fromkeys(encoding.schema.column_types)], NO_EXTRAS)
 
     @property
     def labels(self) -> list[str]:  # type: ignore[override]
@@ -88,7 +88,7 @@ class LearningService(Service):
     def _familiar(self, rows: list[Row]) -> list[bool]:
         """Which rows the model could be confident of. It is empty if the model never abstains."""
         calibration = self.learner.calibration
-        if not calibration or calibration.cut is None:
+        if not calibration or calibration.least_confidence is None:
             return []
         return [self.learner.encoding.is_familiar(row, calibration.ranges) for row in rows]
 
@@ -180,7 +180,7 @@ def _within(answers: list[Answer], familiar: list[bool]) -> list[Answer]:
 def _warm_up(owner: TableClassifier) -> None:
     """Teach a model that is then thrown away, so that no request waits for the compiler."""
     service = LearningService(owner, Metrics())
-    empty = dict.fromkeys(owner.schema.kinds)
+    empty = dict.fromkeys(owner.schema.column_types)
     records = [empty | {service.label_key: label} for label in service.labels[:2]]
     with contextlib.suppress(InputError):
         service.learn(records[:1])

@@ -36,7 +36,7 @@ class Metrics:
         return cache(counter.labels)
 
     def follow_learning(self) -> None:
-        """Add the figures of a server that learns."""
+        """Add the metrics of a server that learns."""
         rows = Gauge("rosenblatt_rows_learnt", "Since the start.", registry=self.registry)
         rows.set_function(lambda: self.rows_learnt)
         accuracy = Gauge(

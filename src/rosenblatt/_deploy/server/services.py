@@ -94,7 +94,7 @@ class TableService(Service):
         self.abstains = columns(NO_EXTRAS).abstains
         # Score an empty record now, so that no request waits for the tables of words to be built.
         with contextlib.suppress(InputError):
-            self._scored(False, dict.fromkeys(self.encoding.schema.kinds))
+            self._scored(False, dict.fromkeys(self.encoding.schema.column_types))
 
     def predict(self, records: list[Any], extras: Extras) -> list[Answer]:
         if extras.explain and not self.can_explain:

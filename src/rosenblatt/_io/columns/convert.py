@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..._base.errors import InputError
-from ..._base.options import KINDS
+from ..._base.options import COLUMN_TYPES
 from ..._base.text import NESTED, Option, quoted
 from ..._runtime.schema import Schema
 from ..._runtime.spelling import CURRENCIES, Memo, Missing, is_number, plain_amount
@@ -63,7 +63,9 @@ class Converter:
             self.plain[name] = self._plain_by(decimal, schema.units.get(name, ""))
         # The parser may read numbers itself, unless their spelling matters.
         as_text = keep_digits or missing is not None
-        types = {places[name]: KINDS[kind].cells for name, kind in schema.kinds.items()}
+        types = {
+            places[name]: COLUMN_TYPES[kind].cells for name, kind in schema.column_types.items()
+        }
         self.wanted = {
             j: cells
             for j, cells in types.items()

@@ -31,7 +31,7 @@ _QUERY = re.compile(r"qid:[0-9]+")
 def looks_like_svmlight(lines: list[str]) -> bool:
     """Whether the first lines look like svmlight.
 
-    It allows slips that the parser refuses by line, or the file would be read as a table.
+    It allows typos that the parser refuses by line, or the file would be read as a table.
     """
     uncommented = (line.partition("#")[0].strip() for line in lines)
     rows = [row for row in uncommented if len(row.split(None, 1)) > 1]

@@ -105,7 +105,7 @@ class Points:
         return row
 
     def rounded_margins(self, plane: Hyperplane) -> tuple[np.ndarray, float]:
-        """y·s for every row in floats, and a proven ceiling on their error."""
+        """y·s for every row in floats, and a proven upper bound on their error."""
         w = np.array([to_float(x) if x else 0.0 for x in plane.coef])
         b = to_float(plane.intercept)
         with np.errstate(all="ignore"):

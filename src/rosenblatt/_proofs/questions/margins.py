@@ -38,7 +38,7 @@ def max_margin(
     X, y, fit_intercept, decimals
         As in `check_separability`, with two classes.
     time_limit : float, optional
-        Seconds. If they run out, it warns and gives the widest hyperplane so far, or raises
+        Seconds. If they run out, it warns and gives the best hyperplane so far, or raises
         `ArithmeticError` if it has none.
 
     Returns
@@ -54,14 +54,14 @@ def max_margin(
     Examples
     --------
     >>> from rosenblatt import datasets, max_margin
-    >>> widest = max_margin(*datasets.textbook())
-    >>> widest.coef, widest.intercept, widest.support
+    >>> plane = max_margin(*datasets.textbook())
+    >>> plane.coef, plane.intercept, plane.support
     (array([0.5, 0.5]), -2.0, array([0, 2]))
     """
     deadline = deadline_of(time_limit)
     points = Points(X, y, fit_intercept, decimals)
     known = None if time_limit is None else _some_hyperplane(points, deadline)
-    return widest_of(points, deadline, known)
+    return max_margin_of(points, deadline, known)
 
 
 def novikoff_bound(
@@ -137,7 +137,7 @@ def _checked_hyperplane(points: Points, coef: Any, intercept: Any, suffix: str) 
     return Hyperplane(tuple(map(points.exactly, numbers[:-1])), points.exactly(numbers[-1]))
 
 
-def widest_of(
+def max_margin_of(
     points: Points, deadline: float = math.inf, known: Hyperplane | None = None
 ) -> MaxMargin:
     """Answer `max_margin` for checked points. `known` is a hyperplane to fall back on."""
@@ -188,7 +188,7 @@ def _optimal(
     is_late = time.monotonic() >= deadline
     is_cheap = len(weights) <= CHEAP and points.count <= TIES
     if not is_late and (not trusted or is_cheap):
-        optimum = exact.optimum(frame, weights, widest=True, deadline=deadline)
+        optimum = exact.optimum(frame, weights, maximise=True, deadline=deadline)
         if optimum and optimum.plane:
             return optimum.plane, list(optimum.weights)
     if not trusted:
@@ -202,7 +202,7 @@ def _optimal(
 
 
 def _squared_radius(points: Points) -> Fraction:
-    """max ‖x̂‖²; or, where very many rows tie, a ceiling within rounding of it."""
+    """max ‖x̂‖²; or, where very many rows tie, an upper bound within rounding of it."""
     scale = 2.0 ** -max(int(np.frexp(points.reach.max())[1]), -1000)
     blocks = slices(points.count, 2**20 * points.count // max(1, points.X.size))
     norms = np.concatenate(

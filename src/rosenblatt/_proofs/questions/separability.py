@@ -127,7 +127,7 @@ def decide(points: Points, deadline: float = math.inf) -> Separability:
     frame = (
         KeslerFrame(points) if isinstance(points, KeslerPoints) else PointFrame(points, "verdict")
     )
-    # The widest hyperplane rounds to the smallest numbers, and on a few rows it costs little.
+    # The maximum-margin hyperplane rounds to the smallest numbers, and is cheap on a few rows.
     proposal = nearest(frame, 0.9 if points.count <= TIES else ENOUGH, deadline)
     points.deadline = deadline + 0.2
     try:
@@ -151,7 +151,7 @@ def _settle(frame: PointFrame, proposal: Proposal, deadline: float) -> Separabil
     if proposal.outcome != "apart":
         optimum = zoom(frame, proposal.rows.tolist(), deadline)
     if optimum is None:
-        optimum = exact.optimum(frame, weights_of(proposal), widest=False, deadline=deadline)
+        optimum = exact.optimum(frame, weights_of(proposal), maximise=False, deadline=deadline)
     if optimum is None:
         return None
     points = frame.points

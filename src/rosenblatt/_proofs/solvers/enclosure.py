@@ -44,7 +44,7 @@ def encloses(points: Points, rows: np.ndarray, deadline: float) -> bool:
     if not max(abs_A.max(), abs_R.max()) < 1e100:  # which also makes underflow negligible
         return False
     x = R[:, -1] + R @ (e - A @ R[:, -1])  # R·e, refined once
-    # Ceilings on the row sums of |I − R·A|, of which α is the largest, and on |e − A·x|.
+    # Upper bounds on the row sums of |I − R·A|, of which α is the largest, and on |e − A·x|.
     misses = np.abs(np.eye(size) - R @ A).sum(axis=1) + rounding * (abs_R @ abs_A.sum(axis=1) + 1)
     residual = np.abs(e - A @ x) + rounding * (abs_A @ np.abs(x) + e) + 1e-200
     return bool(misses.max() < 0.25 and x.min() > 2 * (abs_R @ residual).max())

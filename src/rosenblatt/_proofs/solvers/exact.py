@@ -89,11 +89,11 @@ def witness(
 
 
 def optimum(
-    frame: PointFrame, start: dict[int, Fraction], widest: bool, deadline: float
+    frame: PointFrame, start: dict[int, Fraction], maximise: bool, deadline: float
 ) -> Optimum | None:
     """Lawson and Hanson's iteration from λ = start. None if it grows too large or too late.
 
-    It ends at the first separating hyperplane, unless the `widest` is wanted.
+    It ends at the first separating hyperplane, unless it is to `maximise` the margin.
     """
     cost = 16 * SECONDS * len(start) ** 2 * len(frame.columns)
     if len(start) > MOST_ROWS or time.monotonic() + cost > deadline:
@@ -120,7 +120,7 @@ def optimum(
             return Optimum(weights, None)
         w = fmpq_mat([[fmpq(*x.as_integer_ratio()) for x in target]]) * Z
         plane = frame.hyperplane(by_place(places, w), b).scaled(1 / level)
-        violators = points.violators(plane, level=int(widest))
+        violators = points.violators(plane, level=int(maximise))
         if not violators:
             return Optimum(weights, plane)
         worst = violators[0]

@@ -2,7 +2,7 @@
 
 Minimise ‖Σ λ·z‖² + (1 − Σ λ)² over λ ≥ 0. With w = Σ λ·z and level = 1 − Σ λ, at the optimum
 every row has z·w ≥ level. So either w = 0, and λ shows that the classes' hulls meet, or w is the
-widest hyperplane. Only a small working set is solved; each round adds its worst violators.
+maximum-margin hyperplane. Only a small working set is solved; each round adds its worst violators.
 """
 
 import time
@@ -67,7 +67,7 @@ def nearest(frame: PointFrame, enough: float, deadline: float) -> Proposal:
         visited.add(members)
 
         # Look for rows below the floor: first in the pool, which is cheap, and then among all.
-        rounding = 4e-15 * norm * (enough == 1)  # allowed only in a search for the very widest
+        rounding = 4e-15 * norm * (enough == 1)  # allowed only in a search for the maximum margin
         floor = state.level * min(enough, 1 - 10 * PRECISION) - rounding
         if pool_Z is not None and not stalls:
             margins = pool_Z @ state.w + state.b * signs[pool]

@@ -6,11 +6,11 @@ are tested against these definitions.
 
 from importlib import import_module
 
-from ..._base.options import KINDS
+from ..._base.options import COLUMN_TYPES
 from .base import Operation
 
 # Every operation by its name in model files, as "module.Class". Features come in this order.
-OPERATIONS = {name: kind.operation for name, kind in KINDS.items()} | {
+OPERATIONS = {name: kind.operation for name, kind in COLUMN_TYPES.items()} | {
     "characters": "terms.Characters",
     "ramps": "ramps.Ramps",
     "levels": "levels.Levels",

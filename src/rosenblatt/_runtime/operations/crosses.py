@@ -47,7 +47,7 @@ def _pair_of(schema: Schema, entry: Columns) -> tuple[str, str]:
             f"{Option('cross')} takes all, or pairs of two columns, not {quoted(entry)}.", "cross"
         )
     for name in names:
-        if schema.kinds.get(name) not in ("numeric", "categorical"):
+        if schema.column_types.get(name) not in ("numeric", "categorical"):
             raise InputError(
                 f"{Option('cross')}: {quoted(name)} is neither numeric nor categorical.", "cross"
             )
@@ -70,8 +70,8 @@ class Crosses(Operation):
         monotone = directions_of(schema, options).keys()
         self.pairs = [pair for pair in pairs_of(schema, options.cross) if monotone.isdisjoint(pair)]
         super().__init__(schema, options)
-        kinds = {name: schema.kinds[name] for name in self.columns}
-        crossed = Schema(schema.names, schema.has_header, schema.label, kinds)
+        column_types = {name: schema.column_types[name] for name in self.columns}
+        crossed = Schema(schema.names, schema.has_header, schema.label, column_types)
         self.words = Categories(crossed, options)
         self.numeric = crossed.columns("numeric")
         self.edges = [np.empty(0) for _ in self.numeric]

@@ -49,7 +49,7 @@ class RowHasher(NamedTuple):
     @staticmethod
     def of(schema: Schema) -> "RowHasher":
         """Dates are left out, as `auto` may read the rows both with them and without."""
-        words = [name for name in schema.read_as("words") if schema.kinds[name] != "date"]
+        words = [name for name in schema.read_as("words") if schema.column_types[name] != "date"]
         return RowHasher(schema.read_as("numbers"), words)
 
     def _few_valued(self, cells: Cells) -> Iterable[np.ndarray]:

@@ -15,7 +15,7 @@ from ..._io.schema import names_of
 from ..._io.table import Table
 from ..._runtime.schema import INDEXED, Schema, find_column
 from ..._runtime.targets import LabelSets, Targets
-from ..features.kinds import choose_schema, label_sep_of
+from ..features.column_types import choose_schema, label_sep_of
 from ..features.label_checks import note_label_lists
 
 

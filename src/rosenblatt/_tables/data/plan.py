@@ -17,8 +17,8 @@ from ..._io.reader import Reader
 from ..._io.table import Source
 from ..._runtime.schema import Schema
 from ..defaults import options_for
+from ..features.column_types import check_options, file_schema, roles_in
 from ..features.encoding import Encoding, Rows
-from ..features.kinds import check_options, file_schema, roles_in
 from ..features.survey import Survey
 from .copies import RowHasher
 from .fingerprint import fingerprint

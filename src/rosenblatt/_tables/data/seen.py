@@ -11,7 +11,7 @@ from ..._runtime.schema import Schema
 from ..._runtime.sketch import SIZE, Sketch
 from .copies import RowHasher, mixed
 
-MANY = 0.25  # the share of seen rows, from which figures on them are too good
+MANY = 0.25  # the share of seen rows, from which metrics on them are too good
 FEWEST_HITS = 3  # that count as evidence, unless the sketch has every training row
 CHECKED_ROWS = 200_000  # the most that are compared with a sketch
 JUDGED_ROWS = 2000  # that show whether rows match by chance

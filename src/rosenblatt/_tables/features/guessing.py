@@ -19,7 +19,7 @@ _ID_NAME = re.compile(
     r"|.*[a-z](Id|ID)|序号|编号"
 )
 _INDEX_NAME = re.compile(r"(?i:row[_. ]?names?|unnamed: 0|__index_level_\d+__|__null_dask_index__)")
-_CODE = re.compile(r"(?![lIOoS][\d.,]*$)[^\W\d].*\d.*")  # but not l5 or O.3, which are slips
+_CODE = re.compile(r"(?![lIOoS][\d.,]*$)[^\W\d].*\d.*")  # but not l5 or O.3, which are typos
 # A phone number starts with + or 0, or has brackets or hyphens. Other digits may be an amount.
 _PERSONAL = re.compile(
     r"([^<>@]{0,80}<)?[^\s@]{1,64}@[^\s@]{1,200}\.\w{2,20}>?"
@@ -214,7 +214,7 @@ def _kind_of_numbers(column: SampledColumn, notify: Notify) -> str:
 
 def _looks_numeric(counts: Counter[str]) -> bool:
     numbers = [cell for cell in counts if is_number(cell)]
-    # A word or two among many different numbers is a slip, not a category.
+    # A word or two among many different numbers is a typo, not a category.
     few_words = len(numbers) > 4 * (len(counts) - len(numbers))
     return few_words or 2 * sum(counts[cell] for cell in numbers) >= counts.total()
 
@@ -222,7 +222,7 @@ def _looks_numeric(counts: Counter[str]) -> bool:
 def _holds_codes(counts: Counter[str]) -> bool:
     """Whether cells of digits are codes: they have leading zeros, or other codes stand among them.
 
-    A slip in a number does not come again and again, and is not like the ticket KX 2291.
+    A typo in a number does not come again and again, and is not like the ticket KX 2291.
     """
     others = [cell for cell in counts if not cell.isdigit()]
     if not others:

@@ -14,14 +14,14 @@ from ..._core.algorithms.base import Algorithm
 from ..._core.models.base import Model
 from ..._core.models.batch import Batch
 from ..._core.training.calibrating import DecisionRequest, Scored, decided
-from ..._core.training.label_cuts import fit_calibration, labels_decided, scored_rows
+from ..._core.training.label_thresholds import fit_calibration, labels_decided, scored_rows
 from ..._runtime.calibration import Calibration, LabelCalibration
 from ..._runtime.targets import count_planes, rows_by_class
 from ..data.dataset import Dataset
 from ..data.seen import SeenRows
 from ..data.subsets import Subset, share_of
+from ..features.column_types import check_options
 from ..features.encoding import Encoding, Rows
-from ..features.kinds import check_options
 from ..saving.saved import Saved
 from .ranges import Extremes, widened
 
@@ -149,7 +149,7 @@ def recalibrated(
 
 
 def redecided(saved: Saved, options: FeatureOptions, notify: Notify) -> Saved:
-    """Return the same weights and probabilities, with the threshold and cut of these options."""
+    """Return the same weights and probabilities, with the thresholds of these options."""
     encoding = replace(saved.table_encoding(), options=options)
     calibration = saved.calibration
     _require_suitable(encoding)

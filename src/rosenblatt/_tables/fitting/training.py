@@ -189,7 +189,7 @@ def continued(earlier: Saved, algorithm: Algorithm, dataset: Dataset) -> Model:
     return replace(
         model.with_weights(weights),
         calibration=model.calibration,
-        strays={},
+        rare_classes={},
         record=TrainingRecord(n_updates=model.record.n_updates),
     )
 
@@ -208,7 +208,7 @@ def with_footprint(saved: Saved, dataset: Dataset, earlier: Saved | None) -> Sav
         required = [
             name
             for name in required
-            if name not in footprint.gaps and schema.kinds[name] != "sparse"
+            if name not in footprint.gaps and schema.column_types[name] != "sparse"
         ]
     encoding = replace(encoding, schema=replace(schema, required=required))
     return replace(

@@ -14,7 +14,7 @@ from ..._core.models.base import Model
 from ..._core.models.labels import places_among
 from ..._core.models.matrices import Csr
 from ..._core.training.fitting import new_model
-from ..._core.training.label_cuts import ScoredPairs
+from ..._core.training.label_thresholds import ScoredPairs
 from ..._runtime.calibration import LabelCalibration
 from ..._runtime.targets import LabelSets
 from ..features.encoding import Encoding
@@ -42,15 +42,15 @@ class LabelLearner(Learner):
             self._adopt(new_model(self.algorithm, classes, X, multi_label=True))
             return
         if len(classes) > len(model.classes):
-            self._move_cuts(places_among(classes, model.classes), len(classes))
+            self._move_thresholds(places_among(classes, model.classes), len(classes))
             model = model.with_classes(classes)
         self._adopt(model.met(rows))
 
-    def _move_cuts(self, places: np.ndarray, count: int) -> None:
+    def _move_thresholds(self, places: np.ndarray, count: int) -> None:
         if isinstance(self.calibration, LabelCalibration):
-            cuts = np.zeros(count)
-            cuts[places] = self.calibration.cut_offsets
-            self.calibration = replace(self.calibration, cut_offsets=cuts)
+            thresholds = np.zeros(count)
+            thresholds[places] = self.calibration.threshold_offsets
+            self.calibration = replace(self.calibration, threshold_offsets=thresholds)
         scored = cast(tuple[ScoredPairs, ...], self.scored)
         self.scored = tuple(pairs.with_labels_at(places, count) for pairs in scored)
 

@@ -21,7 +21,7 @@ from ..._core.models.batch import Batch
 from ..._core.models.matrices import Csr, csr, csr_of
 from ..._core.training.calibrating import DecisionRequest, Scored, calibrated_with_classes
 from ..._core.training.fitting import can_be_sparse, new_model, sparsened
-from ..._core.training.label_cuts import fit_calibration, scored_rows
+from ..._core.training.label_thresholds import fit_calibration, scored_rows
 from ..._core.training.online import ONE_ROW, Session
 from ..._io.columns.cells import Cells
 from ..._io.limits import MAX_CLASSES
@@ -96,7 +96,7 @@ class Learner:
         self.model = model = sparsened(model, self.algorithm)
         model.calibration = self.calibration
         self.places = {label: place for place, label in enumerate(model.classes.tolist())}
-        self.settled = self.places.keys() - model.strays.keys()
+        self.settled = self.places.keys() - model.rare_classes.keys()
         planes = len(model.weights.b)
         is_unlimited = can_be_sparse(self.algorithm, planes, MAX_FEATURES)
         self.encoding.slots.most = min(MAX_FEATURES, MAX_WEIGHTS // (1 if is_unlimited else planes))
@@ -294,8 +294,8 @@ class Learner:
         self._adopt(model.met({label: 1}) if model else new_model(self.algorithm, classes, X))
         return True
 
-    def _move_cuts(self, places: np.ndarray, count: int) -> None:
-        """Follow the classes to these `places` among `count`. Only a subclass has cuts to move."""
+    def _move_thresholds(self, places: np.ndarray, count: int) -> None:
+        """Follow the classes to these `places` among `count`. Only a subclass has thresholds."""
 
     def _keep_scores(self, scores: np.ndarray, targets: Targets) -> None:
         """Keep rows' scores from before they were learnt, to bring the calibration up to date."""
@@ -328,12 +328,14 @@ class Learner:
             weights = model.weights.copy()
             if len(order) > 2 or model.multi_label:
                 weights = weights.mapped(order, np.ones(len(order)))
-                self._move_cuts(np.argsort(order), len(order))
+                self._move_thresholds(np.argsort(order), len(order))
             elif order[0]:  # the two classes have changed sides
                 weights = weights.mapped(np.zeros(1, int), -np.ones(1))
-            strays = {spelt[label]: count for label, count in model.strays.items()}
+            rare_classes = {spelt[label]: count for label, count in model.rare_classes.items()}
             self.spellings = {word: word for word in labels.tolist()}
-            self._adopt(replace(model, classes=labels[order], weights=weights, strays=strays))
+            self._adopt(
+                replace(model, classes=labels[order], weights=weights, rare_classes=rare_classes)
+            )
 
     def _write_numbers(self, X: Csr, numbers: np.ndarray, span: slice) -> None:
         """Scale the numbers of this span of rows, and write them as those rows' first entries."""

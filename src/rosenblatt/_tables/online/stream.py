@@ -26,8 +26,8 @@ from ..._runtime.operations.base import Row
 from ..._runtime.records import Record, RecordReader, is_scalar
 from ..._runtime.schema import INDEXED, Schema
 from .. import memory
+from ..features.column_types import check_options, types_of_keys, without_vectors
 from ..features.encoding import Encoding
-from ..features.kinds import check_options, kinds_of_keys, without_vectors
 from .label_learner import learner_for
 from .learner import Learner
 
@@ -72,9 +72,12 @@ class Stream:
         A schema that has only a label is for records, which bring their columns as keys.
         """
         check_options(schema, options)
-        if schema.kinds or not schema.names:
+        if schema.column_types or not schema.names:
             schema = replace(
-                schema, kinds=without_vectors(schema.kinds, notify), roles={}, levels=[]
+                schema,
+                column_types=without_vectors(schema.column_types, notify),
+                roles={},
+                levels=[],
             )
         else:
             choose = functools.partial(_with_keys, schema, options)
@@ -175,7 +178,7 @@ class Stream:
                 raise
 
     def settle(self, records: Sequence[Record] = ()) -> None:
-        """Decide the kinds for the last time, with these coming records as more evidence."""
+        """Decide the column types for the last time, with these coming records as more evidence."""
         with self.lock:
             if self.choose:
                 self.learner = self._reconsidered(records)
@@ -197,7 +200,7 @@ class Stream:
 
     @property
     def window(self) -> int:
-        """The number of rows that kinds are decided on."""
+        """The number of rows that column types are decided on."""
         return min(SAMPLE_ROWS, 10 + SAMPLE_CELLS // len(self.learner.encoding.schema.names))
 
     def _is_due(self, more: int) -> bool:
@@ -208,7 +211,7 @@ class Stream:
     def _learn_early(
         self, learner: Learner, records: Sequence[Record], labels: Sequence[Any]
     ) -> list[Any]:
-        """Learn while the kinds may still change, and keep the records until the window is full."""
+        """Learn while the types may still change, and keep the records until the window is full."""
         guesses = self._learn(learner, records, labels)
         self.learner = learner
         if len(self.early) + len(records) < self.window:
@@ -218,7 +221,7 @@ class Stream:
         return guesses
 
     def _reconsidered(self, coming: Sequence[Record]) -> Learner:
-        """Return the learner; or, if the evidence now gives other kinds, a new one, caught up."""
+        """Return the learner; or, if the evidence now gives other types, a new one, caught up."""
         assert self.choose is not None
         old = self.learner
         present = old.encoding.schema
@@ -229,7 +232,7 @@ class Stream:
             {
                 key: cell
                 for key, cell in record.items()
-                if is_scalar(cell) or key not in present.kinds
+                if is_scalar(cell) or key not in present.column_types
             }
             for record in [*self.refused, *coming][: self.window]
         ]
@@ -241,8 +244,13 @@ class Stream:
                 raise
             self.notify(f"Warning: {error}")
             return old
-        schema = replace(schema, kinds=without_vectors(schema.kinds, silent), roles={}, levels=[])
-        if list(schema.kinds.items()) == list(present.kinds.items()) or not schema.kinds:
+        schema = replace(
+            schema, column_types=without_vectors(schema.column_types, silent), roles={}, levels=[]
+        )
+        if (
+            list(schema.column_types.items()) == list(present.column_types.items())
+            or not schema.column_types
+        ):
             return old
         schema = replace(schema, decimal=present.decimal, label_sep=present.label_sep)
         encoding = Encoding.unfitted(schema, old.encoding.options)
@@ -275,9 +283,13 @@ class Stream:
         earlier = min(learner.model.weights.seen if learner.model else 0, SETTLED_KEYS)
         table = RecordTable(keys[:room], records[:SAMPLE_ROWS])
         table.absent = [count + earlier for count in table.absent]  # the rows so far lacked them
-        kinds = kinds_of_keys(table, encoding.options, encoding.schema.missing, self.notify)
+        column_types = types_of_keys(table, encoding.options, encoding.schema.missing, self.notify)
         schema = encoding.schema
-        return replace(schema, names=[*schema.names, *table.names], kinds=schema.kinds | kinds)
+        return replace(
+            schema,
+            names=[*schema.names, *table.names],
+            column_types=schema.column_types | column_types,
+        )
 
 
 def _new_keys(reader: RecordReader, records: Sequence[Record]) -> list[str]:
@@ -296,8 +308,10 @@ def _with_keys(
 ) -> Schema:
     """Return the schema `start`, with a column for each of the records' keys."""
     keys = _new_keys(RecordReader(start), records)[: MAX_KEYS - 1]
-    kinds = kinds_of_keys(RecordTable(keys, records), options, start.missing, notify, is_whole=True)
-    return replace(start, names=[*start.names, *keys], kinds=kinds)
+    column_types = types_of_keys(
+        RecordTable(keys, records), options, start.missing, notify, is_whole=True
+    )
+    return replace(start, names=[*start.names, *keys], column_types=column_types)
 
 
 def _readable_row(reader: RecordReader, record: Record) -> Row:

@@ -31,9 +31,10 @@ class FeatureCosts(NamedTuple):
 class WeightRanking:
     """A model's weights, of shape (scores, features), ranked by what they are worth.
 
-    A weight's merit is its square times its feature's root mean square, which leans to the common
-    features less than its effect on the scores would. Each byte has a price: a weight stays if its
-    merit pays for its bytes, and a feature stays if its weights together also pay for its name.
+    A weight's importance is its square times its feature's root mean square. That favours common
+    features less than the weight's effect on the scores would. Each byte has a price. A weight
+    stays if its importance pays for its bytes, and a feature stays if its weights together also
+    pay for its name.
     """
 
     def __init__(self, w: np.ndarray, features: FeatureCosts) -> None:
@@ -42,11 +43,11 @@ class WeightRanking:
         entries.eliminate_zeros()
         self.planes, self.places = entries.row, entries.col
         self.values = entries.data.astype(np.float64)
-        self.merits = self.values**2 * np.sqrt(features.mean_squares[self.places])
+        self.importances = self.values**2 * np.sqrt(features.mean_squares[self.places])
 
     def _kept_at(self, price: float) -> tuple[np.ndarray, float]:
         """Return which weights stay at this price of a byte, and about how many bytes they take."""
-        profits = np.maximum(self.merits - price * WEIGHT_BYTES, 0)
+        profits = np.maximum(self.importances - price * WEIGHT_BYTES, 0)
         name_bytes = self.features.name_bytes
         feature_stays = np.bincount(self.places, profits, len(name_bytes)) > price * name_bytes
         kept = (profits > 0) & feature_stays[self.places]
@@ -55,7 +56,7 @@ class WeightRanking:
     def pruned(self, budget: float) -> np.ndarray:
         """Return the weights that take about `budget` bytes, rounded, with zeros for the others."""
         # Bisect, on a logarithmic scale, for the lowest price that keeps within the budget.
-        dear = float(self.merits.max(initial=0))
+        dear = float(self.importances.max(initial=0))
         cheap = dear * 1e-30
         for _ in range(20):
             price = math.sqrt(cheap) * math.sqrt(dear)
@@ -65,7 +66,7 @@ class WeightRanking:
                 dear = price
         kept, _size = self._kept_at(dear)
         if len(kept):
-            kept[self.merits.argmax()] = True  # so that there is a model at all
+            kept[self.importances.argmax()] = True  # so that there is a model at all
         w = csc((self._rounded(kept), (self.planes[kept], self.places[kept])), self.w.shape)
         w.eliminate_zeros()
         return w if is_sparse(self.w) else w.toarray().astype(self.w.dtype)
@@ -90,7 +91,7 @@ class WeightRanking:
 
 
 def _reserve_for(saved: Saved) -> int:
-    """Return the bytes to leave free. With several labels, the calibration has a cut for each."""
+    """Return the bytes to leave free. With several labels, each needs room for its threshold."""
     if not (encoding := saved.encoding):
         return RESERVE
     if encoding.schema.multi_label:

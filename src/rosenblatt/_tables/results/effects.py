@@ -69,11 +69,17 @@ def top_features(saved: Saved, top: int, only_for: bool = False) -> list[dict[st
     specificity = _specificity(saved, w.shape[0]) if only_for else None
     chosen = []  # by plane: each feature's place, weight and effect
     for places, weights, pulls in _by_plane(w, encoding, effects):
-        merits = np.abs(pulls)
+        importances = np.abs(pulls)
         if specificity is not None:
-            merits = merits * ((pulls > 0) | is_number[places]) * weights**2 * specificity[places]
+            importances = (
+                importances * ((pulls > 0) | is_number[places]) * weights**2 * specificity[places]
+            )
         chosen.append(
-            [(int(places[j]), weights[j], pulls[j]) for j in _largest(merits, top) if merits[j]]
+            [
+                (int(places[j]), weights[j], pulls[j])
+                for j in _largest(importances, top)
+                if importances[j]
+            ]
         )
     features = {j for of_plane in chosen for j, _, _ in of_plane}
     if encoding:

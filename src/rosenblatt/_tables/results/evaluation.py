@@ -20,7 +20,7 @@ from ..features.encoding import Encoding, Rows
 from ..features.sample import evenly, lowest
 from ..saving.saved import Saved
 from .intervals import Hits
-from .label_evaluation import LabelEvaluation, class_figures, groups_in
+from .label_evaluation import LabelEvaluation, class_metrics, groups_in
 from .ranking import ScoreHistogram
 
 MOST_CONFUSED = 10_000  # classes, beyond which the whole confusion matrix is not given
@@ -72,7 +72,7 @@ class Evaluation:
         predicted = np.empty(len(targets), np.int64)
         for block, scores in model.scores_in_blocks(X):
             predicted[block] = one_each(model.decide(scores))
-            if model.calibration and model.calibration.cut is not None:
+            if model.calibration and model.calibration.least_confidence is not None:
                 is_right = predicted[block] == targets[block]
                 self.confidences.add(model.calibration.confidence(scores), is_right)
                 self._add_confident(
@@ -214,25 +214,25 @@ class Evaluation:
         AUC and log loss leave out the rows whose label the model does not know.
         """
         lines = self.per_class()
-        figures: dict[str, Any] = {
+        metrics: dict[str, Any] = {
             "accuracy_interval": list(self.hits.interval()),
             "balanced_accuracy": fmean(line["recall"] for line in lines if line["rows"]),
             "macro_f1": fmean(line["f1"] for line in lines if line["f1"] is not None),
         }
         if len(self.classes) > TOP:
-            figures["top_5_accuracy"] = self.within_top / self.rows
+            metrics["top_5_accuracy"] = self.within_top / self.rows
         if len(self.classes) == 2:
-            figures["auc"] = self.ranking.auc
-            figures["average_precision"] = self.ranking.average_precision(self.positive)
+            metrics["auc"] = self.ranking.auc
+            metrics["average_precision"] = self.ranking.average_precision(self.positive)
         if rows := self.reliability[0].sum():
-            figures["log_loss"] = float(self.log_losses / rows)
+            metrics["log_loss"] = float(self.log_losses / rows)
         if self.confident is not None:
             answered, right = int(self.confident.sum()), int(self.confident[1])
-            figures["coverage"] = answered / self.rows
-            figures["confident_accuracy"] = right / answered if answered else None
-        return figures
+            metrics["coverage"] = answered / self.rows
+            metrics["confident_accuracy"] = right / answered if answered else None
+        return metrics
 
-    def figures(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, Any]:
         """Return all that `evaluate --json` gives."""
         totals = {"rows": self.rows, "accuracy": self.accuracy, "baseline": self.baseline}
         if self.seen_share:
@@ -278,7 +278,7 @@ class Evaluation:
     def per_class(self) -> list[dict[str, Any]]:
         right, true, predicted = self._totals()
         return [
-            class_figures(label, right[label], true[label], predicted[label])
+            class_metrics(label, right[label], true[label], predicted[label])
             for label in self.labels
         ]
 

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 from ..._base.document import Block, PrintedTable, Summary
-from ..._base.options import KINDS
+from ..._base.options import COLUMN_TYPES
 from ..._base.settings import changed_values, values_of
 from ..._base.text import counted, listed, quoted
 from ..saving.saved import Saved
@@ -16,7 +16,7 @@ def inspection(saved: Saved, top: int) -> Summary:
     """A model's settings, and the columns and the `top` features that matter most."""
     features = top_features(saved, top)
     return Summary(
-        lambda: _figures(saved, features),
+        lambda: _as_json(saved, features),
         lambda: chain(_overview(saved), _strongest(saved, features, top)),
     )
 
@@ -35,7 +35,7 @@ def _threshold(saved: Saved) -> float | None:
     return calibration.threshold if calibration and saved.model.is_binary else None
 
 
-def _figures(saved: Saved, features: list[dict[str, Any]]) -> dict[str, Any]:
+def _as_json(saved: Saved, features: list[dict[str, Any]]) -> dict[str, Any]:
     """What `inspect --json` prints."""
     record = saved.model.record
     schema = saved.encoding.schema if saved.encoding else None
@@ -45,7 +45,7 @@ def _figures(saved: Saved, features: list[dict[str, Any]]) -> dict[str, Any]:
         "classes": saved.class_names(),
         "features": saved.model.n_features,
         "label": schema and schema.label,
-        "columns": schema and {kind: schema.columns(kind) for kind in KINDS},
+        "columns": schema and {kind: schema.columns(kind) for kind in COLUMN_TYPES},
         "epochs": record.n_iter,
         "updates": record.n_updates,
         "rows_seen": int(saved.model.weights.seen),

@@ -18,8 +18,8 @@ from ..saving.saved import Saved
 from .intervals import Hits
 
 
-def class_figures(label: str, right: int, true: int, predicted: int) -> dict[str, Any]:
-    """Return a label's precision, recall and F1. A figure is None where it would be 0 / 0."""
+def class_metrics(label: str, right: int, true: int, predicted: int) -> dict[str, Any]:
+    """Return a label's precision, recall and F1. A metric is None where it would be 0 / 0."""
     return {
         "label": label,
         "rows": true,
@@ -123,9 +123,9 @@ class LabelEvaluation:
         return int(self.counts[1].max()) / self.rows
 
     def per_class(self) -> list[dict[str, Any]]:
-        known = map(class_figures, self.classes, *self.counts.tolist())
+        known = map(class_metrics, self.classes, *self.counts.tolist())
         unknown = sorted(self.unknown_labels.items())
-        return [*known, *(class_figures(label, 0, rows, 0) for label, rows in unknown)]
+        return [*known, *(class_metrics(label, 0, rows, 0) for label, rows in unknown)]
 
     def metrics(self) -> dict[str, Any]:
         """Return the measures other than accuracy, by name.
@@ -133,7 +133,7 @@ class LabelEvaluation:
         Macro F1 is over the labels that some row has, or is given.
         """
         right, true, predicted = self.counts.sum(axis=1).tolist()
-        pooled = class_figures("", right, true + self.unknown_labels.total(), predicted)
+        pooled = class_metrics("", right, true + self.unknown_labels.total(), predicted)
         f1s = [line["f1"] for line in self.per_class() if line["f1"] is not None]
         return {
             "accuracy_interval": list(self.hits.interval()),
@@ -142,7 +142,7 @@ class LabelEvaluation:
             "macro_f1": fmean(f1s) if f1s else None,
         }
 
-    def figures(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, Any]:
         """Return all that `evaluate --json` gives."""
         totals = {"rows": self.rows, "accuracy": self.accuracy, "baseline": self.baseline}
         if self.seen_share:

@@ -44,7 +44,7 @@ def model_report(
     trained: bool,
     curve: LearningCurve | None = None,
 ) -> Page:
-    """Return the page on a table's model. Its figures are those of the last of the results."""
+    """Return the page on a table's model. Its metrics are those of the last of the results."""
     model, encoding = saved.model, saved.table_encoding()
     split = list(results)[-1]
     result = results[split]

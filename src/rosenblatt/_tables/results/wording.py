@@ -34,7 +34,7 @@ def evaluation_summary(
             {"value": value, "rows": part.rows, "accuracy": part.accuracy} | part.metrics()
             for value, part in worst_first
         ]
-        return result.figures() | ({"slices": by_slice} if by_slice else {})
+        return result.as_json() | ({"slices": by_slice} if by_slice else {})
 
     def blocks() -> Iterator[Block]:
         yield from result_lines("", result)
@@ -98,8 +98,8 @@ def result_lines(title: str, result: Results, is_main: bool = True) -> Iterator[
     names = _METRIC_NAMES.copy()
     if positive := getattr(result, "positive_label", None):
         names["average_precision"] = f"average precision for {quoted(positive)}"
-    figures = [f"{names[key]} {value:.4f}" for key, value in metrics.items() if value is not None]
-    yield (f"  {', '.join(figures)}.")
+    shown = [f"{names[key]} {value:.4f}" for key, value in metrics.items() if value is not None]
+    yield (f"  {', '.join(shown)}.")
     if warning := result.warning():
         yield (f"  {warning}")
 
@@ -129,7 +129,7 @@ def decisions_of(saved: Saved) -> list[str]:
 
 
 def class_table(lines: list[dict[str, Any]], name: str, unit: str) -> Iterator[Block]:
-    """A table of each class's figures. `name` and `unit` head its first two columns."""
+    """A table of each class's metrics. `name` and `unit` head its first two columns."""
     table = [[name, unit, "precision", "recall", "f1"]]
     for line in lines:
         label, rows, *shares = line.values()

@@ -30,20 +30,20 @@ def describe_model(model: Model) -> Tree:
         "indicator": model.indicator,
         "effects": model.effects and _describe_effects(model.effects),
     }
-    if model.strays:
-        # By class: its count as a stray, or −1 if it is not one.
-        counts = [model.strays.get(label, -1) for label in model.classes.tolist()]
+    if model.rare_classes:
+        # By class: its count as a rare class, or −1 if it is not one.
+        counts = [model.rare_classes.get(label, -1) for label in model.classes.tolist()]
         state["strays"] = np.array(counts)
     match model:
         case PocketModel():
             return state | {
                 "form": "pocket",
-                "cut": model.cut,
+                "cut": model.threshold,
                 "n_errors": model.n_errors,
                 "path": model.path,
             }
         case LinearModel():
-            return state | {"form": "linear", "cut": model.cut}
+            return state | {"form": "linear", "cut": model.threshold}
         case KernelModel():
             return state | {"form": "dual"} | _describe_kernel(model)
         case VotedModel():
@@ -64,9 +64,9 @@ def restore_model(stored: StoredModel, algorithm: Algorithm) -> Model:
         "calibration": stored.calibration,
         "effects": Effects(*map(filled, stored.effects)) if stored.effects else None,
     }
-    if stored.strays is not None:
-        by_class = zip(stored.classes.tolist(), stored.strays.tolist(), strict=True)
-        shared["strays"] = {label: count for label, count in by_class if count >= 0}
+    if stored.rare_classes is not None:
+        by_class = zip(stored.classes.tolist(), stored.rare_classes.tolist(), strict=True)
+        shared["rare_classes"] = {label: count for label, count in by_class if count >= 0}
     if stored.kernel:
         name, gamma, degree, coef0, vectors, support, n_rows = stored.kernel
         kernel, X = Kernel(name, gamma, degree, coef0), _restore_matrix(vectors)
@@ -79,7 +79,7 @@ def restore_model(stored: StoredModel, algorithm: Algorithm) -> Model:
         return VotedModel(**shared, updates=updates, born=votes.born, constant=votes.constant)
     if stored.form == "pocket":
         return PocketModel(**shared, n_errors=stored.n_errors, path=stored.path)
-    return LinearModel(**shared, cut=stored.cut)
+    return LinearModel(**shared, threshold=stored.threshold)
 
 
 def describe_classes(classes: np.ndarray) -> Tree | np.ndarray:

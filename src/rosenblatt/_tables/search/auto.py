@@ -25,7 +25,7 @@ from ..._core.models.base import Model
 from ..._core.models.batch import Batch, joined
 from ..._core.models.matrices import is_sparse, squared_norms
 from ..._core.training import small_jobs
-from ..._core.training.calibrating import best_cut
+from ..._core.training.calibrating import best_threshold
 from ..._core.training.monitor import Monitor
 from ..._io.columns.cells import Cells
 from ..._runtime.operations.dates import MOST_COLUMNS, Dates
@@ -61,7 +61,7 @@ class Trial(NamedTuple):
     choice: Choice
     # By judged row: the share of its held-out predictions that were right; or, where a class is
     # rare, the precision at its score.
-    merits: np.ndarray
+    row_scores: np.ndarray
 
 
 def choose(cells: Cells, schema: Schema, plan: Plan, recipe: Recipe, monitor: Monitor) -> Choice:
@@ -85,7 +85,7 @@ def choose(cells: Cells, schema: Schema, plan: Plan, recipe: Recipe, monitor: Mo
         for count, new_trials in enumerate(search.run(attempts, threads)):
             monitor.advance(done + count * is_step_each, steps)
             trials += new_trials
-        return sorted(trials, key=search.merit, reverse=True)
+        return sorted(trials, key=search.validation_score, reverse=True)
 
     # Try each kind of feature alone.
     monitor.advance(0, steps)
@@ -104,14 +104,14 @@ def choose(cells: Cells, schema: Schema, plan: Plan, recipe: Recipe, monitor: Mo
     if search.tunes:
         margins = [None, *MARGINS] if search.is_free({"margin": 0}) else [None]
         tunings = [search.attempt_margin(best.choice, margin) for margin in margins]
-        best = max([best, *run(tunings, steps)], key=search.merit)
+        best = max([best, *run(tunings, steps)], key=search.validation_score)
 
     # Give a rare class more weight.
     if search.rare is not None and search.is_free({"class_weight": None}):
         label = search.classes.tolist()[search.rare]
         weighed = [best.choice | {"class_weight": {label: weight}} for weight in RARE_WEIGHTS]
         trials = run(map(search.attempt_unchanged, weighed), steps)
-        best = max([best, *trials], key=search.merit)
+        best = max([best, *trials], key=search.validation_score)
     return best.choice if search.is_clearly_better(best, plain) else {}
 
 
@@ -168,8 +168,10 @@ class _Search:
         named = [schema.names[j] for j in find_columns(plan.features.date, schema.names, "date")]
         unnamed = [name for name in schema.columns("date") if name not in named]
         self.dates = _readable_dates(cells, unnamed, plan.features)
-        kinds = {name: kind for name, kind in schema.kinds.items() if name not in unnamed}
-        self.schema = replace(schema, kinds=kinds)
+        column_types = {
+            name: kind for name, kind in schema.column_types.items() if name not in unnamed
+        }
+        self.schema = replace(schema, column_types=column_types)
 
         # An encoding without operations is enough to find the classes.
         encoding = Encoding(self.schema, plan.features, [], [])
@@ -200,7 +202,7 @@ class _Search:
         self.batch_for = functools.lru_cache(2)(self._batch_for)
 
     def _importance(self, counts: np.ndarray) -> np.ndarray:
-        """Return how much each row counts in a trial's merit."""
+        """Return how much each row counts in a trial's validation score."""
         weights = self.cells.weights if len(self.cells.weights) else np.ones(len(self.cells))
         if self.rare is not None:
             return weights * (self.targets == self.rare)
@@ -253,7 +255,9 @@ class _Search:
         codes = [
             name
             for name, values in numbers
-            if schema.kinds[name] == "numeric" and _may_be_codes(values) and name not in monotone
+            if schema.column_types[name] == "numeric"
+            and _may_be_codes(values)
+            and name not in monotone
         ]
         if codes:
             yield {"levels": codes}
@@ -271,12 +275,12 @@ class _Search:
             return "date" in choice or not len(self.plan.features.numeric)
         return all(map(self.recipe.is_free, choice))
 
-    def merit(self, trial: Trial) -> float:
-        return float(self.weights @ trial.merits)
+    def validation_score(self, trial: Trial) -> float:
+        return float(self.weights @ trial.row_scores)
 
     def is_clearly_better(self, trial: Trial, other: Trial, certainty: float = CERTAINTY) -> bool:
         """Whether `trial` beats `other` by more than `certainty` standard errors."""
-        gains = trial.merits - other.merits
+        gains = trial.row_scores - other.row_scores
         gain = self.weights @ gains
         deviations = self.weights * (gains - gain)
         if (
@@ -291,8 +295,10 @@ class _Search:
         """Encode the sample under a choice's items. None for no features, or for too many."""
         choice = dict(items)
         cells, schema = self.cells, self.schema
-        schema = replace(schema, kinds=schema.kinds | dict.fromkeys(choice.get("date", ()), "date"))
-        if not schema.kinds:
+        schema = replace(
+            schema, column_types=schema.column_types | dict.fromkeys(choice.get("date", ()), "date")
+        )
+        if not schema.column_types:
             return None
         options = self.plan.options_for(schema, self.recipe.with_choice(choice).options)
         survey = Survey(Encoding.unfitted(schema, options), self.plan.seed)
@@ -350,7 +356,7 @@ class _Search:
             for kept, held in self.splits
         )
         for attempt, results in groupby(in_order(jobs, threads), key=operator.itemgetter(0)):
-            totals = np.sum([merits for _, merits in results], axis=0)
+            totals = np.sum([row_scores for _, row_scores in results], axis=0)
             means = totals[:, self.judged] / self.times_held[self.judged]
             yield [
                 Trial(attempt.choice | ({"max_iter": count} if attempt.chooses_epochs else {}), row)
@@ -360,25 +366,25 @@ class _Search:
     def _train(
         self, attempt: _Attempt, kept: np.ndarray, held: np.ndarray
     ) -> tuple[_Attempt, np.ndarray]:
-        """Train on one split. Returns the attempt, and the merits by number of epochs and row."""
+        """Train on one split. Returns the attempt, and the scores by number of epochs and row."""
         from ..._core.training.fitting import new_table_model, train
 
-        merits = np.zeros((len(attempt.epochs), len(self.targets)))
+        row_scores = np.zeros((len(attempt.epochs), len(self.targets)))
         if (features := attempt.features) is None:
-            return attempt, merits
+            return attempt, row_scores
         recipe = replace(self.recipe, algorithm=self.algorithm)
         algorithm = recipe.with_choice(attempt.choice).algorithm
         training, others = features.batch.take(kept), features.batch.take(held)
         model = new_table_model(
             algorithm, self.classes, training.X, self.schema.multi_label, features.signs
         )
-        for row, more in zip(merits, np.diff(attempt.epochs, prepend=0).tolist(), strict=True):
+        for row, more in zip(row_scores, np.diff(attempt.epochs, prepend=0).tolist(), strict=True):
             model = train(algorithm.replace(max_iter=more), model, training, Monitor())
-            row[held] = self._merits(model, others)
-        return attempt, merits
+            row[held] = self._row_scores(model, others)
+        return attempt, row_scores
 
-    def _merits(self, model: Model, batch: Batch) -> np.ndarray:
-        """Return how well the model does on each row, as `Trial.merits` describes."""
+    def _row_scores(self, model: Model, batch: Batch) -> np.ndarray:
+        """Return how well the model does on each row, as `Trial.row_scores` describes."""
         if model.multi_label:
             return _shares_of_micro_f1(model, batch)
         if self.rare is None:
@@ -394,12 +400,12 @@ class _Search:
 
 
 def _shares_of_micro_f1(model: Model, batch: Batch) -> np.ndarray:
-    """Return merits by row, whose mean is micro F1 at the best cut, and that vary as F1 would."""
+    """Return scores by row, whose mean is the best micro F1, and which vary as F1 would."""
     pairs = score_rows(model, batch)
     counts = np.array([1 - pairs.targets, pairs.targets]) * pairs.weights
-    cut = best_cut(pairs.scores[:, 0], counts, "f1")
+    threshold = best_threshold(pairs.scores[:, 0], counts, "f1")
     predicted = concatenated(
-        [LabelSets.where(scores >= cut) for _, scores in model.scores_in_blocks(batch.X)]
+        [LabelSets.where(scores >= threshold) for _, scores in model.scores_in_blocks(batch.X)]
     )
     given, true = as_sets(predicted), as_sets(batch.targets)
     hits = 2 * given.shared_with(true)

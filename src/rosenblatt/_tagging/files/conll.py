@@ -11,7 +11,7 @@ from ..._base.text import Option, counted, quoted
 from ..._io.files.text_file import TextFile
 from ..._runtime.spelling import is_number
 from ..._runtime.tagging.tags import parts
-from ..schemes import not_a_span_tag, stray_tag
+from ..schemes import mistyped_tag, not_a_span_tag
 
 CONLLU = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _UPOS = CONLLU.index("UPOS")
@@ -160,9 +160,9 @@ class Columns:
                     raise InputError(f"line {start + i} has no tag in {self.label_name}.")
                 block.tags[-1].append(interned.setdefault(tag, tag))
         tags = list(chain.from_iterable(block.tags))
-        if (stray := stray_tag(Counter(tags))) is not None:
+        if (typo := mistyped_tag(Counter(tags))) is not None:
             raise InputError(
-                f"line {start + block.places[tags.index(stray)]} {not_a_span_tag(stray)}"
+                f"line {start + block.places[tags.index(typo)]} {not_a_span_tag(typo)}"
             )
         return block
 

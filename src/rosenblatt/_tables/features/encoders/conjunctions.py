@@ -1,46 +1,28 @@
 """Drawing the tests of conjunctions, and applying them to whole columns."""
 
 import math
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from ...._base.text import Notify
 from ...._io.columns.cells import Cells
 from ...._runtime.operations.conjunctions import MOST_TESTS, Conjunctions
-from ..sample import NumberSample
-from .base import Block, Encoder, OneHot, Unmatched
-from .categories import CategoryEncoder
+from .base import Block, OneHot, Unmatched
+from .mixed import MixedEncoder
 
 CATEGORIES = 30  # of a column, the commonest, that a test can name
 ROWS_PER_OUTCOME = 32  # a unit gets as many tests as leave this many training rows to an outcome
 
 
-class ConjunctionEncoder(Encoder[list[Any]]):
-    """Trains and applies `Conjunctions`.
-
-    A prepared batch is a list: the numeric columns in one array, and then each categorical column.
-    """
+class ConjunctionEncoder(MixedEncoder):
+    """Trains and applies `Conjunctions`."""
 
     def __init__(self, operation: Conjunctions, seed: int = 0) -> None:
-        super().__init__(operation, seed)
-        self.words = CategoryEncoder(operation.words, most=CATEGORIES)
-        self.sample = NumberSample(len(self.columns))
+        super().__init__(operation, seed, operation.columns, CATEGORIES)
 
     def entries(self, cells: Cells) -> int:
         return len(cells) * self.options.conjunctions
-
-    def prepare(self, cells: Cells) -> list[Any]:
-        numbers = cells.numbers_of(self.columns) if self.columns else np.empty((0, len(cells)))
-        return [numbers, *self.words.prepare(cells)]
-
-    def observe(self, prepared: list[Any]) -> None:
-        self.sample.add(prepared[0])
-        self.words.observe(prepared[1:])
-
-    def merge(self, other: Self) -> None:
-        self.sample.merge(other.sample)
-        self.words.merge(other.words)
 
     def finish(self, notify: Notify) -> Conjunctions:
         generator = np.random.default_rng([self.seed, 2])
@@ -61,13 +43,7 @@ class ConjunctionEncoder(Encoder[list[Any]]):
         return self.operation.changed(sources=sources, thresholds=thresholds, words=words)
 
     def transform(self, prepared: list[Any], unmatched: Unmatched) -> Block:
-        units, (numbers, *categorical) = self.operation, prepared
-        levels = [
-            (self.words.find(j, column.words) - known.first)[column.codes]
-            for j, (column, known) in enumerate(
-                zip(categorical, units.words.vocabularies, strict=True)
-            )
-        ]
+        units, numbers, levels = self.operation, prepared[0], self.levels(prepared)
         # Each category as its bit, and an unknown one as none.
         bits = np.array([np.where(x < 0, 0, 1 << np.maximum(x, 0)) for x in levels], np.int32)
         # For each unit and row, a bit for each test. The first test's is the lowest.

@@ -1,45 +1,27 @@
 """Finding the levels of crossed columns, and crossing whole columns."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from ...._base.text import Notify
 from ...._io.columns.cells import Cells
 from ...._runtime.operations.crosses import Crosses
-from ..sample import NumberSample, quantiles
-from .base import Block, Encoder, OneHot, Unmatched
-from .categories import CategoryEncoder
+from ..sample import quantiles
+from .base import Block, OneHot, Unmatched
+from .mixed import MixedEncoder
 
 CATEGORIES, INTERVALS = 256, 10  # the most levels of a categorical and of a numeric column
 
 
-class CrossEncoder(Encoder[list[Any]]):
-    """Trains and applies `Crosses`.
-
-    A prepared batch is a list: the numeric columns in one array, and then each categorical column.
-    """
+class CrossEncoder(MixedEncoder):
+    """Trains and applies `Crosses`."""
 
     def __init__(self, operation: Crosses, seed: int = 0) -> None:
-        super().__init__(operation, seed)
-        self.words = CategoryEncoder(operation.words, most=CATEGORIES)
-        self.numeric = operation.numeric
-        self.sample = NumberSample(len(self.numeric))
+        super().__init__(operation, seed, operation.numeric, CATEGORIES)
 
     def entries(self, cells: Cells) -> int:
         return len(cells) * len(self.operation.pairs)
-
-    def prepare(self, cells: Cells) -> list[Any]:
-        numbers = cells.numbers_of(self.numeric) if self.numeric else np.empty((0, len(cells)))
-        return [numbers, *self.words.prepare(cells)]
-
-    def observe(self, prepared: list[Any]) -> None:
-        self.sample.add(prepared[0])
-        self.words.observe(prepared[1:])
-
-    def merge(self, other: Self) -> None:
-        self.sample.merge(other.sample)
-        self.words.merge(other.words)
 
     def finish(self, notify: Notify) -> Crosses:
         deciles = [quantiles(values, INTERVALS)[:-1] for values in self.sample.present()]
@@ -49,11 +31,9 @@ class CrossEncoder(Encoder[list[Any]]):
 
     def transform(self, prepared: list[Any], unmatched: Unmatched) -> Block:
         crosses = self.operation
-        numbers, *categorical = prepared
-        levels = {}  # by column: each row's level, which is negative if it has none
-        for j, (name, column) in enumerate(zip(self.words.columns, categorical, strict=True)):
-            first = crosses.words.vocabularies[j].first
-            levels[name] = (self.words.find(j, column.words) - first)[column.codes]
+        numbers = prepared[0]
+        # By column: each row's level, which is negative if it has none.
+        levels = dict(zip(self.words.columns, self.levels(prepared), strict=True))
         for name, edges, values in zip(self.numeric, crosses.edges, numbers, strict=True):
             levels[name] = np.where(np.isnan(values), -1, np.searchsorted(edges, values))
         places = np.empty((len(crosses.pairs), numbers.shape[1]), np.int32)

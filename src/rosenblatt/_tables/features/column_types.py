@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..._base.capabilities import require_compatible
 from ..._base.errors import InputError
-from ..._base.options import KINDS, ROLES, FeatureOptions, FileOptions, options_set_in
+from ..._base.options import COLUMN_TYPES, ROLES, FeatureOptions, FileOptions, options_set_in
 from ..._base.text import Notify, Option, listed, quoted
 from ..._io.census import Tally, census_of
 from ..._io.columns.lists import are_indicators, likely_separator, separator_in
@@ -124,7 +124,7 @@ def choose_schema(
     names, real = names_of(table), _real_columns(table)
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"more than one column is named {listed(twice)}. Rename them.")
-    named_kinds = _named_kinds(options, names, label)
+    named_kinds = _named_types(options, names, label)
     is_alone = len(real) - (label is not None) == 1
     census = census or census_of(table)
     may_ask = not table.is_live and type(table) is not RecordTable
@@ -143,16 +143,21 @@ def choose_schema(
         if j != label
     ]
     named = [named_kinds.get(column.j) for column in columns]
-    kinds = _choose_kinds(columns, named, notify, tries_dates=options.auto)
-    if not kinds:
+    column_types = _choose_types(columns, named, notify, tries_dates=options.auto)
+    if not column_types:
         raise InputError("no column is left to learn from.")
     roles = roles_in(names, options)
     schema = Schema(
-        names, table.has_header, "" if label is None else names[label], kinds, missing, roles=roles
+        names,
+        table.has_header,
+        "" if label is None else names[label],
+        column_types,
+        missing,
+        roles=roles,
     )
     schema.names += [""] * (label is None)
     for column, kind in zip(columns, named, strict=True):
-        if kinds.get(column.name) == "numeric":
+        if column_types.get(column.name) == "numeric":
             if (unit := unit_of(column)) is not None:
                 schema.units[column.name] = unit
             if not kind and may_be_codes(column):
@@ -171,27 +176,27 @@ def roles_in(names: list[str], options: FeatureOptions) -> dict[str, str]:
     return {role: names[find_column(name, names, role)] for role, name in wanted.items()}
 
 
-def kinds_of_keys(
+def types_of_keys(
     table: Table,
     options: FeatureOptions,
     missing: list[str] | None,
     notify: Notify,
     is_whole: bool = False,
 ) -> dict[str, str]:
-    """The kinds of some records' keys. The options may name keys that have not come yet.
+    """The column types of some records' keys. The options may name keys that have not come yet.
 
     Unless it `is_whole`, the table has only the keys that are new.
     """
-    kind_by_name: dict[str, str] = {}
-    for kind in ("ignore", *KINDS):
+    type_by_name: dict[str, str] = {}
+    for kind in ("ignore", *COLUMN_TYPES):
         names = getattr(options, kind)
         if isinstance(names, str):
             names = [names]
         for name in names:  # which may be one key, or several with commas between them
-            kind_by_name |= dict.fromkeys({str(name), *str(name).split(",")}, kind)
+            type_by_name |= dict.fromkeys({str(name), *str(name).split(",")}, kind)
     for name in (options.group, options.time):
         if name is not None:
-            kind_by_name[str(name)] = "ignore"
+            type_by_name[str(name)] = "ignore"
     is_alone = is_whole and len(table.names) == 1
     columns = [
         SampledColumn(
@@ -199,26 +204,26 @@ def kinds_of_keys(
         )
         for j, name in enumerate(table.names)
     ]
-    kinds = list(kind_by_name.values())
-    places = map(Lookup(kind_by_name), (column.name for column in columns))
-    named = [kinds[place] if place >= 0 else None for place in places]
+    column_types = list(type_by_name.values())
+    places = map(Lookup(type_by_name), (column.name for column in columns))
+    named = [column_types[place] if place >= 0 else None for place in places]
     # A stream cannot take a column both as numbers and as categories, so it goes by their count.
     named = [
         kind
         or ("categorical" if may_be_codes(column) and len(column.counts) <= FEW_CODES else None)
         for column, kind in zip(columns, named, strict=True)
     ]
-    return without_vectors(_choose_kinds(columns, named, notify), notify)
+    return without_vectors(_choose_types(columns, named, notify), notify)
 
 
-def without_vectors(kinds: dict[str, str], notify: Notify) -> dict[str, str]:
+def without_vectors(column_types: dict[str, str], notify: Notify) -> dict[str, str]:
     """Leave out the vector columns: a model that starts online has no rows to scale them by."""
-    if vectors := [name for name, kind in kinds.items() if kind == "vector"]:
+    if vectors := [name for name, kind in column_types.items() if kind == "vector"]:
         notify(f"Left out as {LISTS}: {listed(vectors)}. To use vectors, train on some rows first.")
-    return {name: kind for name, kind in kinds.items() if kind != "vector"}
+    return {name: kind for name, kind in column_types.items() if kind != "vector"}
 
 
-def _choose_kinds(
+def _choose_types(
     columns: list[SampledColumn],
     named: list[str | None],
     notify: Notify,
@@ -226,21 +231,21 @@ def _choose_kinds(
 ) -> dict[str, str]:
     """Each column's kind: the one `named` by the user, or a guess. One that is left out has none.
 
-    This is the one place where kinds are decided.
+    This is the one place where column types are decided.
     """
-    kinds: dict[str, str] = {}
+    column_types: dict[str, str] = {}
     left_out: dict[str, list[SampledColumn]] = defaultdict(list)  # by the reason
     for column, kind in zip(columns, named, strict=True):
         kind = kind or guess(column, notify)
         if kind == "dates" and tries_dates:  # `auto` will see whether they help
             kind = "date"
-        if kind in KINDS:
-            kinds[column.name] = kind
+        if kind in COLUMN_TYPES:
+            column_types[column.name] = kind
         elif kind != "ignore":
             left_out[kind].append(column)
     for reason, unused in left_out.items():
         _note_left_out(unused, reason, notify)
-    return kinds
+    return column_types
 
 
 def _note_left_out(columns: list[SampledColumn], reason: str, notify: Notify) -> None:
@@ -255,26 +260,28 @@ def _note_left_out(columns: list[SampledColumn], reason: str, notify: Notify) ->
     notify(f"Left out as {reason}: {listed([column.name for column in columns])}.{advice}")
 
 
-def _named_kinds(options: FeatureOptions, names: list[str], label: int | None) -> dict[int, str]:
+def _named_types(options: FeatureOptions, names: list[str], label: int | None) -> dict[int, str]:
     """By column, the kind that the options give it, which may be "ignore"."""
-    kinds: dict[int, str] = {}
-    for kind in ("ignore", *KINDS):
+    column_types: dict[int, str] = {}
+    for kind in ("ignore", *COLUMN_TYPES):
         for j in find_columns(getattr(options, kind), names, kind):
-            if kinds.setdefault(j, kind) != kind or j == label:
+            if column_types.setdefault(j, kind) != kind or j == label:
                 other = (
-                    f"the label ({Option('label')})" if j == label else f"given to `{kinds[j]}=`"
+                    f"the label ({Option('label')})"
+                    if j == label
+                    else f"given to `{column_types[j]}=`"
                 )
                 raise InputError(
                     f"{Option(kind)}: the column {quoted(names[j])} is already {other}.", kind
                 )
     for role, name in roles_in(names, options).items():
         j = names.index(name)
-        if j == label or (role == "weight" and kinds.get(j) in KINDS):
+        if j == label or (role == "weight" and column_types.get(j) in COLUMN_TYPES):
             raise InputError(
                 f"{Option(role)}: the column {quoted(name)} is the label or a feature.", role
             )
-        kinds.setdefault(j, "ignore")  # the user may name a group or a time as a feature too
-    return kinds
+        column_types.setdefault(j, "ignore")  # the user may name a group or a time as a feature too
+    return column_types
 
 
 def check_options(schema: Schema, options: FeatureOptions, *traits: str) -> None:
@@ -286,10 +293,10 @@ def check_options(schema: Schema, options: FeatureOptions, *traits: str) -> None
             f"{Option('multi_label')} is fixed by the model, which takes one label a row.",
             "multi_label",
         )
-    if not schema.kinds:  # sparse rows have no columns, and those of records are yet to come
+    if not schema.column_types:  # sparse rows have no columns, and those of records are yet to come
         return
-    for j, kind in _named_kinds(options, schema.names, None).items():
-        if schema.kinds.get(schema.names[j], "ignore") != kind:
+    for j, kind in _named_types(options, schema.names, None).items():
+        if schema.column_types.get(schema.names[j], "ignore") != kind:
             raise InputError(
                 f"{Option(kind)}: the model has fixed the kind of {quoted(schema.names[j])}.", kind
             )

@@ -1,4 +1,4 @@
-"""Probabilities and cuts for several labels, from scores that were held out.
+"""Probabilities and thresholds for several labels, from scores that were held out.
 
 Each pair of a row and a label is a case of two classes: the row has the label, or it has not. One
 sigmoid and one threshold are fitted to all the pairs together. The best F1 on those is micro F1.
@@ -10,12 +10,12 @@ import numpy as np
 
 from ..._runtime.calibration import Calibration, LabelCalibration
 from ..._runtime.targets import LabelSets, Targets
-from .calibrating import DecisionRequest, Scored, best_cut, calibration_for, decided
+from .calibrating import DecisionRequest, Scored, best_threshold, calibration_for, decided
 
 LIKELIEST = 10  # labels of a row whose pairs are all kept
-ROWS_FOR_A_CUT = 30  # held-out rows with a label, from which it has a cut of its own
-# A label's best cut is noisy, and helps macro F1 at a cost in micro F1. So it is taken at most so
-# far from the shared cut, in log odds, and the label goes only part of the way there.
+ROWS_FOR_A_THRESHOLD = 30  # held-out rows with a label, from which it has a threshold of its own
+# A label's best threshold is noisy, and helps macro F1 at a cost in micro F1. So it is
+# kept within this distance of the shared one, in log odds, and the label goes only part of the way.
 FARTHEST, TRUST = 1.5, 0.5
 
 
@@ -61,32 +61,32 @@ class ScoredPairs(Scored):
 def label_calibration_for(
     pairs: ScoredPairs, wishes: DecisionRequest, earlier: Calibration | None = None
 ) -> LabelCalibration:
-    """Fit the shared sigmoid and threshold, and each label's offset from the shared cut.
+    """Fit the shared sigmoid and threshold, and each label's offset from the shared threshold.
 
     A label with too few rows here keeps the offset that it had in `earlier`.
     """
     shared = calibration_for(pairs, _by_f1(wishes), earlier)
     offsets = np.zeros(pairs.n_labels[-1])
     if wishes.options.threshold is not None or not shared.slope:
-        return _with_cuts(shared, offsets)
-    if isinstance(earlier, LabelCalibration) and len(earlier.cut_offsets) == len(offsets):
-        offsets[:] = earlier.cut_offsets
+        return _with_offsets(shared, offsets)
+    if isinstance(earlier, LabelCalibration) and len(earlier.threshold_offsets) == len(offsets):
+        offsets[:] = earlier.threshold_offsets
     rows_by_label = np.bincount(pairs.labels, pairs.targets)
-    for label in np.flatnonzero(rows_by_label >= ROWS_FOR_A_CUT):
+    for label in np.flatnonzero(rows_by_label >= ROWS_FOR_A_THRESHOLD):
         chosen = pairs.labels == label
         has_label = pairs.targets[chosen]
         counts = np.array([1 - has_label, has_label]) * pairs.weights[chosen]
-        cut = best_cut(pairs.scores[chosen, 0], counts, "f1")
+        threshold = best_threshold(pairs.scores[chosen, 0], counts, "f1")
         farthest = FARTHEST / shared.slope
-        offsets[label] = TRUST * np.clip(cut - shared.least_positive, -farthest, farthest)
-    return _with_cuts(shared, offsets)
+        offsets[label] = TRUST * np.clip(threshold - shared.least_positive, -farthest, farthest)
+    return _with_offsets(shared, offsets)
 
 
 def labels_decided(calibration: LabelCalibration, wishes: DecisionRequest) -> LabelCalibration:
     """The calibration with the wished-for threshold. A user's threshold holds for every label."""
     shared = decided(calibration.shared_part(), _by_f1(wishes), is_binary=True)
     offset_share = 1.0 if wishes.options.threshold is None else 0.0
-    return _with_cuts(shared, calibration.cut_offsets * offset_share)
+    return _with_offsets(shared, calibration.threshold_offsets * offset_share)
 
 
 def _by_f1(wishes: DecisionRequest) -> DecisionRequest:
@@ -95,8 +95,8 @@ def _by_f1(wishes: DecisionRequest) -> DecisionRequest:
     return wishes._replace(options=options, positive=1)
 
 
-def _with_cuts(shared: Calibration, offsets: np.ndarray) -> LabelCalibration:
-    return LabelCalibration(**vars(shared), cut_offsets=offsets)
+def _with_offsets(shared: Calibration, offsets: np.ndarray) -> LabelCalibration:
+    return LabelCalibration(**vars(shared), threshold_offsets=offsets)
 
 
 def scored_rows(scores: np.ndarray, targets: Targets, weights: np.ndarray) -> Scored:
