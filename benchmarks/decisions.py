@@ -38,15 +38,17 @@ def thinned(X, y, seed):
 
 def rare_class():
     X, y, tests, truth = models.held_out("adult")
-    figures = []
+    precisions = []
     for seed in range(5):
         training, (rows, labels) = thinned(X, y, seed), thinned(tests, truth, seed)
         fitted = (
             model.fit(*training)
             for model in (rb.TableModel(auto=True), HistGradientBoostingClassifier(**SHALLOW))
         )
-        figures.append([average_precision_score(labels, x.decision_function(rows)) for x in fitted])
-    ours, peer = np.mean(figures, axis=0)
+        precisions.append(
+            [average_precision_score(labels, x.decision_function(rows)) for x in fitted]
+        )
+    ours, peer = np.mean(precisions, axis=0)
     yield (
         "Adult thinned to 2%, `auto`: average precision, mean of five draws",
         f"{ours:.3f}",
@@ -67,7 +69,7 @@ def abstaining():
     yield (
         "Banking77, `auto`, `abstain=0.98`: coverage, and accuracy there",
         ours,
-        f"TF-IDF + `LinearSVC` {coverage:.1%} at 98%, with the cut chosen on the test rows",
+        f"TF-IDF + `LinearSVC` {coverage:.1%} at 98%, with the threshold chosen on the test rows",
     )
 
 

@@ -53,7 +53,7 @@ def in_fasttext_format(name, part, folder):
     return path
 
 
-def figures_of(process):
+def metrics_of(process):
     return json.loads(process.output.splitlines()[-1])
 
 
@@ -65,10 +65,10 @@ def _on(name, title, folder):
         "fastText `ova`": lambda: with_fasttext(FASTTEXT, *files, folder / "peer"),
         "TF-IDF + `LinearSVC`": lambda: python(LINEAR_SVC, *files, folder / "peer"),
     }
-    plain, *peers = race(contenders, 3, lambda x: figures_of(x)["test_precision_at_1"])
+    plain, *peers = race(contenders, 3, lambda x: metrics_of(x)["test_precision_at_1"])
     yield versus(f"`rosenblatt train` on {title}, with several labels", [plain, peers[0]])
     yield versus("The same", [plain, peers[1]])
-    f1s = "{test_micro_f1:.3f} and {test_macro_f1:.3f}".format(**figures_of(plain.value))
+    f1s = "{test_micro_f1:.3f} and {test_macro_f1:.3f}".format(**metrics_of(plain.value))
     yield check(f"Micro and macro F1 on {title}", f1s)
 
 

@@ -242,9 +242,7 @@ class LearnJob:
         schema.indicators = column is not None and are_indicators(source.lists_in(column))
         stream = self._started_stream(schema)
         self.kept_names = [source.names[j] for j in find_columns(self.keep, source.names, "keep")]
-        unseen = set(
-            stream.reader.schema.column_types
-        )  # the model's columns that no record has had
+        unseen = set(stream.reader.schema.column_types)  # the columns that no record has had
         for line, text in source.file.pieces(source.first_line):
             try:
                 text.encode()  # it fails if the piece holds bytes that could not be decoded

@@ -31,9 +31,8 @@ class Conjunctions(Operation):
     is_derived = True
     density = "one-hot"
     listed = takes_new_columns = False
-    sources = np.empty(
-        (0, 0), np.int64
-    )  # each test's place in `columns`, or after those in `words`
+    # Each test's index in `columns`, or after those in `words`.
+    sources = np.empty((0, 0), np.int64)
     thresholds = np.empty((0, 0))
 
     def __init__(self, schema: Schema, options: FeatureOptions) -> None:
