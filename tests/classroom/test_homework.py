@@ -349,8 +349,11 @@ def test_marks_in_chinese():
     }.items():
         Path(f"answers/{name}.csv").write_bytes(text)
     run("mark set answers --lang zh -o marks.csv")
-    for mark in rows_of("marks.csv"):
-        assert mark["comment"] and not re.search(r"\b(the|is|it|line|of)\b", mark["comment"])
+    marks = rows_of("marks.csv")
+    assert (marks[0]["是否正确"], marks[0]["得分"], marks[-1]["原因"]) == ("否", "0", "未提交")
+    assert all(mark["评语"] for mark in marks)
+    words = set(re.findall("[A-Za-z]{2,}", Path("marks.csv").read_text("utf-8")))
+    assert words <= {"csv", "CSV", "UTF", "xlsx"}
 
 
 def test_the_books_whole_tables():

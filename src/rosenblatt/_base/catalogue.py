@@ -411,6 +411,8 @@ MESSAGES = {
         "it is incomplete, as it leaves out a weight that changed",
         "答案不完整，漏写了有变化的权值",
     ),
+    "cause_unreadable": ("it cannot be read", "无法读取"),
+    "cause_no_answer": ("no answer came", "未提交"),
     "cause_sign": ("it seems that a step has the wrong sign", "可能是弄错了符号"),
     "cause_bias": ("it seems that b was not updated", "可能是忘了更新 b"),
     "cause_eta": ("it seems that η was left out", "可能是漏乘了 η"),

@@ -15,19 +15,20 @@ from ..flags import AnyOrder, Lang, Overwrite, is_any_order, output_option, with
 from ..writing.output import note
 from ..writing.overwriting import check_outputs, protect
 
-COLUMNS = [
-    "answer",
-    "problem",
-    "correct",
-    "first_wrong",
-    "cause",
-    "follow_through",
-    "lines",
-    "comment",
-    "cell",
-    "points",
-    "out_of",
-]
+# The columns of the marks, each with its Chinese heading.
+COLUMNS = {
+    "answer": "文件",
+    "problem": "题号",
+    "correct": "是否正确",
+    "first_wrong": "首次出错的更新",
+    "cause": "原因",
+    "follow_through": "其后推算无误的行数",
+    "lines": "行数",
+    "comment": "评语",
+    "cell": "出错的列",
+    "points": "得分",
+    "out_of": "满分",
+}
 
 
 @with_flags
@@ -78,9 +79,8 @@ def mark(
                 "cause": "unreadable",
                 "comment": language("answer_unopened", reason=error.strerror),
             }
-        except (
-            InputError
-        ) as error:  # the mark already names the file, without the teacher's folders
+        except InputError as error:
+            # The mark already names the file, without the teacher's folders.
             line |= {
                 "cause": "unreadable",
                 "comment": str(error).removeprefix(f"{printable(path)}: "),
@@ -93,8 +93,18 @@ def mark(
         {"problem": name, "cause": "no_answer", "comment": language("no_answer")}
         for name in unanswered
     ]
-    write_table(output, {column: [line.get(column) for line in marks] for column in COLUMNS})
+    table = {column: [line.get(column) for line in marks] for column in COLUMNS}
+    write_table(output, _in_chinese(table, language) if language.name == "zh" else table)
     note(language("marked_all", count=count, right=right, unread=unread, missing=len(unanswered)))
+
+
+def _in_chinese(table: dict[str, list[Any]], say: Language) -> dict[str, list[Any]]:
+    words = {
+        "correct": [{True: "是", False: "否", None: None}[value] for value in table["correct"]],
+        "cause": [cause and say(f"cause_{cause}") for cause in table["cause"]],
+        "cell": [say("row") if cell == "row" else cell for cell in table["cell"]],
+    }
+    return {COLUMNS[column]: values for column, values in (table | words).items()}
 
 
 def _problem_named_in(path: Path, names: Collection[str], say: Language) -> str:
