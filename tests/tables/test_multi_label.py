@@ -80,6 +80,15 @@ def test_it_equals_independent_two_class_models(seed, labels, is_sparse, is_aver
     assert (csr_matrix(predicted).toarray() == (whole.decision_function(X) >= 0)).all()
 
 
+@pytest.mark.parametrize("layout", [np.array, csr_matrix])
+def test_passing_over_runs_of_labels_that_are_right_changes_nothing(layout):
+    X = np.random.default_rng(0).integers(70, size=(300, 1)) == np.arange(70)
+    X, Y = layout(np.vstack([X, np.eye(70)])), np.vstack([X, np.eye(70, dtype=bool)])
+    model = rb.AveragedPerceptron(max_iter=6, margin=2, random_state=0)
+    together = model.fit(X, Y).coef_.copy()
+    assert_allclose(together, [model.fit(X, y).coef_[0].copy() for y in Y.T], atol=1e-9)
+
+
 def test_threads_change_nothing():
     generator = np.random.default_rng(0)
     X, Y = generator.normal(size=(20_000, 100)), generator.random((20_000, 32)) < 0.2

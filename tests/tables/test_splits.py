@@ -73,14 +73,14 @@ def test_auto_is_not_fooled_by_groups(monkeypatch):
     frame, merits, merit = (
         patients().assign(mark=lambda rows: rows["patient"]),
         [],
-        auto._Search.merit,
+        auto._Search.validation_score,
     )
 
     def watched(search, trial):
         merits.append(merit(search, trial))
         return merits[-1]
 
-    monkeypatch.setattr(auto._Search, "merit", watched)
+    monkeypatch.setattr(auto._Search, "validation_score", watched)
     TableModel(auto=True, group="patient").fit(frame, "y")
     assert max(merits) < 0.6
     TableModel(auto=True, ignore="patient").fit(frame, "y")

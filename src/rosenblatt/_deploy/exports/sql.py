@@ -333,14 +333,14 @@ class _Query:
         """An expression for whether the best score leads the next by enough to be trusted."""
         calibration, scores = self.model.calibration, self.scores
         assert calibration is not None and calibration.least_confidence is not None
-        slope, cut = number(calibration.slope), number(calibration.least_confidence)
+        slope, least = number(calibration.slope), number(calibration.least_confidence)
         if len(scores) == 1:
             sign = case("", [(f"{scores[0]} >= {number(self.model.cut)}", 1)], -1)
-            return f"{sign} * ({slope} * {scores[0]} + {number(calibration.intercept)}) >= {cut}"
+            return f"{sign} * ({slope} * {scores[0]} + {number(calibration.intercept)}) >= {least}"
         best = self._column("best", self.sql.greatest(scores))
         # All the scores but one must lie far enough below the best.
         trailing = [
-            case("", [(f"{slope} * ({best} - {score}) >= {cut}", 1)], 0) for score in scores
+            case("", [(f"{slope} * ({best} - {score}) >= {least}", 1)], 0) for score in scores
         ]
         count = total([*trailing, f"0 * {best}"])  # the last term passes on a NULL
         return f"{count} >= {len(scores) - 1}"

@@ -28,7 +28,7 @@ import { masked, Tokenizer } from "./tokens.mjs";
  * @property {number} cut
  * @property {boolean} cut_is_positive
  * @property {number[] | null} label_cuts with several labels, the score from which each is given
- * @property {{slope: number, intercept: number, neurons: boolean, cut: number, curve: number[] | null}} calibration
+ * @property {{slope: number, intercept: number, neurons: boolean, least_confidence: number, curve: number[] | null}} calibration
  * @property {string[]} names
  * @property {string[]} expected
  * @property {string[]} required
@@ -393,11 +393,11 @@ export function load(model) {
    * @returns {boolean}
    */
   function confident(record) {
-    const { slope, intercept, cut } = model.calibration;
+    const { slope, intercept, least_confidence } = model.calibration;
     const [best, next] = scores(record).sort((a, b) => b - a);
     if (!isFamiliar(record)) return false;
-    if (next !== undefined) return slope * (best - next) >= cut;
-    return (best >= model.cut ? 1 : -1) * (slope * best + intercept) >= cut;
+    if (next !== undefined) return slope * (best - next) >= least_confidence;
+    return (best >= model.cut ? 1 : -1) * (slope * best + intercept) >= least_confidence;
   }
 
   return { classes, predict, scores, probabilities, confident };

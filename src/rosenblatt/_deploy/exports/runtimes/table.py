@@ -128,9 +128,11 @@ class Table:
         if not self._is_familiar(record):
             return False
         if len(scores) > 1:
-            return calibration["slope"] * (scores[-1] - scores[-2]) >= calibration["cut"]
+            return (
+                calibration["slope"] * (scores[-1] - scores[-2]) >= calibration["least_confidence"]
+            )
         z = calibration["slope"] * scores[0] + calibration["intercept"]
-        return (z if scores[0] >= self.model["cut"] else -z) >= calibration["cut"]
+        return (z if scores[0] >= self.model["cut"] else -z) >= calibration["least_confidence"]
 
     def _cells(self, record: Any) -> list[Any]:
         """The record's cells, in the order of the columns."""
