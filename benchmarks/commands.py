@@ -73,7 +73,7 @@ def svmlight():
             target.writelines(line.replace(" ", " | ", 1) for line in source)
         contenders = {
             "rosenblatt": lambda: train(data, model),
-            "Vowpal Wabbit": lambda: python(VOWPAL_WABBIT, theirs, cache, model),
+            "Vowpal Wabbit": lambda: python(VOWPAL_WABBIT, theirs, cache, Path(name, "peer")),
             "rosenblatt, `--stream`": lambda: train(data, model, "--stream"),
         }
         results = race(contenders, 3, printed_accuracy)

@@ -99,7 +99,7 @@ def training():
         words = ROSENBLATT, "train", data, "--word-ngrams", 2, "--epochs", 10, "-o", model
         contenders = {"rosenblatt": lambda: command(*words)} | {
             f"fastText, two threads, `dim={dim}`": functools.partial(
-                with_fasttext, TRAIN, data, model, 2, dim
+                with_fasttext, TRAIN, data, Path(name, "peer"), 2, dim
             )
             for dim in (16, 100)
         }

@@ -71,7 +71,7 @@ def text():
             "rosenblatt": lambda: train(data, ours),
             peer: lambda: python(TEXT_TRAIN, data, theirs),
             "fastText, two threads": lambda: python(FASTTEXT, lines, vectors),
-            "rosenblatt, fastText's format": lambda: train(lines, vectors),
+            "rosenblatt, fastText's format": lambda: train(lines, Path(name, "f")),
         }
         own, hashing, fasttext, own_lines = race(contenders, 3, printed_accuracy)
         yield versus("`rosenblatt train`, 200,000 texts of 40 words", [own, hashing])

@@ -42,11 +42,16 @@ def _status(key):
     return next(int(line.split()[1]) for line in lines if line.startswith(key)) / 1024
 
 
-def _once(result, call, timer):
+def _once(result, call, timer, retries=3):
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # Linux then measures the peak afresh
     before, start = _status("VmRSS"), time.perf_counter()
-    result.value = call()
+    try:
+        result.value = call()
+    except RuntimeError as error:
+        if "Encountered NaN" not in str(error) or not retries:
+            raise
+        return _once(result, call, timer, retries - 1)  # fastText diverges now and then
     result.times.append(timer(result.value) if timer else time.perf_counter() - start)
     whole = isinstance(result.value, Process)
     result.memory = result.value.peak if whole else max(0, _status("VmHWM") - before)

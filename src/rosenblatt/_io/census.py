@@ -2,16 +2,18 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from .._base.errors import InputError
+from .._base.threads import in_order
 from .._runtime.spelling import MISSING_NUMBER, PLAIN
 from .columns import arrow
-from .table import SAMPLE_ROWS, CellBlock, Table
+from .table import SAMPLE_ROWS, CellBlock, Table, Wanted
 
 T = TypeVar("T")
 WHOLE = 2**24  # bytes. Of a larger table, some blocks are read, from all over it.
@@ -38,7 +40,10 @@ def census_of(table: Table) -> list[Tally]:
     if not (table.again and doubtful):
         return tallies
     parts: dict[int, list[tuple[arrow.Array, np.ndarray]]] = {j: [] for j in doubtful}
-    for block in _blocks_of(table, doubtful):
+    # The other columns are not looked at, and numbers are parsed faster as numbers.
+    plain = [j for j, (counts, _) in enumerate(tallies) if _are_plain(counts)]
+    wanted: Wanted = {j: "words" if j in parts else "numbers" for j in (*plain, *doubtful)}
+    for block in _blocks_of(table, wanted):
         for j in doubtful:
             column = block.columns[j]
             if not pa.types.is_dictionary(column.type):
@@ -53,16 +58,22 @@ def census_of(table: Table) -> list[Tally]:
     return tallies
 
 
+def _are_plain(counts: Counter[str]) -> bool:
+    """Whether the first different cells are all plain numbers."""
+    cells = list(islice((cell for cell in counts if cell not in MISSING_NUMBER), 200))
+    return bool(cells) and all(map(PLAIN.fullmatch, cells))
+
+
 def _is_settled(counts: Counter[str], is_small: bool) -> bool:
     """Whether the first rows show a column's type well enough to spare a look at the others."""
     cells = [cell for cell in counts if cell not in MISSING_NUMBER]
-    if cells and all(map(PLAIN.fullmatch, cells[:200])):
+    if _are_plain(counts):
         has_repeats = len(cells) < sum(map(counts.__getitem__, cells))
         return any("." in cell for cell in cells) or (has_repeats and not is_small)
     return len(cells) > 50 and sum(cell.count(" ") for cell in cells) >= 5 * len(cells)  # prose
 
 
-def _blocks_of(table: Table, columns: Sequence[int]) -> Iterator[CellBlock]:
+def _blocks_of(table: Table, wanted: Wanted) -> Iterator[CellBlock]:
     """Yield the table's blocks, up to any bad row, which the real reading will report."""
     assert table.again is not None
     with contextlib.suppress(InputError, UnicodeError, pa.ArrowException):
@@ -72,8 +83,7 @@ def _blocks_of(table: Table, columns: Sequence[int]) -> Iterator[CellBlock]:
                     continue
                 part.take_columns_of(table)
                 if part.names == table.names:
-                    jobs = part.blocks(dict.fromkeys(columns, "words"))
-                    yield from (parse() for parse in spread(jobs, table.size))
+                    yield from in_order(spread(part.blocks(wanted), table.size))
 
 
 def spread(jobs: Iterator[T], size: int) -> Iterator[T]:

@@ -19,6 +19,7 @@ import pyarrow.json
 
 from ..._base.errors import InputError
 from ..._base.text import NESTED, Option, listed
+from ..._base.threads import map_in_order
 from ..._runtime.json_records import decode_json, has_half_a_character
 from ..._runtime.records import JsonNumber, RecordReader, as_text
 from ..._runtime.spelling import Lookup
@@ -185,6 +186,11 @@ class JsonLines(TextTable):
         present, rows = Counter[str](), 0
         schema: Any = self._arrow_schema(dict.fromkeys(range(len(self.names)), "numbers"))
         late: list[dict[str, Any]] = []
+
+        def parsed(piece: tuple[int, str]) -> tuple[int, str, CellBlock | None]:
+            line, text = piece
+            return line, text, schema and _by_arrow(line, text.encode(), schema)
+
         with contextlib.suppress(InputError, UnicodeError):  # the real reading will report it
             for part in self.again() if self.again else ():
                 with contextlib.closing(part):
@@ -193,8 +199,7 @@ class JsonLines(TextTable):
                         if isinstance(part, JsonLines)
                         else iter(())
                     )
-                    for line, text in spread(pieces, self.size):
-                        block = schema and _by_arrow(line, text.encode(), schema)
+                    for line, text, block in map_in_order(parsed, spread(pieces, self.size)):
                         if block and not any(column.null_count for column in block.columns):
                             rows += len(block.lines)
                             present.update(dict.fromkeys(schema.names, len(block.lines)))
