@@ -43,9 +43,12 @@ mkdir -p "$root/work"
   touch z
   printf 'x,y\n1,a\n?,a\n8,b\n9,b\n' >gaps.csv
   rosenblatt train gaps.csv --missing '?' -o gaps.model
-  rosenblatt predict gaps.model gaps.csv -o NUL
+  discarded=$(rosenblatt predict gaps.model gaps.csv -o NUL)
+  [[ $discarded != *prediction* ]]
 )
 
 [ $# -gt 0 ] || set -- tests/core/test_books.py tests/classroom/test_homework.py \
   tests/io/test_deciding.py tests/runtime/test_predictor.py tests/tables/test_model_life.py
-windows_python -m pytest -q -m "not slow" -p no:cacheprovider "$@"
+# These need the exports' compilers and databases, or symbolic links, which Wine's Python lacks.
+left_out="digits_in_strings or remembers_how_numbers or test_provenance or only_numpy_and_safetensors"
+windows_python -m pytest -q -m "not slow" -k "not ($left_out)" -p no:cacheprovider "$@"

@@ -76,7 +76,9 @@ def descriptor_of(path: str | os.PathLike[str]) -> int | None:
     candidates = [int(named[1])] if named else [1, 2]  # standard output and standard error
     for descriptor in candidates:
         with contextlib.suppress(OSError):
-            if os.path.samestat(os.stat(path), os.fstat(descriptor)):
+            status = os.stat(path)
+            # Windows gives every pipe and device the number 0, so NUL would pass for any of them.
+            if status.st_ino and os.path.samestat(status, os.fstat(descriptor)):
                 return descriptor
     return None
 
