@@ -10,7 +10,13 @@ from typing import IO, Any
 from xml.parsers.expat import ExpatError, ParserCreate
 
 import numpy as np
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
 from ..._base.errors import InputError
 from ..._base.text import Option, listed, quoted
@@ -37,7 +43,7 @@ class Workbook(Table):
         decisions = self._find_table(cells, request)
         # A merged cell's value stands only in its first place. Titles above the rows are left.
         first_row = self.rows[0][0] - 1 if self.rows else len(cells)
-        if merged := [area for area in sheet.merged_cell_ranges or () if area[0][0] >= first_row]:
+        if merged := [area for area in _merged_in(sheet) if area[0][0] >= first_row]:
             for (top, left), (bottom, right) in merged:
                 for row in cells[top : bottom + 1]:
                     row[left : right + 1] = cells[top][left : left + 1] * len(row[left : right + 1])
@@ -119,6 +125,21 @@ def _opened(
     return book, name, sheet, cells
 
 
+def _loaded(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    """Return the sheet with its merged cells, which calamine cannot give for ods."""
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _merged_in(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    try:
+        return sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        return []
+
+
 def cells_as_text(path: str) -> list[list[str]]:
     """Return every cell of a workbook's table, with any titles above it."""
     *_, cells = _opened(path, None, [])
@@ -151,7 +172,7 @@ def _choose_sheet(
     By default it is the first visible table, unless that is a few rows of notes.
     """
     names = book.sheet_names
-    load = functools.lru_cache(1)(book.get_sheet_by_name)
+    load = functools.lru_cache(1)(functools.partial(_loaded, book))
     if wanted is None:
         shown = [
             sheet.name
