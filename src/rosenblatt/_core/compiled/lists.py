@@ -7,7 +7,7 @@ from numpy import int64, ndarray, uint64
 from .compiler import compiled, inline
 from .rows import Sparse, entry, fetch, fetch_entry, plus_product, span
 
-LEAD = uint64(12)  # entries of a row
+LEAD = uint64(12)  # how many of a row's entries ahead a list is prefetched
 FULL_FROM = 3  # a list that would hold one in so many planes gets them all, which is faster to add
 
 
@@ -132,6 +132,7 @@ class Listed(NamedTuple):
 
 @inline
 def fetch_head(pool: Pool, j: Any) -> None:
+    """Start loading the position and the size of feature j's list."""
     fetch_entry(pool.firsts, j)
     fetch_entry(pool.sizes, j)
 
@@ -142,7 +143,7 @@ def add_lists(rows: Sparse, i: int, pool: Pool, values: ndarray, out: ndarray) -
     for k in range(len(out)):
         out[k] = 0
     start, size = span(rows, i)
-    # A list is two loads away from its feature's number. Each is started some entries early.
+    # A list's position must be loaded before the list can be, so it is prefetched twice as early.
     for p in range(min(size, LEAD + LEAD)):
         fetch_head(pool, entry(rows, start, p)[0])
     for p in range(size):

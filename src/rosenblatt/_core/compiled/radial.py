@@ -57,6 +57,7 @@ def squared_distances(tiles: ndarray, tile: int, x: ndarray, out: ndarray, first
 
 @inline
 def into_kernel(distances: ndarray) -> None:
+    """Replace each squared distance by the kernel's value."""
     for j in range(len(distances)):
         distances[j] = half_to_the(distances[j])
 
@@ -69,7 +70,7 @@ class Waiting(NamedTuple):
     tile: ndarray  # (1, features, TILE): the rows themselves
     steps: ndarray  # (planes, TILE)
     kernel: ndarray  # by slot: the kernel with the row `visited`
-    visited: ndarray  # one integer
+    visited: ndarray  # one integer: the row that was scored last
     # Room for `settle`: the kernel of each slot with one tile, and where the steps are not zero.
     products: ndarray
     updates: ndarray

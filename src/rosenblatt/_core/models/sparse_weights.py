@@ -38,7 +38,7 @@ class SparseWeights(Weights):
 
     @staticmethod
     def of(weights: Weights, w: Any, w_sums: Any) -> "SparseWeights":
-        """Take the intercepts and the counters of `weights`, and take over these matrices."""
+        """Join the intercepts and counters of `weights` to these matrices, which it may alter."""
         w, w_sums = csc(w), csc(w_sums)
         if not (
             np.array_equal(w.indptr, w_sums.indptr) and np.array_equal(w.indices, w_sums.indices)

@@ -1,4 +1,4 @@
-"""What the encoders share that combine numeric and categorical columns."""
+"""The base class of the encoders that combine numeric and categorical columns."""
 
 from typing import Any, Self
 
